@@ -1,0 +1,55 @@
+// Fails when a package's source imports a package that it may not, or reaches into another by path.
+import { readdirSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { build } from "esbuild";
+import { root as projectRoot } from "./project.mjs";
+
+const mayImport = {
+  contract: [],
+  kernels: ["contract"],
+  sensors: ["contract"],
+  runner: ["contract", "kernels", "sensors"],
+  report: ["contract"],
+  exporter: ["contract", "report"],
+  cli: ["contract", "sensors", "runner", "report", "exporter"],
+};
+
+const root = process.argv[2] ?? projectRoot;
+const sources = readdirSync(join(root, "packages")).flatMap((name) =>
+  readdirSync(join(root, "packages", name, "src"), { recursive: true })
+    .filter((file) => file.endsWith(".ts") && !file.endsWith(".d.ts"))
+    .map((file) => join("packages", name, "src", file)),
+);
+
+function breaksLayering(file, specifier) {
+  const owner = file.split("/")[1];
+  if (specifier.startsWith(".")) return !posix.join(posix.dirname(file), specifier).startsWith(`packages/${owner}/`);
+  return specifier.startsWith("@burnwatch/") && !mayImport[owner]?.includes(specifier.split("/")[1]);
+}
+
+const { metafile } = await build({
+  absWorkingDir: root,
+  entryPoints: sources,
+  outdir: "unused",
+  format: "esm",
+  write: false,
+  metafile: true,
+  // Imports of types count too, so keep the parser from dropping them.
+  tsconfigRaw: { compilerOptions: { verbatimModuleSyntax: true } },
+  plugins: [{ name: "keep-type-imports", setup: keepTypeImports }],
+  logLevel: "error",
+});
+
+function keepTypeImports(builder) {
+  builder.onLoad({ filter: /\.ts$/ }, async ({ path }) => {
+    const source = await readFile(path, "utf8");
+    return { loader: "ts", contents: source.replace(/^(?:import|export) type\s[^;=]*?from (".*?");/gm, "import $1;") };
+  });
+}
+
+const faults = Object.values(metafile.outputs).flatMap(({ entryPoint, imports }) =>
+  imports.filter(({ path }) => breaksLayering(entryPoint, path)).map(({ path }) => `${entryPoint} imports ${path}`),
+);
+console.log(faults.length > 0 ? faults.join("\n") : `Imports are one-way in ${sources.length} files.`);
+process.exitCode = faults.length > 0 ? 1 : 0;

@@ -1,0 +1,25 @@
+import { spawnSync } from "node:child_process";
+import { statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const root = dirname(dirname(fileURLToPath(import.meta.url)));
+
+/** Runs a set-up command without a shell, with its output on stderr, and throws if it fails. */
+export function run(command, args, options = {}) {
+  const { status, error } = spawnSync(command, args, { cwd: root, stdio: ["ignore", 2, 2], ...options });
+  if (status !== 0) throw new Error(`${command} ${args.join(" ")} failed: ${error?.message ?? `status ${status}`}`);
+}
+
+/** Runs the npm that started this script. Its own launcher is a shell script, so go through Node. */
+export function npm(...args) {
+  if (!process.env.npm_execpath) throw new Error("Start this script through npm, for example with `npm start`.");
+  run(process.execPath, [process.env.npm_execpath, ...args]);
+}
+
+/** Installs the locked dependencies, unless they are newer than the lockfile. */
+export function installDependencies() {
+  const modified = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  if (modified("node_modules/.package-lock.json") >= modified("package-lock.json")) return;
+  npm("ci", "--include=dev", "--no-audit", "--no-fund");
+}
