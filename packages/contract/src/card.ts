@@ -1,0 +1,25 @@
+import { z } from "zod";
+
+export const cardIdentitySchema = z.object({
+  /** The driver's UUID, or one made from host and PCI address by `slotUuid`. */
+  uuid: z.string(),
+  model: z.string(),
+  vendor: z.enum(["nvidia", "amd", "intel", "apple", "other"]),
+  /** As `normalizePci` spells it: `0000:3b:00.0`. */
+  pci: z.string().optional(),
+  driver: z.string().optional(),
+  serial: z.string().optional(),
+  vbios: z.string().optional(),
+  /** For a MIG slice, the UUID of the board whose sensors it shares. */
+  board: z.string().optional(),
+});
+export type CardIdentity = z.infer<typeof cardIdentitySchema>;
+export type Vendor = CardIdentity["vendor"];
+
+export const cardSchema = cardIdentitySchema.extend({
+  /** Position among the visible cards in PCI order. For people only: cards are joined on UUID or PCI address. */
+  gpu: z.int(),
+  /** `software` is a WebGPU adapter that the CPU emulates. */
+  kind: z.enum(["gpu", "cpu", "software"]),
+});
+export type Card = z.infer<typeof cardSchema>;

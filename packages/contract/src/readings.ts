@@ -1,0 +1,116 @@
+import { z } from "zod";
+import { cardIdentitySchema } from "./card.ts";
+import { setupProblemSchema } from "./problem.ts";
+
+export const throttleReasons = [
+  "idle",
+  "applications_clocks",
+  "power_cap",
+  "hw_slowdown",
+  "sync_boost",
+  "sw_thermal",
+  "hw_thermal",
+  "power_brake",
+  "display_clocks",
+  "current_limit",
+] as const;
+export type ThrottleReason = (typeof throttleReasons)[number];
+
+const numbersBy = <const Key extends string>(...keys: [Key, ...Key[]]) => z.partialRecord(z.enum(keys), z.number());
+
+/** What a card's sensors say at one moment, in base units. A reading that the card lacks is absent, never 0. */
+export const cardReadingsSchema = z
+  .object({
+    temperatureCelsius: numbersBy("core", "memory", "hotspot"),
+    /** Absolute limits for the core sensor, never margins. */
+    temperatureLimitCelsius: numbersBy("slowdown", "shutdown"),
+    /** Degrees left until each limit, for whichever sensor is nearest to its own. */
+    temperatureHeadroomCelsius: numbersBy("slowdown", "shutdown"),
+    clockHertz: numbersBy("core", "memory"),
+    maxClockHertz: numbersBy("core", "memory"),
+    powerWatts: z.number(),
+    powerLimitWatts: z.number(),
+    defaultPowerLimitWatts: z.number(),
+    energyJoules: z.number(),
+    throttleActive: z.partialRecord(z.enum(throttleReasons), z.boolean()),
+    throttleSeconds: z.partialRecord(z.enum(throttleReasons), z.number()),
+    utilizationRatio: numbersBy("core", "memory"),
+    memoryBytes: numbersBy("total", "used", "free"),
+    fanRatio: z.number(),
+    fanRpm: z.number(),
+    performanceState: z.int(),
+    /** Since the driver was loaded. */
+    eccErrors: numbersBy("correctable", "uncorrectable"),
+    eccLifetimeErrors: numbersBy("correctable", "uncorrectable"),
+    remappedRows: numbersBy("correctable", "uncorrectable"),
+    remapPending: z.boolean(),
+    remapFailed: z.boolean(),
+    pcieGeneration: numbersBy("current", "max"),
+    pcieWidth: numbersBy("current", "max"),
+    pcieReplays: z.number(),
+    nvlinks: z.array(z.object({ link: z.int(), up: z.boolean(), errors: numbersBy("replay", "recovery", "crc") })),
+    /** Events by XID code since sampling began. Present and empty where XIDs are being watched. */
+    xids: z.record(z.string(), z.number()),
+    recoveryAction: z.enum(["none", "reset", "reboot", "drain_p2p", "drain_and_reset"]),
+    migEnabled: z.boolean(),
+    /** One entry for each process that computes on the card. In a container the ids may be another namespace's. */
+    computeProcesses: z.array(z.object({ pid: z.int(), memoryBytes: z.number().optional() })),
+  })
+  .partial();
+export type CardReadings = z.infer<typeof cardReadingsSchema>;
+
+export const sensorSources = ["nvml", "nvidia-smi", "sysfs", "systeminformation"] as const;
+export type SensorSource = (typeof sensorSources)[number];
+
+export const sensedCardSchema = z.object({
+  identity: cardIdentitySchema,
+  /** `lost`: the driver says that the card is gone. `stale`: its sources have stopped answering. */
+  state: z.enum(["up", "asleep", "lost", "stale"]),
+  sources: z.array(z.string()),
+  /** Empty unless the card is up. */
+  readings: cardReadingsSchema,
+});
+export type SensedCard = z.infer<typeof sensedCardSchema>;
+
+export const sourceStatusSchema = z.object({
+  source: z.string(),
+  up: z.boolean(),
+  /** How long the last read took. */
+  durationSeconds: z.number().optional(),
+  /** Time since the last successful read. */
+  ageSeconds: z.number().optional(),
+  /** Values that failed to read, since sampling began. Unsupported values do not count. */
+  readErrors: z.number(),
+  problem: setupProblemSchema.optional(),
+});
+export type SourceStatus = z.infer<typeof sourceStatusSchema>;
+
+export const hostReadingsSchema = z
+  .object({
+    cpuTemperatureCelsius: z.number(),
+    cpuLoadRatio: z.number(),
+    /** From a whole-system meter, never an estimate. */
+    powerWatts: z.number(),
+  })
+  .partial();
+export type HostReadings = z.infer<typeof hostReadingsSchema>;
+
+/** Everything that is known now. Each snapshot replaces the last, so what is left out has vanished. */
+export const sensorSnapshotSchema = z.object({
+  sources: z.array(sourceStatusSchema),
+  /** In PCI order. A card that was ever seen stays listed. */
+  cards: z.array(sensedCardSchema),
+  host: hostReadingsSchema,
+});
+export type SensorSnapshot = z.infer<typeof sensorSnapshotSchema>;
+
+export const hostInventorySchema = z.object({
+  hostname: z.string(),
+  os: z.string().optional(),
+  kernel: z.string().optional(),
+  cpu: z.string().optional(),
+  cpuCores: z.int().optional(),
+  memoryBytes: z.number().optional(),
+  board: z.string().optional(),
+});
+export type HostInventory = z.infer<typeof hostInventorySchema>;

@@ -1,0 +1,53 @@
+import { z } from "zod";
+
+export const backendNames = ["cuda", "webgpu", "cpu"] as const;
+export type BackendName = (typeof backendNames)[number];
+
+export const implementations = ["cublas", "ptx", "wgsl", "js"] as const;
+export type Implementation = (typeof implementations)[number];
+
+export const units = ["flop/s", "op/s", "B/s"] as const;
+export type Unit = (typeof units)[number];
+
+export const modeSchema = z.enum(["burn", "bench", "probe"]);
+export type Mode = z.infer<typeof modeSchema>;
+
+/** What to run. The card's backends choose whatever is left out. */
+export const workRequestSchema = z.object({
+  workload: z.string(),
+  /** Such as `copy`; empty for a workload that has no variants. */
+  variant: z.string(),
+  /** The exact problem, spelled as in `Work.problem`: `MxKxN` for GEMM. */
+  problem: z.string().optional(),
+  implementation: z.enum(implementations).optional(),
+  /** Skips every check, to measure what checking costs. Such work never earns a pass. */
+  unchecked: z.boolean().optional(),
+});
+export type WorkRequest = z.infer<typeof workRequestSchema>;
+
+/** What a card really runs. */
+export const workSchema = z.object({
+  workload: z.string(),
+  variant: z.string(),
+  problem: z.string(),
+  implementation: z.enum(implementations),
+  /** Of the library behind the implementation, where there is one. */
+  implementationVersion: z.string().optional(),
+  unit: z.enum(units),
+  /** Operations or bytes in one repeat of the problem. */
+  amountPerRepeat: z.number(),
+  /** Card memory that the work holds. */
+  memoryBytes: z.number(),
+  /** The hardware's limit at its highest clock, in `unit`. Absent for an unknown card. */
+  peak: z.number().optional(),
+  /** The hardware's limit for each cycle of the core clock, where that clock sets the limit. */
+  peakPerClock: z.number().optional(),
+});
+export type Work = z.infer<typeof workSchema>;
+
+/** A failed check. */
+export const mismatchSchema = z.object({
+  check: z.enum(["reference", "checksum", "digest", "exact", "pattern"]),
+  message: z.string(),
+});
+export type Mismatch = z.infer<typeof mismatchSchema>;

@@ -1,0 +1,92 @@
+import type { BackendName, Mismatch, SetupProblem, Unit, Vendor, Work, WorkRequest } from "@burnwatch/contract";
+
+/** What a driver tells of a card's design. Peaks and problem sizes derive from it. */
+export interface Hardware {
+  /** CUDA compute capability as major * 10 + minor. */
+  architecture: number;
+  /** Streaming multiprocessors. */
+  units: number;
+  maxClockHertz: number;
+  memoryBytesPerSecond: number;
+  l2Bytes: number;
+}
+
+/** One backend's way to reach one card. Plain data, so that it can pass between processes. */
+export interface Adapter {
+  backend: BackendName;
+  kind: "gpu" | "cpu" | "software";
+  model: string;
+  vendor: Vendor;
+  /** `GPU-...` or `MIG-...` on NVIDIA, as NVML spells it. Other vendors are joined on `pci`. */
+  uuid?: string;
+  pci?: string;
+  driver?: string;
+  memoryBytes?: number;
+  /** The card's memory is the host's. */
+  unifiedMemory?: boolean;
+  hardware?: Hardware;
+}
+
+/** What one backend finds on this host. */
+export interface Survey {
+  backend: BackendName;
+  adapters: Adapter[];
+  /** Optional libraries that were found, such as cuBLAS. */
+  libraries: { name: string; location: string }[];
+  problems: SetupProblem[];
+}
+
+export interface WorkloadInfo {
+  name: string;
+  description: string;
+  unit: Unit;
+  /** `[""]` where there are none. */
+  variants: readonly string[];
+}
+
+/** One finished submission, typically 50 ms of work. */
+export interface Slice {
+  amount: number;
+  /** By the card's own timer. */
+  seconds: number;
+  checks: number;
+  mismatches: Mismatch[];
+  /** Every kind of check that the workload has has now run at least once. No pass is earned before that. */
+  covered: boolean;
+}
+
+/** A workload that is set up on a card. */
+export interface Load {
+  work: Work;
+  /** Keeps the card busy and yields each slice. After `stop` fires, yields what was already queued and ends. */
+  run(stop: AbortSignal): AsyncGenerator<Slice, void>;
+  /** Frees the card's memory. */
+  dispose(): void;
+}
+
+export interface WorkbenchOptions {
+  /** The ways in which the card may be reached, best first. Each is opened when first needed. */
+  adapters: Adapter[];
+  /** For peaks and problem sizes, from any adapter of this card, also one that may not be used. */
+  hardware?: Hardware;
+  /** Where tuning results are kept. */
+  cacheDirectory: string;
+  /** Called whenever set-up or tuning starts or stops waiting for the card, so that a hang can be placed. */
+  onWaiting?: (waitingForCard: boolean) => void;
+}
+
+/** One card, opened for work. */
+export interface Workbench {
+  /** Sets up the fastest implementation that works. Throws `UnsupportedError`, `SetupError` or `DeviceLostError`. */
+  prepare(request: WorkRequest, seed: number): Promise<Load>;
+  close(): void;
+}
+
+/** The card or backend cannot do this work by design. The message gives the reason. */
+export class UnsupportedError extends Error {}
+
+/** The host is at fault, not the card: a missing library, an old driver, too little memory. */
+export class SetupError extends Error {}
+
+/** The driver says that the card has failed or is gone. */
+export class DeviceLostError extends Error {}
