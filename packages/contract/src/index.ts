@@ -2,6 +2,7 @@ export * from "./card.ts";
 export * from "./errors.ts";
 export * from "./events.ts";
 export * from "./identity.ts";
+export * from "./metrics.ts";
 export * from "./plan.ts";
 export * from "./problem.ts";
 export * from "./readings.ts";

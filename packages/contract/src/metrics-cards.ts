@@ -1,0 +1,108 @@
+import { metricsOf } from "./metrics-definition.ts";
+
+const gpu = metricsOf("card", "gpu_");
+const fields = (...names: string[]) => names.map((name) => `DCGM_FI_DEV_${name}`);
+
+/** What is published of each card and its sensors. */
+export const cardMetrics = {
+  up: gpu("up", "1 while the card answers or sleeps, 0 when it is lost or its sensors have stopped answering."),
+  state: gpu("state", "1 for the state that the card is in: up, asleep, lost or stale.", { labels: ["state"] }),
+  info: gpu("info", "Always 1. Describes the card, whose kind is gpu, cpu or software.", {
+    labels: ["vendor", "driver", "pci", "serial", "vbios", "kind"],
+    dcgm: ["DCGM_FI_DRIVER_VERSION", ...fields("SERIAL", "VBIOS_VERSION")],
+  }),
+  temperature: gpu("temperature_celsius", "Temperature of the core, memory or hotspot sensor.", {
+    labels: ["sensor"],
+    dcgm: fields("GPU_TEMP", "MEMORY_TEMP"),
+  }),
+  temperatureLimit: gpu("temperature_limit_celsius", "Core temperature at which slowdown or shutdown begins.", {
+    labels: ["limit"],
+    dcgm: fields("SLOWDOWN_TEMP", "SHUTDOWN_TEMP"),
+  }),
+  slowdownHeadroom: gpu("temperature_headroom_celsius", "Degrees left until the card slows itself down."),
+  shutdownHeadroom: gpu("temperature_shutdown_headroom_celsius", "Degrees left until the card shuts itself down."),
+  clock: gpu("clock_hertz", "Core or memory clock.", { labels: ["domain"], dcgm: fields("SM_CLOCK", "MEM_CLOCK") }),
+  maxClock: gpu("clock_max_hertz", "Highest core or memory clock that the card offers.", {
+    labels: ["domain"],
+    dcgm: fields("MAX_SM_CLOCK", "MAX_MEM_CLOCK"),
+  }),
+  power: gpu("power_watts", "Power that the card draws.", { dcgm: fields("POWER_USAGE") }),
+  powerLimit: gpu("power_limit_watts", "Power limit in force.", { dcgm: fields("ENFORCED_POWER_LIMIT") }),
+  defaultPowerLimit: gpu("power_default_limit_watts", "Power limit that the card ships with.", {
+    dcgm: fields("POWER_MGMT_LIMIT_DEF"),
+  }),
+  energy: gpu("energy_joules_total", "Energy used since the driver was loaded.", {
+    dcgm: fields("TOTAL_ENERGY_CONSUMPTION"),
+  }),
+  throttleActive: gpu("throttle_active", "1 while the reason holds the clock down. Under load, power_cap is healthy.", {
+    labels: ["reason"],
+    dcgm: fields("CLOCKS_EVENT_REASONS"),
+  }),
+  throttleSeconds: gpu("throttle_seconds_total", "Time for which the reason has held the clock down.", {
+    labels: ["reason"],
+    dcgm: fields("POWER_VIOLATION", "THERMAL_VIOLATION", "SYNC_BOOST_VIOLATION"),
+  }),
+  utilization: gpu("utilization_ratio", "Share of recent time in which the core or the memory was busy.", {
+    labels: ["domain"],
+    dcgm: fields("GPU_UTIL", "MEM_COPY_UTIL"),
+  }),
+  memoryTotal: gpu("memory_total_bytes", "Memory that the card has.", { dcgm: fields("FB_TOTAL") }),
+  memoryUsed: gpu("memory_used_bytes", "Card memory in use.", { dcgm: fields("FB_USED") }),
+  memoryFree: gpu("memory_free_bytes", "Card memory that is free.", { dcgm: fields("FB_FREE") }),
+  fanRatio: gpu("fan_speed_ratio", "Fan speed as a share of its highest.", { dcgm: fields("FAN_SPEED") }),
+  fanRpm: gpu("fan_speed_rpm", "Fan speed in revolutions a minute."),
+  performanceState: gpu("performance_state", "Performance state, from 0 (fastest) to 15.", { dcgm: fields("PSTATE") }),
+  eccErrors: gpu("ecc_errors_total", "Correctable or uncorrectable memory errors since the driver was loaded.", {
+    labels: ["type"],
+    dcgm: fields("ECC_SBE_VOL_TOTAL", "ECC_DBE_VOL_TOTAL"),
+  }),
+  eccLifetimeErrors: gpu(
+    "ecc_lifetime_errors_total",
+    "Correctable or uncorrectable memory errors in the card's life.",
+    {
+      labels: ["type"],
+      dcgm: fields("ECC_SBE_AGG_TOTAL", "ECC_DBE_AGG_TOTAL"),
+    },
+  ),
+  remappedRows: gpu("remapped_rows_total", "Memory rows replaced after correctable or uncorrectable errors.", {
+    labels: ["type"],
+    dcgm: fields("CORRECTABLE_REMAPPED_ROWS", "UNCORRECTABLE_REMAPPED_ROWS"),
+  }),
+  remapPending: gpu("remap_pending", "1 while the replacement of a memory row waits for a reset.", {
+    dcgm: fields("ROW_REMAP_PENDING"),
+  }),
+  remapFailed: gpu("remap_failed", "1 if a bad memory row could not be replaced.", {
+    dcgm: fields("ROW_REMAP_FAILURE"),
+  }),
+  pcieGeneration: gpu("pcie_generation", "PCIe generation in use. An idle card drops to 1.", {
+    dcgm: fields("PCIE_LINK_GEN"),
+  }),
+  pcieMaxGeneration: gpu("pcie_max_generation", "Highest PCIe generation that the link can use.", {
+    dcgm: fields("PCIE_MAX_LINK_GEN"),
+  }),
+  pcieLanes: gpu("pcie_lanes", "PCIe lanes in use.", { dcgm: fields("PCIE_LINK_WIDTH") }),
+  pcieMaxLanes: gpu("pcie_max_lanes", "Most PCIe lanes that the link can use.", {
+    dcgm: fields("PCIE_MAX_LINK_WIDTH"),
+  }),
+  pcieReplays: gpu("pcie_replays_total", "PCIe packets that had to be sent again.", {
+    dcgm: fields("PCIE_REPLAY_COUNTER"),
+  }),
+  nvlinkUp: gpu("nvlink_up", "1 while the NVLink is active.", { labels: ["link"] }),
+  nvlinkErrors: gpu("nvlink_errors_total", "Replay, recovery or crc errors on the NVLink.", {
+    labels: ["link", "type"],
+    dcgm: fields(...["REPLAY", "RECOVERY", "CRC_FLIT"].map((type) => `NVLINK_${type}_ERROR_COUNT_TOTAL`)),
+  }),
+  xids: gpu("xid_events_total", "XID events by origin: application (13, 31, 43 and 45) or hardware (all others).", {
+    labels: ["origin"],
+    dcgm: ["DCGM_EXP_XID_ERRORS_COUNT"],
+  }),
+  xidsByCode: gpu("xid_code_events_total", "XID events by code. A code has no series until its first event.", {
+    labels: ["xid"],
+    dcgm: fields("XID_ERRORS"),
+  }),
+  recoveryAction: gpu("recovery_action", "1 for what the driver says that the card needs: none, reset, reboot, ...", {
+    labels: ["action"],
+  }),
+  migEnabled: gpu("mig_enabled", "1 while the card is divided into MIG slices.", { dcgm: fields("MIG_MODE") }),
+  processes: gpu("compute_processes", "Processes that compute on the card, burnwatch's own among them."),
+};

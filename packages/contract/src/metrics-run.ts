@@ -1,0 +1,53 @@
+import { metricsOf } from "./metrics-definition.ts";
+import type { Unit } from "./work.ts";
+
+const run = metricsOf("host", "run_");
+const card = metricsOf("card", "");
+const workload = metricsOf("work", "workload_");
+
+/** What is published of a run and its verdicts. */
+export const runMetrics = {
+  active: run("active", "1 while the run goes on, 0 once it has ended.", { labels: ["mode"] }),
+  start: run("start_timestamp_seconds", "When the run began."),
+  end: run("end_timestamp_seconds", "When the run ended."),
+  duration: run("duration_seconds", "Planned length of the run. A run that lasts until it is stopped has none."),
+  progress: run("progress_ratio", "Share of the planned length that has passed."),
+  verdict: run("verdict", "1 for the verdict of the whole run. Until it ends, that is untested or fail.", {
+    labels: ["verdict"],
+  }),
+  errors: card("run_errors_total", "Failed checks. At 0 for every planned workload from the start, so alert on this.", {
+    labels: ["workload", "variant", "mode"],
+  }),
+  cardVerdict: card("gpu_verdict", "1 for the card's verdict. Until the run ends, that is untested or fail.", {
+    labels: ["verdict"],
+  }),
+  finding: card("gpu_finding", "1 for each finding on the card, 0 for each kind that was not found.", {
+    labels: ["kind", "cause"],
+  }),
+};
+
+/** What is published of every workload, whatever its unit. */
+export const workloadMetrics = {
+  running: workload("running", "1 while the card loops the workload."),
+  seconds: workload("seconds_total", "Time spent on the workload, by the card's own timer."),
+  checks: workload("checks_total", "Results that were checked."),
+  errors: workload("errors_total", "Checks that failed."),
+  sustainedAt: workload("sustained_timestamp_seconds", "When the sustained rate was last measured."),
+};
+
+const throughputIn = (name: string, what: string) => ({
+  rate: workload(`${name}_per_second`, `${what} a second, over the last second. Present only while running.`),
+  total: workload(`${name}_total`, `${what} so far.`),
+  sustained: workload(
+    `sustained_${name}_per_second`,
+    `${what} a second after warm-up, as judged. Kept between rounds.`,
+  ),
+  peak: workload(`peak_${name}_per_second`, `${what} a second that the hardware allows at its highest clock.`),
+});
+
+/** The throughput metrics of each unit. */
+export const throughputMetrics: Record<Unit, ReturnType<typeof throughputIn>> = {
+  "flop/s": throughputIn("flops", "Floating-point operations"),
+  "op/s": throughputIn("ops", "Integer operations"),
+  "B/s": throughputIn("bytes", "Bytes moved"),
+};
