@@ -1,0 +1,84 @@
+import { type CardReadings, cardReadingsSchema, cardMetrics as metrics, sensedCardSchema } from "@burnwatch/contract";
+import { isUp, type PresentCard } from "./present.ts";
+import { cardLabels, type Scrape } from "./scrape.ts";
+
+type Readings = Required<CardReadings>;
+
+const cardStates = sensedCardSchema.shape.state.options;
+const recoveryActions = cardReadingsSchema.shape.recoveryAction.unwrap().options;
+const applicationXids = ["13", "31", "43", "45"];
+
+/** How each reading is published. A reading that is added to the contract does not compile until it stands here. */
+const publishers: { [Name in keyof Readings]: (scrape: Scrape, reading: Readings[Name]) => void } = {
+  temperatureCelsius: (scrape, sensors) => scrape.addEach(metrics.temperature, sensors),
+  temperatureLimitCelsius: (scrape, limits) => scrape.addEach(metrics.temperatureLimit, limits),
+  temperatureHeadroomCelsius(scrape, { slowdown, shutdown }) {
+    scrape.add(metrics.slowdownHeadroom, slowdown);
+    scrape.add(metrics.shutdownHeadroom, shutdown);
+  },
+  clockHertz: (scrape, domains) => scrape.addEach(metrics.clock, domains),
+  maxClockHertz: (scrape, domains) => scrape.addEach(metrics.maxClock, domains),
+  powerWatts: (scrape, watts) => scrape.add(metrics.power, watts),
+  powerLimitWatts: (scrape, watts) => scrape.add(metrics.powerLimit, watts),
+  defaultPowerLimitWatts: (scrape, watts) => scrape.add(metrics.defaultPowerLimit, watts),
+  energyJoules: (scrape, joules) => scrape.add(metrics.energy, joules),
+  throttleActive: (scrape, reasons) => scrape.addEach(metrics.throttleActive, reasons),
+  throttleSeconds: (scrape, reasons) => scrape.addEach(metrics.throttleSeconds, reasons),
+  utilizationRatio: (scrape, domains) => scrape.addEach(metrics.utilization, domains),
+  memoryBytes(scrape, { total, used, free }) {
+    scrape.add(metrics.memoryTotal, total);
+    scrape.add(metrics.memoryUsed, used);
+    scrape.add(metrics.memoryFree, free);
+  },
+  fanRatio: (scrape, ratio) => scrape.add(metrics.fanRatio, ratio),
+  fanRpm: (scrape, rpm) => scrape.add(metrics.fanRpm, rpm),
+  performanceState: (scrape, state) => scrape.add(metrics.performanceState, state),
+  eccErrors: (scrape, types) => scrape.addEach(metrics.eccErrors, types),
+  eccLifetimeErrors: (scrape, types) => scrape.addEach(metrics.eccLifetimeErrors, types),
+  remappedRows: (scrape, types) => scrape.addEach(metrics.remappedRows, types),
+  remapPending: (scrape, pending) => scrape.add(metrics.remapPending, pending),
+  remapFailed: (scrape, failed) => scrape.add(metrics.remapFailed, failed),
+  pcieGeneration(scrape, { current, max }) {
+    scrape.add(metrics.pcieGeneration, current);
+    scrape.add(metrics.pcieMaxGeneration, max);
+  },
+  pcieWidth(scrape, { current, max }) {
+    scrape.add(metrics.pcieLanes, current);
+    scrape.add(metrics.pcieMaxLanes, max);
+  },
+  pcieReplays: (scrape, replays) => scrape.add(metrics.pcieReplays, replays),
+  nvlinks(scrape, links) {
+    for (const { link, up, errors } of links) {
+      scrape.add(metrics.nvlinkUp, up, { link });
+      scrape.labelled({ link }).addEach(metrics.nvlinkErrors, errors);
+    }
+  },
+  xids(scrape, codes) {
+    // Codes cannot all be listed ahead, so these two series give `increase()` the zero that it needs.
+    const origins = { application: 0, hardware: 0 };
+    for (const [code, count] of Object.entries(codes)) {
+      origins[applicationXids.includes(code) ? "application" : "hardware"] += count;
+    }
+    scrape.addEach(metrics.xids, origins);
+    scrape.addEach(metrics.xidsByCode, codes);
+  },
+  recoveryAction: (scrape, action) => scrape.addStates(metrics.recoveryAction, recoveryActions, action),
+  migEnabled: (scrape, enabled) => scrape.add(metrics.migEnabled, enabled),
+  computeProcesses: (scrape, processes) => scrape.add(metrics.processes, processes.length),
+};
+
+function publish<Name extends keyof Readings>(scrape: Scrape, name: Name, reading?: Readings[Name]): void {
+  if (reading !== undefined) publishers[name](scrape, reading);
+}
+
+const readingNames = cardReadingsSchema.keyof().options;
+
+/** Adds a card's state, description and readings. */
+export function collectCard(host: Scrape, present: PresentCard): void {
+  const scrape = host.labelled(cardLabels(present.card));
+  const { vendor, driver = "", pci = "", serial = "", vbios = "", kind } = present.card;
+  scrape.add(metrics.up, isUp(present));
+  scrape.addStates(metrics.state, cardStates, present.state);
+  scrape.add(metrics.info, 1, { vendor, driver, pci, serial, vbios, kind });
+  for (const name of readingNames) publish(scrape, name, present.readings[name]);
+}

@@ -1,0 +1,3 @@
+export { type Health, health } from "./health.ts";
+export { type Server, type ServerOptions, startServer } from "./server.ts";
+export { ExporterState } from "./state.ts";

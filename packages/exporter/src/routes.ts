@@ -1,0 +1,68 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import { messageOf } from "@burnwatch/contract";
+import express, { type ErrorRequestHandler, type Express, type Request, type Response } from "express";
+import { openMetricsContentType, prometheusContentType } from "prom-client";
+import { exposition } from "./exposition.ts";
+import { health } from "./health.ts";
+import { landingPage } from "./landing-page.ts";
+import type { ExporterState } from "./state.ts";
+
+export interface RouteOptions {
+  /** The bearer token that requests must carry. */
+  token?: string;
+  onError: (message: string) => void;
+}
+
+/** Digests have one length, so comparing them tells nothing of the token's. */
+const digest = (text: string) => createHash("sha256").update(text).digest();
+
+function carriesToken(request: Request, token: string): boolean {
+  const given = /^Bearer +(.*)$/i.exec(request.get("authorization") ?? "")?.[1] ?? "";
+  return timingSafeEqual(digest(given), digest(token));
+}
+
+function refuse(response: Response, status: number, reason: string): void {
+  response.status(status).type("text").send(`${reason}\n`);
+}
+
+/** The exporter's routes, all of them read-only. */
+export function routes(state: ExporterState, { token, onError }: RouteOptions): Express {
+  const authorized = (request: Request) => token === undefined || carriesToken(request, token);
+  const app = express().disable("x-powered-by").disable("etag");
+
+  app.use((request, response, next) => {
+    response.set({ "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff" });
+    if (request.method === "GET" || request.method === "HEAD") next();
+    else refuse(response.set("Allow", "GET, HEAD"), 405, "burnwatch only answers GET and HEAD.");
+  });
+
+  // Probes seldom carry a token, so they get the status without the details.
+  app.get("/healthz", (request, response) => {
+    const { status, problems } = health(state);
+    response.status(status === "ok" ? 200 : 503).json(authorized(request) ? { status, problems } : { status });
+  });
+
+  app.use((request, response, next) => {
+    if (authorized(request)) next();
+    else refuse(response.set("WWW-Authenticate", "Bearer"), 401, "Send the token as `Authorization: Bearer TOKEN`.");
+  });
+
+  app.get("/metrics", async (request, response) => {
+    const openMetrics = request.accepts(prometheusContentType, openMetricsContentType) === openMetricsContentType;
+    const contentType = openMetrics ? openMetricsContentType : prometheusContentType;
+    const body = await exposition(state, contentType);
+    response.vary("Accept").setHeader("Content-Type", contentType).end(body);
+  });
+
+  app.get("/", (_request, response) => response.type("html").send(landingPage));
+
+  app.use((_request, response) =>
+    refuse(response, 404, "burnwatch serves /metrics and /healthz. Point Grafana at the Prometheus that scrapes them."),
+  );
+
+  const reportError: ErrorRequestHandler = (error, _request, response, _next) => {
+    onError(messageOf(error));
+    refuse(response, 500, "Internal error.");
+  };
+  return app.use(reportError);
+}

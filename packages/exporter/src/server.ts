@@ -1,0 +1,37 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { type AddressInfo, isIPv6 } from "node:net";
+import { type RouteOptions, routes } from "./routes.ts";
+import type { ExporterState } from "./state.ts";
+
+export interface ServerOptions extends RouteOptions {
+  /** Undefined for every interface. */
+  host?: string;
+  port: number;
+  /** In PEM. */
+  tls?: { cert: Buffer; key: Buffer };
+}
+
+export interface Server {
+  url: string;
+  /** Stops at once, without waiting for clients. */
+  close(): void;
+}
+
+/** Serves the state. Rejects with Node's own error, such as EADDRINUSE, if the address cannot be had. */
+export async function startServer(state: ExporterState, options: ServerOptions): Promise<Server> {
+  const { host, port, tls, onError } = options;
+  const app = routes(state, options);
+  const server = tls ? (await import("node:https")).createServer(tls, app) : createServer(app);
+  await once(server.listen({ host, port }), "listening");
+  // Failing to accept a client, as when file handles run out, is no reason to end a burn-in.
+  server.on("error", (error) => onError(error.message));
+  const { address, port: boundPort } = server.address() as AddressInfo;
+  return {
+    url: `${tls ? "https" : "http"}://${isIPv6(address) ? `[${address}]` : address}:${boundPort}`,
+    close() {
+      server.close();
+      server.closeAllConnections();
+    },
+  };
+}

@@ -1,0 +1,125 @@
+import type { Card, EventOf, Report, SensorSnapshot, StreamEvent, Work } from "@burnwatch/contract";
+
+/** Monotonic seconds, by which the age of what was received is told. */
+export const now = (): number => performance.now() / 1000;
+
+/** Samples come about four a second. */
+const samplesInRate = 4;
+
+/** All that one card has done of one work, over every round. */
+export interface Tally {
+  uuid: string;
+  work: Work;
+  amount: number;
+  seconds: number;
+  checks: number;
+  errors: number;
+  /** The latest samples of this round. */
+  recent: EventOf<"sample">[];
+  /** When the last of them was received. */
+  sampledAt: number;
+  /** The run's time at the last sample after warm-up. */
+  measuredAt?: number;
+}
+
+export interface RunState {
+  header: EventOf<"header">;
+  /** The run's time at the latest event. */
+  elapsedSeconds: number;
+  ended: boolean;
+  /** By `workKey`. */
+  tallies: Map<string, Tally>;
+  /** What each card is looping now, by UUID. */
+  running: Map<string, Tally>;
+  report?: Report;
+}
+
+/** Tells apart the series of one card's works. */
+export const workKey = (uuid: string, work: Work): string =>
+  JSON.stringify([uuid, work.workload, work.variant, work.problem, work.implementation]);
+
+/** What is known now. Scrapes and health checks read it and never change it. */
+export class ExporterState {
+  sensors?: { snapshot: SensorSnapshot; receivedAt: number };
+  run?: RunState;
+  /** The `gpu` label of each card, by UUID. A card keeps its number for the life of the process. */
+  readonly numbers = new Map<string, number>();
+
+  constructor(
+    readonly version: string,
+    readonly expectGpus?: number,
+  ) {}
+
+  /** Takes a snapshot from outside a run, or from after its end. */
+  sensed(snapshot: SensorSnapshot): void {
+    this.sensors = { snapshot, receivedAt: now() };
+    const taken = new Set(this.numbers.values());
+    for (const { identity } of snapshot.cards) {
+      if (this.numbers.has(identity.uuid)) continue;
+      let free = 0;
+      while (taken.has(free)) free++;
+      taken.add(free);
+      this.numbers.set(identity.uuid, free);
+    }
+  }
+
+  /** Takes the next event of a run. */
+  apply(event: StreamEvent): void {
+    if (event.type === "header") this.begin(event);
+    if (event.type === "sensors") this.sensed(event);
+    if (this.run) advance(this.run, event);
+  }
+
+  private begin(header: EventOf<"header">): void {
+    this.run = { header, elapsedSeconds: 0, ended: false, tallies: new Map(), running: new Map() };
+    // The plan's numbers are those of the report, so other cards fit in around them.
+    this.numbers.clear();
+    for (const card of header.plan.cards.filter(isGpu)) this.numbers.set(card.uuid, card.gpu);
+    if (this.sensors) this.sensed(this.sensors.snapshot);
+  }
+}
+
+export const isGpu = (card: Card): boolean => card.kind === "gpu";
+
+function advance(run: RunState, event: StreamEvent): void {
+  if (!run.ended) run.elapsedSeconds = event.t;
+  switch (event.type) {
+    case "work-started":
+      startWork(run, event);
+      break;
+    case "sample":
+      addSample(run, event);
+      break;
+    case "work-ended":
+    case "card-stopped":
+      run.running.delete(event.uuid);
+      break;
+    case "judgement":
+      run.report = event.report;
+      break;
+    case "end":
+      run.ended = true;
+      run.running.clear();
+      break;
+  }
+}
+
+function startWork(run: RunState, { uuid, work }: EventOf<"work-started">): void {
+  const key = workKey(uuid, work);
+  const earlierRounds = run.tallies.get(key) ?? { amount: 0, seconds: 0, checks: 0, errors: 0 };
+  const tally = { ...earlierRounds, uuid, work, recent: [], sampledAt: now() };
+  run.tallies.set(key, tally);
+  run.running.set(uuid, tally);
+}
+
+function addSample(run: RunState, sample: EventOf<"sample">): void {
+  const tally = run.running.get(sample.uuid);
+  if (!tally) return;
+  tally.amount += sample.amount;
+  tally.seconds += sample.seconds;
+  tally.checks += sample.checks;
+  tally.errors += sample.errors;
+  tally.recent = [...tally.recent, sample].slice(-samplesInRate);
+  tally.sampledAt = now();
+  if (!sample.warmUp) tally.measuredAt = sample.t;
+}
