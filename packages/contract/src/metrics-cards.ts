@@ -102,6 +102,7 @@ export const cardMetrics = {
   }),
   recoveryAction: gpu("recovery_action", "1 for what the driver says that the card needs: none, reset, reboot, ...", {
     labels: ["action"],
+    dcgm: fields("GET_GPU_RECOVERY_ACTION"),
   }),
   migEnabled: gpu("mig_enabled", "1 while the card is divided into MIG slices.", { dcgm: fields("MIG_MODE") }),
   processes: gpu("compute_processes", "Processes that compute on the card, burnwatch's own among them."),

@@ -21,6 +21,12 @@ function carriesToken(request: Request, token: string): boolean {
   return timingSafeEqual(digest(given), digest(token));
 }
 
+/** Goes by the media type alone, since Prometheus 3 adds parameters that no offer would match. */
+function preferredFormat(request: Request) {
+  const preferred = request.accepts().find((type) => type === "text/plain" || type === "application/openmetrics-text");
+  return preferred === "application/openmetrics-text" ? openMetricsContentType : prometheusContentType;
+}
+
 function refuse(response: Response, status: number, reason: string): void {
   response.status(status).type("text").send(`${reason}\n`);
 }
@@ -48,8 +54,7 @@ export function routes(state: ExporterState, { token, onError }: RouteOptions): 
   });
 
   app.get("/metrics", async (request, response) => {
-    const openMetrics = request.accepts(prometheusContentType, openMetricsContentType) === openMetricsContentType;
-    const contentType = openMetrics ? openMetricsContentType : prometheusContentType;
+    const contentType = preferredFormat(request);
     const body = await exposition(state, contentType);
     response.vary("Accept").setHeader("Content-Type", contentType).end(body);
   });

@@ -1,0 +1,99 @@
+import { findingKinds } from "@burnwatch/contract";
+import { afterEach, expect, test, vi } from "vitest";
+import { seriesOf, valuesOf } from "../../../test-support/metrics.ts";
+import { beginRun, gemm, planned, scrape, sensed, serving, snapshot, startedAt } from "./examples.ts";
+
+afterEach(() => vi.useRealTimers());
+
+test("error counters are at 0 before the first error, and keep counting over rounds", async () => {
+  const { state, send, sample } = beginRun([planned(0)]);
+  const [fromHeader] = seriesOf(await scrape(state), "run_errors_total", { workload: "gemm-fp32", mode: "burn" });
+  expect(fromHeader?.value).toBe(0);
+  send("work-started", { work: gemm });
+  expect(valuesOf(await scrape(state), "workload_errors_total", { problem: "64x64x64" })).toEqual([0]);
+
+  sample({ errors: 1 });
+  send("work-ended");
+  send("work-started", { work: gemm });
+  sample({ errors: 2 });
+  const body = await scrape(state);
+  expect(seriesOf(body, "run_errors_total")).toEqual([{ ...fromHeader, value: 3 }]);
+  expect(valuesOf(body, "workload_errors_total")).toEqual([3]);
+  expect(valuesOf(body, "workload_checks_total")).toEqual([10]);
+  expect(valuesOf(body, "workload_flops_total")).toEqual([2e12]);
+});
+
+test("the rate covers the last second, and goes when the work ends", async () => {
+  const { state, send, sample } = beginRun([planned(0)]);
+  send("work-started", { work: gemm });
+  expect(valuesOf(await scrape(state), "workload_flops_per_second")).toEqual([]);
+  for (const amount of [9e12, 1e12, 1e12, 2e12, 2e12]) sample({ amount });
+  expect(valuesOf(await scrape(state), "workload_flops_per_second")).toEqual([6e12]);
+  send("work-ended");
+  const body = await scrape(state);
+  expect([valuesOf(body, "workload_flops_per_second"), valuesOf(body, "workload_running")]).toEqual([[], [0]]);
+});
+
+test("the rate of a card that has gone quiet vanishes", async () => {
+  vi.useFakeTimers({ toFake: ["performance"] });
+  const { state, send, sample } = beginRun([planned(0)]);
+  send("work-started", { work: gemm });
+  sample();
+  vi.advanceTimersByTime(6000);
+  const body = await scrape(state);
+  expect([valuesOf(body, "workload_flops_per_second"), valuesOf(body, "workload_running")]).toEqual([[], [1]]);
+});
+
+test("the sustained rate is the judged one, and outlives its round with its own time", async () => {
+  const { state, send, sample, judge } = beginRun([planned(0)]);
+  send("work-started", { work: gemm });
+  sample();
+  judge("untested", [], [{ ...gemm, sustained: 3.9e12 }]);
+  send("work-ended");
+  send("work-started", { work: gemm });
+  sample({ warmUp: true });
+  const body = await scrape(state);
+  expect(valuesOf(body, "workload_sustained_flops_per_second")).toEqual([3.9e12]);
+  expect(valuesOf(body, "workload_sustained_timestamp_seconds")).toEqual([startedAt + 2]);
+});
+
+test("verdicts are state sets that start at untested", async () => {
+  const { state, send, judge } = beginRun([planned(0)]);
+  const current = async (name: string) =>
+    seriesOf(await scrape(state), name).flatMap(({ labels, value }) => (value === 1 ? [labels.verdict] : []));
+  expect(valuesOf(await scrape(state), "gpu_verdict")).toHaveLength(4);
+  expect([await current("gpu_verdict"), await current("run_verdict")]).toEqual([["untested"], ["untested"]]);
+  send("end", { reason: "completed" });
+  judge("pass");
+  expect([await current("gpu_verdict"), await current("run_verdict")]).toEqual([["pass"], ["pass"]]);
+  const body = await scrape(state);
+  expect([valuesOf(body, "run_active"), valuesOf(body, "run_end_timestamp_seconds")]).toEqual([[0], [startedAt + 1]]);
+});
+
+test("every kind of finding has a series, and repeated findings count once", async () => {
+  const { state, judge } = beginRun([planned(0)]);
+  expect(valuesOf(await scrape(state), "gpu_finding")).toEqual(findingKinds.map(() => 0));
+  const finding = { kind: "overheat", severity: "fail", cause: "heat", message: "" } as const;
+  judge("fail", [finding, finding]);
+  const found = seriesOf(await scrape(state), "gpu_finding", { kind: "overheat" });
+  expect(found).toMatchObject([{ labels: { cause: "heat" }, value: 1 }]);
+});
+
+test("a card with no sensors is up until its worker finds it lost", async () => {
+  const { state, judge } = beginRun([planned(0)], serving(snapshot()));
+  expect(valuesOf(await scrape(state), "gpu_up")).toEqual([1]);
+  judge("fail", [{ kind: "lost", severity: "fail", message: "" }]);
+  expect(valuesOf(await scrape(state), "gpu_up")).toEqual([0]);
+});
+
+test("cards outside the run are numbered around the plan's", async () => {
+  const { state } = beginRun([planned(2, 0)], serving(snapshot(sensed(0), sensed(1), sensed(2))));
+  const numbers = seriesOf(await scrape(state), "gpu_power_watts").map(({ labels }) => [labels.uuid, labels.gpu]);
+  expect(Object.fromEntries(numbers)).toEqual({ "GPU-2": "0", "GPU-0": "1", "GPU-1": "2" });
+});
+
+test("a divided board is read and counted once", async () => {
+  const slices = [1, 2].map((index) => ({ ...planned(index), board: "GPU-0" }));
+  const body = await scrape(beginRun(slices, serving(snapshot(sensed(0)))).state);
+  expect([valuesOf(body, "gpu_power_watts"), valuesOf(body, "gpus_present")]).toEqual([[697], [1]]);
+});

@@ -1,0 +1,40 @@
+import { metricTable, scopeLabels, units } from "@burnwatch/contract";
+import { expect, test } from "vitest";
+import { hasPromtool, parseSeries, promtoolComplaints } from "../../../test-support/metrics.ts";
+import { beginRun, gemm, planned, scrape, sensed, serving, snapshot } from "./examples.ts";
+import { metricsPage } from "./metrics-page.ts";
+
+/** Scrapes that between them hold every metric, of a card whose name is hard to quote. */
+async function fullScrapes(): Promise<string[]> {
+  const sensors = snapshot(sensed(0), sensed(1));
+  const problem = { kind: "error", message: "", advice: "" } as const;
+  sensors.sources.push({ source: "sysfs", up: false, readErrors: 1, problem });
+  const cards = [{ ...planned(0), model: 'a "quoted"\nback\\slash} 1' }];
+  const { state, send, sample, judge } = beginRun(cards, serving(sensors, 2));
+  const works = units.map((unit) => ({ ...gemm, unit, variant: unit, sustained: 1 }));
+  judge("untested", [], works);
+  const scrapes = [];
+  for (const work of works) {
+    send("work-started", { work });
+    sample();
+    scrapes.push(await scrape(state));
+  }
+  send("end");
+  return [...scrapes, await scrape(state)];
+}
+
+test("the exporter publishes every metric of the table, with exactly its labels", async () => {
+  const published = (await fullScrapes()).flatMap(parseSeries).map(({ name, labels }) => [name, Object.keys(labels)]);
+  const defined = Object.values(metricTable)
+    .flat()
+    .map(({ name, scope, labels }) => [name, [...scopeLabels[scope], ...labels]]);
+  expect(new Set(published.map(String))).toEqual(new Set(defined.map(String)));
+});
+
+test.runIf(hasPromtool())("promtool has no complaint", async () => {
+  for (const body of await fullScrapes()) expect(promtoolComplaints(body)).toBe("");
+});
+
+test("the manual's page matches the table; `npm test -- exporter table --update` rewrites it", async () => {
+  await expect(metricsPage()).toMatchFileSnapshot("../../../docs/metrics.md");
+});
