@@ -1,0 +1,69 @@
+// The kinds of value that settings have. Each reads text, and its error finishes the sentence `"TEXT" ...`.
+import { z } from "zod";
+import { didYouMean } from "./config-spelling.ts";
+
+export const choice = <const Option extends string>(options: readonly Option[]) =>
+  z
+    .string()
+    .toLowerCase()
+    .pipe(
+      z.enum(options, {
+        error: ({ input }) => `is not one of ${options.join(", ")}.${didYouMean(String(input), options)}`,
+      }),
+    );
+
+export const onOff = z.stringbool({ error: "is not true or false." });
+
+export const wholeNumber = (least: number, most: number) =>
+  z
+    .string()
+    .refine((text) => /^\d+$/.test(text) && Number(text) >= least && Number(text) <= most, {
+      error: `is not a whole number from ${least} to ${most}.`,
+    })
+    .transform(Number);
+
+const secondsPerUnit: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
+const durationPart = /(\d+(?:\.\d+)?) ?([smhd]) ?/g;
+
+/** In seconds; NaN for what is not a duration. */
+function secondsIn(text: string): number {
+  if (text.replace(durationPart, "") !== "") return Number.NaN;
+  const parts = [...text.matchAll(durationPart)];
+  return parts.reduce((total, [, count, unit = ""]) => total + Number(count) * (secondsPerUnit[unit] ?? 0), 0);
+}
+
+/** `90s`, `1.5h` or `1h30m` in seconds, or null for `forever`. */
+export const duration = (least: string, most: string) =>
+  z
+    .string()
+    .toLowerCase()
+    .transform((text) => (text === "forever" ? null : secondsIn(text)))
+    .pipe(
+      z
+        .number({ error: "is not a duration such as 90s, 10m, 8h or forever." })
+        .min(secondsIn(least), `is shorter than ${least}.`)
+        .max(secondsIn(most), `is longer than ${most}: use forever.`)
+        .nullable(),
+    );
+
+const addressPattern = /^(?:\[(?<ipv6>[0-9a-f:.]+(?:%[\w.-]+)?)\]|(?<name>[\w.-]*)):(?<port>\d{1,5})$/i;
+
+export interface Address {
+  /** Undefined for every interface. */
+  host?: string;
+  port: number;
+}
+
+export const address = z
+  .string()
+  .regex(addressPattern, "is not HOST:PORT, such as 127.0.0.1:9480, [::1]:9480, or :9480 for every interface.")
+  .transform((text): Address => {
+    const { ipv6, name, port } = addressPattern.exec(text)?.groups ?? {};
+    return { host: ipv6 || name || undefined, port: Number(port) };
+  })
+  .refine(({ port }) => port <= 65_535, "has a port above 65535.");
+
+export const list = z
+  .string()
+  .transform((text) => [...new Set(text.split(/[,\s]+/).filter(Boolean))])
+  .refine((items) => items.length > 0, "names nothing.");

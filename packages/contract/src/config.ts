@@ -1,0 +1,138 @@
+import { z } from "zod";
+import { address, choice, duration, list, onOff, wholeNumber } from "./config-values.ts";
+import { sensorSources } from "./readings.ts";
+import { backendNames, implementations } from "./work.ts";
+
+export { didYouMean } from "./config-spelling.ts";
+export type { Address } from "./config-values.ts";
+
+export type CommandName = "run" | "bench" | "serve" | "devices";
+
+/** One setting, which works alike as `--flag`, as `BURNWATCH_FLAG` and as a key in the config file. */
+export interface SettingDefinition {
+  /** What help calls the value. A switch has none. A `FILE` or `DIR` in a config file is relative to that file. */
+  value?: string;
+  help: string;
+  commands: readonly CommandName[];
+  schema: z.ZodType<unknown, string>;
+  /** As a user would type it. */
+  default?: string;
+}
+
+const loading = ["run", "bench"] as const;
+const serving = [...loading, "serve"] as const;
+const surveying = [...loading, "devices"] as const;
+const all = [...serving, "devices"] as const;
+
+const switchFor = (commands: readonly CommandName[], help: string) => ({ help, commands, schema: onOff });
+const pathFor = (commands: readonly CommandName[], value: "FILE" | "DIR", help: string) => ({
+  value,
+  help,
+  commands,
+  schema: z.string(),
+});
+
+export const settingTable = {
+  device: {
+    value: "LIST",
+    help: "cards to load: all, cpu, or indexes, UUIDs and PCI addresses",
+    commands: loading,
+    schema: list,
+    default: "all",
+  },
+  backend: {
+    value: "NAME",
+    help: `how to reach the cards: auto, ${backendNames.join(", ")}`,
+    commands: surveying,
+    schema: choice(["auto", ...backendNames]),
+    default: "auto",
+  },
+  implementation: {
+    value: "NAME",
+    help: `use this one instead of the fastest: ${implementations.join(", ")}`,
+    commands: loading,
+    schema: choice(implementations),
+  },
+  workload: { value: "LIST", help: "workloads to run; `bench --list` names them", commands: loading, schema: list },
+  duration: {
+    value: "TIME",
+    help: "length of the whole run, such as 90s, 10m, 8h or forever",
+    commands: loading,
+    schema: duration("1s", "365d"),
+  },
+  size: {
+    value: "PROBLEM",
+    help: "the exact problem, such as 8192x8192x8192 (MxKxN) for GEMM",
+    commands: ["bench"],
+    schema: z.string(),
+  },
+  unchecked: switchFor(["bench"], "skip every check, to measure what checking costs; never earns a pass"),
+  "expect-gpus": {
+    value: "N",
+    help: "GPUs that the host should have; fewer is a fault",
+    commands: serving,
+    schema: wholeNumber(0, 1024),
+  },
+  "max-temp": {
+    value: "CELSIUS",
+    help: "stop a card's load at this temperature, if that is below its own safety limit",
+    commands: loading,
+    schema: wholeNumber(1, 150),
+  },
+  "fail-on": {
+    value: "VERDICT",
+    help: "the mildest verdict that gives exit status 1: fail or warn",
+    commands: loading,
+    schema: choice(["fail", "warn"]),
+    default: "fail",
+  },
+  force: switchFor(loading, "load a card even if another process is computing on it"),
+  "allow-software": switchFor(surveying, "accept a WebGPU adapter that the CPU emulates"),
+  "cpu-fallback": switchFor(loading, "load the CPU if the host shows no sign of a GPU, as `npm start` does"),
+  out: pathFor(loading, "DIR", "folder for the recording and the report, instead of a new one in the state folder"),
+  json: switchFor(surveying, "print JSON"),
+  listen: {
+    value: "HOST:PORT",
+    help: "where to serve metrics",
+    commands: serving,
+    schema: address,
+    default: "127.0.0.1:9480",
+  },
+  linger: {
+    value: "TIME",
+    help: "go on serving metrics after the run, so that its verdict is scraped",
+    commands: loading,
+    schema: duration("0s", "7d"),
+    default: "0s",
+  },
+  "tls-cert": pathFor(serving, "FILE", "serve HTTPS with this certificate chain (PEM)"),
+  "tls-key": pathFor(serving, "FILE", "the certificate's private key (PEM)"),
+  "token-file": pathFor(serving, "FILE", "require the bearer token in this file"),
+  sensors: {
+    value: "SOURCE",
+    help: `where readings come from: auto, ${sensorSources.join(", ")}`,
+    commands: all,
+    schema: choice(["auto", ...sensorSources]),
+    default: "auto",
+  },
+  sysfs: { ...pathFor(all, "DIR", "where Linux's sysfs is mounted"), default: "/sys" },
+  "log-level": {
+    value: "LEVEL",
+    help: "least level to log: info, warn, error or silent",
+    commands: serving,
+    schema: choice(["info", "warn", "error", "silent"]),
+    default: "info",
+  },
+} as const satisfies Record<string, SettingDefinition>;
+
+export type SettingName = keyof typeof settingTable;
+export const settingNames = Object.keys(settingTable) as SettingName[];
+
+/** The value of every setting. One with no default is undefined until it is given. */
+export type Settings = {
+  [Name in SettingName]:
+    | z.output<(typeof settingTable)[Name]["schema"]>
+    | ((typeof settingTable)[Name] extends { default: string } ? never : undefined);
+};
+
+export const variableOf = (name: string): string => `BURNWATCH_${name.toUpperCase().replaceAll("-", "_")}`;
