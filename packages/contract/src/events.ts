@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { planSchema } from "./plan.ts";
+import { setupProblemSchema } from "./problem.ts";
 import { hostInventorySchema, sensorSnapshotSchema } from "./readings.ts";
 import type { Report } from "./report.ts";
+import { thresholdsSchema } from "./thresholds.ts";
 import { mismatchSchema, workSchema } from "./work.ts";
 
 const event = <const Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
@@ -15,14 +17,48 @@ const event = <const Type extends string, Shape extends z.ZodRawShape>(type: Typ
   });
 
 const uuid = z.string();
+/** Position in the plan's steps. */
+const step = z.int();
+
+/** Why a card does no more work. The first three are the card's fault, and the last two nobody's. */
+export const stopReasons = [
+  "lost",
+  "hung",
+  "overheat",
+  "unreachable",
+  "busy",
+  "crashed",
+  "stalled",
+  "suspended",
+  "unprotected",
+  "interrupted",
+  "completed",
+] as const;
+export type StopReason = (typeof stopReasons)[number];
 
 /** One line of `recording.jsonl`. */
 export const recordedEventSchema = z.discriminatedUnion("type", [
-  event("header", { format: z.literal(1), version: z.string(), startedAt: z.iso.datetime(), plan: planSchema }),
+  event("header", {
+    format: z.literal(1),
+    version: z.string(),
+    startedAt: z.iso.datetime(),
+    /** How long the process had been running. */
+    processSeconds: z.number(),
+    plan: planSchema,
+    thresholds: thresholdsSchema,
+    /** On the host, whether or not the plan has them. */
+    gpusFound: z.int(),
+    problems: z.array(setupProblemSchema),
+  }),
   event("inventory", { host: hostInventorySchema }),
   event("sensors", sensorSnapshotSchema.shape),
-  /** The card has set a step up and begins to loop it. */
-  event("work-started", { uuid, work: workSchema }),
+  /** Our own process stood still until now: the host slept, or the process was stopped. */
+  event("pause", { seconds: z.number() }),
+  event("worker-started", { uuid, pid: z.int() }),
+  /** The card cannot run a step: by design, or for a fault in the host's set-up. */
+  event("step-skipped", { uuid, step, reason: z.enum(["unsupported", "set-up"]), message: z.string() }),
+  /** The card has set a step up and begins to loop it, with `elapsedSeconds` of the run's duration spent. */
+  event("work-started", { uuid, step, work: workSchema, elapsedSeconds: z.number() }),
   /** About a quarter of a second of the card's current work. */
   event("sample", {
     uuid,
@@ -31,14 +67,22 @@ export const recordedEventSchema = z.discriminatedUnion("type", [
     amount: z.number(),
     /** By the card's own timer. */
     seconds: z.number(),
+    /** By the worker's clock, since the last sample. */
+    wallSeconds: z.number(),
     checks: z.int(),
     errors: z.int(),
   }),
-  /** Describes an error that a sample counts. */
+  /** Describes an error that a sample counts. Only a step's first few are described. */
   event("mismatch", { uuid, ...mismatchSchema.shape }),
-  event("work-ended", { uuid }),
+  event("work-ended", {
+    uuid,
+    /** The step ran for all of its time. */
+    completed: z.boolean(),
+    /** Every kind of check that the workload has was made. */
+    covered: z.boolean(),
+  }),
   /** The card does no more work in this run. */
-  event("card-stopped", { uuid, reason: z.string(), message: z.string() }),
+  event("card-stopped", { uuid, reason: z.enum(stopReasons), message: z.string() }),
   event("end", { reason: z.enum(["completed", "interrupted"]) }),
 ]);
 export type RecordedEvent = z.infer<typeof recordedEventSchema>;

@@ -1,4 +1,5 @@
 export * from "./card.ts";
+export * from "./card-sensors.ts";
 export * from "./config.ts";
 export * from "./errors.ts";
 export * from "./events.ts";
@@ -8,4 +9,5 @@ export * from "./plan.ts";
 export * from "./problem.ts";
 export * from "./readings.ts";
 export * from "./report.ts";
+export * from "./thresholds.ts";
 export * from "./work.ts";

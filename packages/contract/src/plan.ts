@@ -10,6 +10,10 @@ export const stepSchema = workRequestSchema.extend({
 });
 export type Step = z.infer<typeof stepSchema>;
 
+/** Spells work as `--workload` takes it: `gemm-fp32`, or `memory-global:copy`. */
+export const workName = ({ workload, variant }: { workload: string; variant: string }): string =>
+  variant ? `${workload}:${variant}` : workload;
+
 export const planSchema = z.object({
   mode: modeSchema,
   cards: z.array(cardSchema),

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { cardSchema } from "./card.ts";
+import { hostInventorySchema } from "./readings.ts";
 import { modeSchema, workSchema } from "./work.ts";
 
 /** From best to worst. */
@@ -17,6 +18,29 @@ export const findingSchema = z.object({
 });
 export type Finding = z.infer<typeof findingSchema>;
 
+/** One reason why a run or a card earned no pass, though nothing speaks against the card. */
+export const shortfallSchema = z.object({
+  reason: z.enum([
+    "unfinished",
+    "damaged",
+    "no-cards",
+    "interrupted",
+    "unreachable",
+    "busy",
+    "crashed",
+    "stalled",
+    "suspended",
+    "unprotected",
+    "unsupported",
+    "set-up",
+    "unchecked",
+    "disturbed",
+  ]),
+  message: z.string(),
+  advice: z.string().optional(),
+});
+export type Shortfall = z.infer<typeof shortfallSchema>;
+
 export const resultSchema = workSchema.extend({
   mode: modeSchema,
   /** The median rate after warm-up. Absent when the work ended before that. */
@@ -25,21 +49,69 @@ export const resultSchema = workSchema.extend({
   burst: z.number().optional(),
   /** All work after warm-up over the wall time that it took, with every check and pause. */
   delivered: z.number().optional(),
+  /** The median core clock during the sustained samples. */
+  clockHertz: z.number().optional(),
+  /** The mean power during the sustained samples. */
+  powerWatts: z.number().optional(),
+  /** `sustained` over `peak`. */
+  shareOfPeak: z.number().optional(),
+  /** `sustained` over the peak at `clockHertz`. */
+  shareOfPeakAtClock: z.number().optional(),
+  /** Time under this load, in all rounds. */
+  seconds: z.number(),
   checks: z.int(),
   errors: z.int(),
 });
 export type Result = z.infer<typeof resultSchema>;
 
+/** What a card's verdict rests on. */
+export const coverageSchema = z.object({
+  loadSeconds: z.number(),
+  /** Of the load, the time during which another process computed on the card. */
+  sharedSeconds: z.number(),
+  /** Of the load, the time during which no safety stop was possible. */
+  unprotectedSeconds: z.number(),
+  /** The most memory that one step held. */
+  memoryBytes: z.number(),
+  /** Steps that the card could not run. */
+  skipped: z.array(z.object({ workload: z.string(), variant: z.string(), message: z.string() })),
+  /** The sensor sources that watched the card. */
+  sensors: z.array(z.string()),
+  /** Whether another process on the card would have been seen. */
+  neighboursVisible: z.boolean(),
+  maxTemperatureCelsius: z.number().optional(),
+  maxPowerWatts: z.number().optional(),
+  powerLimitWatts: z.number().optional(),
+  /** The limits of this verdict, as sentences. */
+  notes: z.array(z.string()),
+});
+export type Coverage = z.infer<typeof coverageSchema>;
+
 export const cardReportSchema = cardSchema.extend({
   verdict: z.enum(verdicts),
   findings: z.array(findingSchema),
+  untested: z.array(shortfallSchema),
   results: z.array(resultSchema),
+  coverage: coverageSchema,
+  /** From the start of the process to the card's first load. */
+  startupSeconds: z.number().optional(),
 });
 export type CardReport = z.infer<typeof cardReportSchema>;
 
 export const reportSchema = z.object({
   format: z.literal(1),
   verdict: z.enum(verdicts),
+  /** Of burnwatch. */
+  version: z.string(),
+  mode: modeSchema,
+  startedAt: z.iso.datetime(),
+  seconds: z.number(),
+  host: hostInventorySchema.optional(),
+  /** Findings that belong to no card, such as a missing one. */
+  findings: z.array(findingSchema),
+  /** Reasons that hold for the whole run. */
+  untested: z.array(shortfallSchema),
+  notes: z.array(z.string()),
   cards: z.array(cardReportSchema),
 });
 export type Report = z.infer<typeof reportSchema>;
