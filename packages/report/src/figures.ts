@@ -1,0 +1,42 @@
+import type { Card, Unit } from "@burnwatch/contract";
+
+const unitNames: Record<Unit, string> = { "flop/s": "FLOP/s", "op/s": "OP/s", "B/s": "B/s" };
+const prefixes = ["", "k", "M", "G", "T", "P"];
+
+/** A figure that is missing is blank, never 0. */
+const orBlank =
+  (spell: (value: number) => string) =>
+  (value: number | undefined): string =>
+    value === undefined ? "" : spell(value);
+
+/** Four digits and a prefix. Bandwidth stays in GB/s and arithmetic in TFLOP/s, as data sheets give them. */
+export function formatRate(rate: number | undefined, unit: Unit): string {
+  if (rate === undefined) return "";
+  const highestPrefix = prefixes.indexOf(unit === "B/s" ? "G" : "T");
+  const prefix = Math.max(0, Math.min(highestPrefix, Math.floor(Math.log10(rate) / 3)));
+  const scaled = rate / 1000 ** prefix;
+  return `${scaled < 1000 ? scaled.toPrecision(4) : scaled.toFixed(0)} ${prefixes[prefix]}${unitNames[unit]}`;
+}
+
+export const formatClock = orBlank((hertz) => `${Math.round(hertz / 1e6)} MHz`);
+export const formatTemperature = orBlank((celsius) => `${Math.round(celsius)} C`);
+export const formatPower = orBlank((watts) => `${Math.round(watts)} W`);
+export const formatShare = orBlank((ratio) => `${Math.round(ratio * 100)}%`);
+
+export const formatBytes = (bytes: number): string =>
+  bytes >= 2 ** 30 ? `${(bytes / 2 ** 30).toFixed(1)} GiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`;
+
+/** `m:ss`, or `h:mm:ss` from an hour on. */
+export function formatTime(seconds: number): string {
+  const whole = Math.round(seconds);
+  const twoDigits = (value: number) => String(value).padStart(2, "0");
+  const minutes = Math.floor(whole / 60);
+  const front = minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${twoDigits(minutes % 60)}`;
+  return `${front}:${twoDigits(whole % 60)}`;
+}
+
+/** What a card is called in a line of text. Only a GPU is called one. */
+export function cardLabel({ kind, gpu }: Card): string {
+  if (kind === "cpu") return "CPU";
+  return `${kind === "gpu" ? "GPU" : "Software"} ${gpu}`;
+}
