@@ -1,0 +1,62 @@
+import { type CardIdentity, slotUuid } from "@burnwatch/contract";
+import type { Adapter } from "@burnwatch/kernels";
+
+/** One card, and every adapter that leads to it. */
+export interface JoinedCard {
+  identity: CardIdentity;
+  adapters: Adapter[];
+}
+
+const hasDriverUuid = ({ uuid }: CardIdentity): boolean => !uuid.startsWith("SLOT-");
+const isSlice = ({ uuid }: Adapter): boolean => uuid?.startsWith("MIG-") ?? false;
+const sameName = (first: string, second: string): boolean => first.toLowerCase() === second.toLowerCase();
+
+/** Joins adapters to the cards that the sensors see and to each other, and sorts the cards by PCI address. */
+export function joinCards(sensed: CardIdentity[], adapters: Adapter[]): JoinedCard[] {
+  const cards = sensed.map((identity): JoinedCard => ({ identity, adapters: [] }));
+  const slices = adapters.filter(isSlice).map((adapter) => {
+    const board = sensed.find(({ pci }) => pci !== undefined && pci === adapter.pci);
+    return { identity: { ...board, ...identityOf(adapter), board: board?.uuid }, adapters: [adapter] };
+  });
+
+  for (const adapter of adapters.filter((each) => !isSlice(each))) {
+    const [card, ...others] = candidatesFor(adapter, cards);
+    const taken = card?.adapters.some(({ backend }) => backend === adapter.backend);
+    if (!card) cards.push({ identity: identityOf(adapter), adapters: [adapter] });
+    // Work on a card that cannot be told from its twin might be credited to the wrong one.
+    else if (!taken && others.length === 0) card.adapters.push(adapter);
+    else if (!adapter.uuid && !adapter.pci && isUnsensedTwin(adapter, adapters, others.length + 1)) {
+      cards.push({ identity: identityOf(adapter, `${adapter.model} ${cards.length}`), adapters: [] });
+    }
+  }
+
+  const whole = cards.filter(({ identity: { pci } }) => !slices.some(({ identity }) => pci && identity.pci === pci));
+  return [...whole, ...slices].sort((first, second) => comparePci(first.identity.pci, second.identity.pci));
+}
+
+function candidatesFor(adapter: Adapter, cards: JoinedCard[]): JoinedCard[] {
+  const exact = cards.find(({ identity }) =>
+    adapter.uuid && hasDriverUuid(identity) ? sameName(adapter.uuid, identity.uuid) : false,
+  );
+  const placed = exact ?? cards.find(({ identity }) => adapter.pci !== undefined && identity.pci === adapter.pci);
+  if (placed) return [placed];
+  return cards.filter(({ identity }) => {
+    const knownToDiffer = (adapter.uuid && hasDriverUuid(identity)) || (adapter.pci && identity.pci);
+    return !knownToDiffer && sameName(identity.model, adapter.model);
+  });
+}
+
+/** Whether the adapter's backend lists more cards of its model than are known so far. */
+const isUnsensedTwin = (adapter: Adapter, adapters: Adapter[], known: number): boolean =>
+  adapters.filter(({ backend, model }) => backend === adapter.backend && model === adapter.model).length > known;
+
+/** What an adapter says of its card. */
+export function identityOf({ uuid, model, vendor, pci, driver }: Adapter, place = pci ?? model): CardIdentity {
+  return { uuid: uuid ?? slotUuid(place), model, vendor, pci, driver };
+}
+
+/** Cards without an address come last. A longer domain is a higher one. */
+function comparePci(first: string | undefined, second: string | undefined): number {
+  if (first === undefined || second === undefined) return Number(first === undefined) - Number(second === undefined);
+  return first.length - second.length || Number(first > second) - Number(first < second);
+}

@@ -1,0 +1,43 @@
+import type { Coverage, Plan } from "@burnwatch/contract";
+import { inSeconds } from "../wording.ts";
+import type { CardTally } from "./card-tally.ts";
+
+/** What a card's verdict rests on. */
+export function coverageOf(tally: CardTally, plan: Plan): Coverage {
+  return {
+    loadSeconds: tally.loadSeconds,
+    sharedSeconds: tally.sharedSeconds,
+    unprotectedSeconds: tally.unprotectedSeconds,
+    memoryBytes: Math.max(0, ...[...tally.results.values()].map(({ work }) => work.memoryBytes)),
+    skipped: plan.steps.flatMap(({ workload, variant }, index) => {
+      const skip = tally.skipped.get(index);
+      return skip ? [{ workload, variant, message: skip.message }] : [];
+    }),
+    sensors: [...tally.sources],
+    neighboursVisible: tally.neighbours.visible,
+    maxTemperatureCelsius: tally.maxTemperatureCelsius,
+    maxPowerWatts: tally.maxPowerWatts,
+    powerLimitWatts: tally.powerLimitWatts,
+    notes: [kindNote(tally), protectionNote(tally), neighboursNote(tally)].filter((note) => note !== undefined),
+  };
+}
+
+function kindNote({ card }: CardTally): string | undefined {
+  if (card.kind === "software") return "A software adapter: the CPU did this work, not a GPU.";
+  return card.board
+    ? "A MIG slice: the rest of its board was not tested, and the readings are the board's."
+    : undefined;
+}
+
+function protectionNote({ loadSeconds, unprotectedSeconds, maxTemperatureCelsius }: CardTally): string | undefined {
+  if (unprotectedSeconds === 0) return undefined;
+  if (maxTemperatureCelsius === undefined) return "Unprotected: no temperature was read, so there was no safety stop.";
+  if (unprotectedSeconds < loadSeconds)
+    return `Unprotected for ${inSeconds(unprotectedSeconds)}, with no fresh readings.`;
+  return "Unprotected: no shutdown temperature is known. --max-temp sets a safety stop.";
+}
+
+function neighboursNote({ card, loadSeconds, neighbours }: CardTally): string | undefined {
+  const unseen = card.kind === "gpu" && loadSeconds > 0 && !neighbours.visible;
+  return unseen ? "Other processes on this card could not be seen." : undefined;
+}

@@ -1,0 +1,129 @@
+import {
+  type CardReport,
+  type EventOf,
+  type Finding,
+  type HostInventory,
+  type RecordedEvent,
+  type Report,
+  type Shortfall,
+  type Verdict,
+  verdicts,
+} from "@burnwatch/contract";
+import { inSeconds } from "../wording.ts";
+import { CardTally } from "./card-tally.ts";
+import { coverageOf } from "./coverage.ts";
+import { rules } from "./rules/index.ts";
+import { missingCards } from "./rules/lost.ts";
+import type { CardRule } from "./rules/rule.ts";
+import { cardShortfalls, setupShortfalls } from "./untested.ts";
+
+interface JudgedCard {
+  tally: CardTally;
+  rules: CardRule[];
+}
+
+const worst = (candidates: Verdict[]): Verdict => verdicts.findLast((each) => candidates.includes(each)) ?? "pass";
+
+const verdictOf = (findings: Finding[], shortfalls: Shortfall[]): Verdict =>
+  worst([...findings.map(({ severity }) => severity), shortfalls.length > 0 ? "untested" : "pass"]);
+
+const findingsOf = (card: JudgedCard): Finding[] => card.rules.flatMap((rule) => rule.finding() ?? []);
+
+/** Folds a run's events into its report. It reads no clock and no file, so a replay gives what the live run gave. */
+export class Judge {
+  readonly #cards: JudgedCard[];
+  readonly #ownPids = new Set<number>();
+  #last: RecordedEvent;
+  #host: HostInventory | undefined;
+  #damaged = false;
+  #pausedSeconds = 0;
+
+  constructor(private readonly header: EventOf<"header">) {
+    this.#last = header;
+    this.#cards = header.plan.cards.map((card) => {
+      const tally = new CardTally(card, header.thresholds, this.#ownPids);
+      return { tally, rules: rules.map((rule) => rule(tally, header.thresholds)) };
+    });
+  }
+
+  add(event: RecordedEvent): void {
+    if (event.seq !== this.#last.seq + 1) this.#damaged = true;
+    this.#last = event;
+    if (event.type === "inventory") this.#host = event.host;
+    if (event.type === "worker-started") this.#ownPids.add(event.pid);
+    if (event.type === "pause") this.#pausedSeconds += event.seconds;
+    for (const { tally, rules } of this.#cards) {
+      if ("uuid" in event && event.uuid !== tally.card.uuid) continue;
+      tally.add(event);
+      for (const rule of rules) rule.observe?.(event);
+    }
+  }
+
+  /** A cheap way to notice that the report has news. */
+  get findingCount(): number {
+    return this.#cards.flatMap(findingsOf).length;
+  }
+
+  report(): Report {
+    const { version, startedAt, plan } = this.header;
+    const findings = missingCards(this.header);
+    const untested = this.#runShortfalls();
+    const cards = this.#cards.map((card) => this.#cardReport(card, untested));
+    return {
+      format: 1,
+      verdict: worst([verdictOf(findings, untested), ...cards.map(({ verdict }) => verdict)]),
+      version,
+      mode: plan.mode,
+      startedAt,
+      seconds: this.#last.t,
+      host: this.#host,
+      findings,
+      untested,
+      notes: this.#notes(),
+      cards,
+    };
+  }
+
+  #cardReport(card: JudgedCard, runShortfalls: Shortfall[]): CardReport {
+    const { tally } = card;
+    const { plan, processSeconds } = this.header;
+    const findings = findingsOf(card);
+    const untested = cardShortfalls(tally, this.header);
+    return {
+      ...tally.card,
+      verdict: verdictOf(findings, [...runShortfalls, ...untested]),
+      findings,
+      untested,
+      results: [...tally.results.values()].map((result) => result.result(plan.mode)),
+      coverage: coverageOf(tally, plan),
+      startupSeconds: tally.firstLoadAt === undefined ? undefined : processSeconds + tally.firstLoadAt,
+    };
+  }
+
+  #runShortfalls(): Shortfall[] {
+    const shortfalls: Shortfall[] = [];
+    if (this.#damaged) shortfalls.push({ reason: "damaged", message: "Events are missing from the recording." });
+    if (this.#last.type !== "end" || this.#cards.some(({ tally }) => !tally.stopped)) {
+      shortfalls.push({ reason: "unfinished", message: "The run is still going on, or was cut off." });
+    }
+    if (this.#cards.length === 0) {
+      const advice = "`burnwatch devices` shows what is missing. `--device cpu` runs on the CPU instead.";
+      shortfalls.push({ reason: "no-cards", message: "No GPU was found.", advice }, ...setupShortfalls(this.header));
+    }
+    return shortfalls;
+  }
+
+  #notes(): string[] {
+    const { cards } = this.header.plan;
+    const notes: string[] = [];
+    if (cards.length > 0 && cards.every(({ kind }) => kind !== "gpu")) {
+      notes.push("This run loads the CPU. It does not test any GPU.");
+    }
+    if (this.#pausedSeconds > 0) {
+      notes.push(
+        `The host slept or burnwatch was stopped for ${inSeconds(this.#pausedSeconds)}. That time is not judged.`,
+      );
+    }
+    return notes;
+  }
+}

@@ -1,0 +1,66 @@
+import { type EventOf, type Shortfall, type StopReason, workName } from "@burnwatch/contract";
+import { asSentence, inSeconds } from "../wording.ts";
+import type { CardTally } from "./card-tally.ts";
+
+type Header = EventOf<"header">;
+
+const ourFault = "This says nothing about the card. Run again.";
+const adviceByReason: Partial<Record<StopReason, string>> = {
+  unreachable: "`burnwatch devices` shows what is missing, and --device leaves a card out.",
+  busy: "Stop that process, or load the card anyway with --force.",
+  crashed: ourFault,
+  stalled: ourFault,
+  suspended: "Keep the host awake, and run again.",
+  unprotected: "`burnwatch devices` shows the state of the sensors.",
+};
+
+/** Why a card's own work earns no pass. Empty while it works and nothing has gone amiss. */
+export function cardShortfalls(tally: CardTally, header: Header): Shortfall[] {
+  const skipped = skippedSteps(tally, header);
+  if (!tally.stopped) return skipped;
+  const { reason, message } = tally.stopped;
+  // These are findings.
+  if (reason === "lost" || reason === "hung" || reason === "overheat") return skipped;
+  if (reason === "completed" || (reason === "interrupted" && ranEndlessRound(tally, header))) {
+    return [...skipped, ...uncheckedSteps(tally, header), ...disturbance(tally, header)];
+  }
+  const stop = { reason, message, advice: adviceByReason[reason] };
+  return [...skipped, stop, ...(reason === "unreachable" ? setupShortfalls(header) : [])];
+}
+
+/** What is wrong with the host, for a card that could not be reached or a run without any. */
+export const setupShortfalls = ({ problems }: Header): Shortfall[] =>
+  problems.map(({ message, advice }) => ({ reason: "set-up", message, advice }));
+
+const ranEndlessRound = ({ completed, skipped }: CardTally, { plan }: Header): boolean =>
+  plan.durationSeconds === null && plan.steps.every((_, index) => completed.has(index) || skipped.has(index));
+
+function skippedSteps(tally: CardTally, { plan }: Header): Shortfall[] {
+  const ranNothing = tally.skipped.size === plan.steps.length;
+  return plan.steps.flatMap((step, index) => {
+    const skip = tally.skipped.get(index);
+    if (!skip || (skip.reason === "unsupported" && !step.required && !ranNothing)) return [];
+    return [{ reason: skip.reason, message: `${workName(step)} could not run: ${asSentence(skip.message)}` }];
+  });
+}
+
+function uncheckedSteps(tally: CardTally, { plan }: Header): Shortfall[] {
+  const unchecked = plan.steps.filter((step, index) => {
+    const checked = !step.unchecked && tally.completed.get(index)?.covered && tally.results.get(index)?.checks;
+    return !checked && !tally.skipped.has(index);
+  });
+  if (unchecked.length === 0) return [];
+  const message = unchecked.every((step) => step.unchecked)
+    ? "Checking was turned off."
+    : `Not every check was made on ${unchecked.map(workName).join(", ")}.`;
+  return [{ reason: "unchecked", message }];
+}
+
+function disturbance(tally: CardTally, { plan, thresholds }: Header): Shortfall[] {
+  if (tally.skipped.size === plan.steps.length) return [];
+  const undisturbed = tally.loadSeconds - tally.sharedSeconds;
+  const whole = Math.max(plan.durationSeconds ?? 0, tally.loadSeconds);
+  if (undisturbed > 0 && undisturbed >= whole * thresholds.undisturbedRatio) return [];
+  const message = `Only ${inSeconds(undisturbed)} of ${inSeconds(whole)} were undisturbed load.`;
+  return [{ reason: "disturbed", message, advice: "Run again when nothing else uses the card or the host." }];
+}

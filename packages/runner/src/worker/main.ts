@@ -1,0 +1,79 @@
+// The child process in which all native code runs: it surveys one backend, or loads one card.
+import { messageOf } from "@burnwatch/contract";
+import {
+  DeviceLostError,
+  type Load,
+  openWorkbench,
+  SetupError,
+  survey,
+  UnsupportedError,
+  type Workbench,
+} from "@burnwatch/kernels";
+import { leaveWithParent } from "./lifeline.ts";
+import { type Answer, type Command, type Failure, heartbeatSeconds, type Progress } from "./protocol.ts";
+import { runLoad } from "./run-load.ts";
+
+let workbench: Workbench | undefined;
+let load: Load | undefined;
+let stop = new AbortController();
+/** Undefined while the card owes no answer. */
+let waitedSeconds: number | undefined;
+
+// The callback swallows the error of a closed channel, which "disconnect" deals with.
+const tell = (message: Answer | Progress) => process.send?.(message, () => {});
+
+function onWaiting(waitingForCard: boolean): void {
+  waitedSeconds = waitingForCard ? 0 : undefined;
+}
+
+async function obey(command: Exclude<Command, { type: "stop" }>): Promise<Answer> {
+  switch (command.type) {
+    case "survey":
+      return { type: "surveyed", survey: await survey(command.backend) };
+    case "prepare":
+      load?.dispose();
+      load = undefined;
+      workbench ??= openWorkbench({ ...command.card, onWaiting });
+      load = await workbench.prepare(command.request, command.seed);
+      return { type: "prepared", work: load.work };
+    case "run":
+      if (!load) throw new Error("No step has been prepared.");
+      stop = new AbortController();
+      onWaiting(true);
+      return runLoad(load, command, stop.signal, { tell, cardAnswered: () => onWaiting(true) });
+  }
+}
+
+function failureReason(error: unknown): Failure["reason"] {
+  if (error instanceof UnsupportedError) return "unsupported";
+  if (error instanceof SetupError) return "set-up";
+  return error instanceof DeviceLostError ? "lost" : "crashed";
+}
+
+process.on("message", async (command: Command) => {
+  if (command.type === "stop") return stop.abort();
+  const answer = await obey(command).catch(
+    (error): Failure => ({ type: "failed", reason: failureReason(error), message: messageOf(error) }),
+  );
+  onWaiting(false);
+  tell(answer);
+});
+
+process.on("disconnect", () => {
+  try {
+    load?.dispose();
+    workbench?.close();
+  } finally {
+    process.exit();
+  }
+});
+
+// A service manager signals every process of a job. The parent decides how a run ends.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
+
+setInterval(() => {
+  if (waitedSeconds !== undefined) waitedSeconds += heartbeatSeconds;
+  tell({ type: "heartbeat", waitedSeconds: waitedSeconds ?? 0 });
+}, heartbeatSeconds * 1000);
+
+leaveWithParent(Number(process.argv[2]));

@@ -1,0 +1,42 @@
+import type { BackendName, EventOf, Mismatch, Work, WorkRequest } from "@burnwatch/contract";
+import type { Survey, WorkbenchOptions } from "@burnwatch/kernels";
+
+export const heartbeatSeconds = 0.25;
+
+/** Runs the step that was last prepared. */
+export interface RunCommand {
+  type: "run";
+  seconds: number;
+  warmUpSeconds: number;
+  /** The most time that may be added for the sake of the checks. */
+  extensionSeconds: number;
+}
+
+/** From the parent to a worker. */
+export type Command =
+  | { type: "survey"; backend: BackendName }
+  | { type: "prepare"; card: Omit<WorkbenchOptions, "onWaiting">; request: WorkRequest; seed: number }
+  | RunCommand
+  | { type: "stop" };
+
+export type Sample = Omit<EventOf<"sample">, "type" | "seq" | "t" | "uuid">;
+
+export interface Failure {
+  type: "failed";
+  reason: "unsupported" | "set-up" | "lost" | "crashed";
+  message: string;
+}
+
+/** What ends a command. */
+export type Answer =
+  | { type: "surveyed"; survey: Survey }
+  | { type: "prepared"; work: Work }
+  | { type: "ran"; completed: boolean; covered: boolean }
+  | Failure;
+
+/** What a worker says while it is busy. */
+export type Progress =
+  /** `waitedSeconds` counts heartbeats since the card last answered, so a worker that stands still blames no card. */
+  | { type: "heartbeat"; waitedSeconds: number }
+  | { type: "sample"; sample: Sample }
+  | { type: "mismatch"; mismatch: Mismatch };

@@ -1,0 +1,72 @@
+import type { Load } from "@burnwatch/kernels";
+import type { Answer, Progress, RunCommand, Sample } from "./protocol.ts";
+
+const sampleSeconds = 0.25;
+/** A card that fails every check would otherwise fill the recording. Samples still count them all. */
+const describedMismatches = 3;
+
+export interface LoadListener {
+  tell(progress: Progress): void;
+  cardAnswered(): void;
+}
+
+const now = () => performance.now() / 1000;
+const emptySample = (warmUp: boolean): Sample => ({
+  warmUp,
+  amount: 0,
+  seconds: 0,
+  wallSeconds: 0,
+  checks: 0,
+  errors: 0,
+});
+
+/** Runs a load through warm-up and its time, and on until it has a sustained sample and has made every kind of check. */
+export async function runLoad(
+  load: Load,
+  command: RunCommand,
+  stop: AbortSignal,
+  listener: LoadListener,
+): Promise<Answer> {
+  const finish = new AbortController();
+  stop.addEventListener("abort", () => finish.abort());
+  const start = now();
+  let sampleStart = start;
+  let sample = emptySample(true);
+  let described = 0;
+  let covered = false;
+  let completed = false;
+
+  function flush(): void {
+    if (sample.wallSeconds > 0) listener.tell({ type: "sample", sample });
+    sampleStart += sample.wallSeconds;
+    sample = emptySample(sampleStart - start < command.warmUpSeconds);
+  }
+
+  try {
+    for await (const slice of load.run(finish.signal)) {
+      listener.cardAnswered();
+      const elapsed = now() - start;
+      sample.amount += slice.amount;
+      sample.seconds += slice.seconds;
+      sample.wallSeconds = start + elapsed - sampleStart;
+      sample.checks += slice.checks;
+      sample.errors += slice.mismatches.length;
+      covered ||= slice.covered;
+
+      const news = slice.mismatches.slice(0, describedMismatches - described);
+      described += news.length;
+      for (const mismatch of news) listener.tell({ type: "mismatch", mismatch });
+
+      const checked = covered || elapsed >= command.seconds + command.extensionSeconds;
+      if (elapsed >= command.seconds && !sample.warmUp && checked && !finish.signal.aborted) {
+        completed = true;
+        finish.abort();
+      }
+      const warmedUp = sample.warmUp && elapsed >= command.warmUpSeconds;
+      if (news.length > 0 || warmedUp || sample.wallSeconds >= sampleSeconds) flush();
+    }
+  } finally {
+    flush();
+  }
+  return { type: "ran", completed, covered };
+}
