@@ -1,6 +1,12 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
+  plugins: [
+    {
+      name: "ptx-as-text",
+      transform: (text, id) => (id.endsWith(".ptx") ? `export default ${JSON.stringify(text)}` : null),
+    },
+  ],
   test: {
     include: ["test/**/*.test.ts"],
     // Tests start real processes and software GPUs, on machines with as few as two cores.

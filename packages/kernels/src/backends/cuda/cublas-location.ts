@@ -1,0 +1,51 @@
+import { existsSync, readdirSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { loadFirst } from "../native.ts";
+
+export const cublasAdvice =
+  "Install the CUDA toolkit or `pip install nvidia-cublas-cu12`, or set BURNWATCH_CUBLAS to the folder that holds it.";
+
+const windows = process.platform === "win32";
+const fileName = (major: number) => (windows ? `cublasLt64_${major}.dll` : `libcublasLt.so.${major}`);
+
+function children(folder: string, prefix: string): string[] {
+  try {
+    return readdirSync(folder).flatMap((name) => (name.startsWith(prefix) ? [join(folder, name)] : []));
+  } catch {
+    return [];
+  }
+}
+
+/** Where toolkits, conda and Python's wheels keep it, outside the loader's own path. */
+function usualFolders(): string[] {
+  const { CUDA_HOME, CUDA_PATH, CONDA_PREFIX, VIRTUAL_ENV, PATH = "" } = process.env;
+  const given = [CUDA_HOME, CUDA_PATH, CONDA_PREFIX, VIRTUAL_ENV].filter((folder) => folder !== undefined);
+  const onPath = PATH.split(delimiter).map((folder) => dirname(folder));
+  const prefixes = new Set([...given, ...children("/usr/local", "cuda"), ...onPath, join(homedir(), ".local")]);
+  return [...prefixes].flatMap((prefix) => {
+    const wheels = [...children(join(prefix, "lib"), "python3"), join(prefix, "Lib")]
+      .flatMap((python) => [join(python, "site-packages/nvidia"), join(python, "dist-packages/nvidia")])
+      .flatMap((nvidia) => [join(nvidia, "cu13"), join(nvidia, "cublas")]);
+    const folders = windows ? ["bin", "bin/x64", "bin/x86_64"] : ["lib64", "lib"];
+    return [prefix, ...wheels].flatMap((root) => folders.map((folder) => join(root, folder)));
+  });
+}
+
+function* locations(names: string[]): Generator<string> {
+  const inFolders = (folders: string[]) =>
+    names.flatMap((name) => folders.map((folder) => join(folder, name))).filter((path) => existsSync(path));
+  const chosen = process.env.BURNWATCH_CUBLAS;
+  if (chosen) {
+    yield* [...inFolders([chosen]), chosen];
+    return;
+  }
+  yield* names;
+  yield* inFolders(usualFolders());
+}
+
+/** Loads the newest cuBLASLt that suits the driver and the card. cuBLAS 13 dropped the cards before Turing. */
+export function findCublas(driverVersion: number, architecture: number) {
+  const majors = driverVersion >= 13000 && architecture >= 75 ? [13, 12] : [12];
+  return loadFirst(locations(majors.map(fileName)));
+}

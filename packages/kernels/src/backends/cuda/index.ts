@@ -1,0 +1,70 @@
+import type { SetupProblem } from "@burnwatch/contract";
+import { type Adapter, SetupError, type Survey } from "../../api.ts";
+import { listCards } from "./cards.ts";
+import { cublasAdvice, findCublas } from "./cublas-location.ts";
+import { CudaDevice } from "./device.ts";
+import { CudaError, type Driver, loadDriver, receiveInt, status } from "./driver.ts";
+
+/** CUDA 12.0, which came with driver 525. The embedded PTX needs it. */
+const oldestVersion = 12000;
+
+const noDriver: SetupProblem = {
+  kind: "no-driver",
+  message: "NVIDIA's CUDA driver library was not found.",
+  advice: "For an NVIDIA card, install driver 525 or later. Start a container with --gpus all.",
+};
+
+const oldDriver: SetupProblem = {
+  kind: "version-mismatch",
+  message: "The NVIDIA driver is older than 525.",
+  advice: "Upgrade it, or use --backend webgpu.",
+};
+
+const startAdvice: Record<number, Pick<SetupProblem, "kind" | "advice">> = {
+  [status.noDevice]: {
+    kind: "no-device",
+    advice:
+      "Check that nvidia-smi lists the card, that CUDA_VISIBLE_DEVICES shows it, and that you may open /dev/nvidia*.",
+  },
+  [status.versionMismatch]: {
+    kind: "version-mismatch",
+    advice: "The driver's library and kernel module differ, as after an upgrade. Reboot.",
+  },
+  [status.notPermitted]: { kind: "no-permission", advice: "Give this user access to /dev/nvidia*." },
+};
+
+function cannotStart({ code, message }: CudaError): SetupProblem {
+  const advice = "Check nvidia-smi and the kernel log. A host with NVSwitch also needs nvidia-fabricmanager running.";
+  return { kind: "error", advice, ...startAdvice[code], message: `CUDA cannot start: ${message}.` };
+}
+
+function surveyWith(driver: Driver | undefined): Partial<Survey> {
+  if (!driver) return { problems: [noDriver] };
+  const version = receiveInt(driver.cuDriverGetVersion);
+  if (version < oldestVersion) return { problems: [oldDriver] };
+  const adapters = listCards(driver).map(({ adapter }) => adapter);
+  const location = findCublas(version, adapters[0]?.hardware?.architecture ?? 0)?.location;
+  if (location) return { adapters, libraries: [{ name: "cuBLAS", location }] };
+  return {
+    adapters,
+    problems: [{ kind: "no-cublas", message: "cuBLAS 12 or 13 was not found.", advice: cublasAdvice }],
+  };
+}
+
+export async function survey(): Promise<Survey> {
+  const nothing: Survey = { backend: "cuda", adapters: [], libraries: [], problems: [] };
+  try {
+    return { ...nothing, ...surveyWith(loadDriver()) };
+  } catch (error) {
+    if (!(error instanceof CudaError)) throw error;
+    return { ...nothing, problems: [cannotStart(error)] };
+  }
+}
+
+export async function open(adapter: Adapter): Promise<CudaDevice> {
+  const driver = loadDriver();
+  if (!driver) throw new SetupError(noDriver.message);
+  const card = listCards(driver).find((candidate) => candidate.adapter.uuid === adapter.uuid);
+  if (!card) throw new SetupError(`CUDA no longer offers ${adapter.uuid}`);
+  return new CudaDevice(card.adapter, driver, card.device);
+}

@@ -1,0 +1,4 @@
+declare module "*.ptx" {
+  const text: string;
+  export default text;
+}

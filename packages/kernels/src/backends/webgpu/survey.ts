@@ -1,0 +1,55 @@
+import type { SetupProblem, Vendor } from "@burnwatch/contract";
+import type { Adapter, Survey } from "../../api.ts";
+import { vulkanAdapters } from "./vulkan.ts";
+
+const driverAdvice =
+  "Install the card's Vulkan driver: mesa-vulkan-drivers for AMD and Intel, the full NVIDIA driver for NVIDIA. " +
+  "A container also needs libegl1, libxext6 and NVIDIA_DRIVER_CAPABILITIES=all, or /dev/dri and the render group.";
+
+const problems = {
+  noLoader: {
+    kind: "no-vulkan-loader",
+    message: "The Vulkan loader, libvulkan.so.1, was not found.",
+    advice: "Install it (libvulkan1 on Debian and Ubuntu, vulkan-loader on Fedora) and the card's Vulkan driver.",
+  },
+  noAdapter: { kind: "no-device", message: "WebGPU found no adapter.", advice: driverAdvice },
+  softwareOnly: {
+    kind: "software-only",
+    message: "WebGPU found only a software adapter, which runs on the CPU.",
+    advice: `${driverAdvice} To run on the software adapter all the same, pass --allow-software.`,
+  },
+} satisfies Record<string, SetupProblem>;
+
+const vendors: Vendor[] = ["nvidia", "amd", "intel", "apple"];
+
+/** Metal and D3D12 adapters, of which only the name and the vendor are known. */
+async function dawnAdapters(): Promise<Adapter[]> {
+  const { adapterNames, requestAdapter } = await import("./dawn.ts");
+  const adapters: Adapter[] = [];
+  for (const model of await adapterNames()) {
+    const info = (await requestAdapter(model))?.info;
+    if (!info) continue;
+    const vendor = vendors.find((name) => name === info.vendor) ?? "other";
+    const kind = info.isFallbackAdapter ? "software" : "gpu";
+    adapters.push({ backend: "webgpu", kind, model, vendor, unifiedMemory: vendor === "apple" || vendor === "intel" });
+  }
+  return adapters;
+}
+
+/** Every adapter that this process can reach. Undefined where the Vulkan loader is needed and missing. */
+export const visibleAdapters = async () => (process.platform === "linux" ? vulkanAdapters() : dawnAdapters());
+
+function problemsWith(adapters: Adapter[] | undefined): SetupProblem[] {
+  if (!adapters) return [problems.noLoader];
+  if (adapters.length === 0) return [problems.noAdapter];
+  return adapters.every(({ kind }) => kind === "software") ? [problems.softwareOnly] : [];
+}
+
+export async function survey(): Promise<Survey> {
+  const visible = await visibleAdapters();
+  // Two drivers can offer one card, as Mesa's and AMD's own do.
+  const adapters = (visible ?? []).filter(
+    ({ pci }, index, all) => !pci || all.findIndex((other) => other.pci === pci) === index,
+  );
+  return { backend: "webgpu", adapters, libraries: [], problems: problemsWith(visible) };
+}

@@ -1,0 +1,77 @@
+// WebGPU tells neither a card's UUID nor its PCI address, so on Linux the Vulkan loader is asked directly.
+import { normalizePci, vendorFromPciId } from "@burnwatch/contract";
+import koffi from "koffi";
+import type { Adapter } from "../../api.ts";
+import { formatUuid, loadFirst, readText } from "../native.ts";
+
+const structureType = { instance: 1, properties: 1000059001, id: 1000071004, driver: 1000196000, pci: 1000212000 };
+const deviceType = { integrated: 1, cpu: 4 };
+const vulkan11 = (1 << 22) | (1 << 12);
+
+/** Room for any of the structures used here, each of which starts with its type and a pointer to the next. */
+function structure(type: number, next?: Buffer): Buffer {
+  const bytes = Buffer.alloc(1024);
+  bytes.writeUInt32LE(type, 0);
+  if (next) bytes.writeBigUInt64LE(koffi.address(next), 8);
+  return bytes;
+}
+
+/** The size of the largest device-local heap in a VkPhysicalDeviceMemoryProperties. */
+function localHeapBytes(memory: Buffer): number {
+  const heaps = Array.from({ length: memory.readUInt32LE(260) }, (_, heap) => 264 + 16 * heap);
+  return Math.max(...heaps.map((at) => (memory.readUInt32LE(at + 8) & 1 ? Number(memory.readBigUInt64LE(at)) : 0)));
+}
+
+function describe(fill: (properties: Buffer) => void, memory: Buffer): Adapter {
+  const driver = structure(structureType.driver);
+  const pci = structure(structureType.pci, driver);
+  const id = structure(structureType.id, pci);
+  const properties = structure(structureType.properties, id);
+  // A driver without the PCI extension leaves this as it is.
+  pci.writeInt32LE(-1, 20);
+  fill(properties);
+
+  const type = properties.readUInt32LE(32);
+  const vendor = vendorFromPciId(properties.readUInt32LE(24));
+  const part = (at: number, digits: number) => pci.readUInt32LE(at).toString(16).padStart(digits, "0");
+  return {
+    backend: "webgpu",
+    kind: type === deviceType.cpu ? "software" : "gpu",
+    model: readText(properties.subarray(36)),
+    vendor,
+    uuid: vendor === "nvidia" ? `GPU-${formatUuid(id.subarray(16, 32))}` : undefined,
+    pci:
+      type === deviceType.cpu ? undefined : normalizePci(`${part(16, 4)}:${part(20, 2)}:${part(24, 2)}.${part(28, 1)}`),
+    driver: readText(driver.subarray(276)) || undefined,
+    memoryBytes: localHeapBytes(memory),
+    unifiedMemory: type === deviceType.integrated || type === deviceType.cpu,
+  };
+}
+
+/** The devices that Vulkan shows to this process, in its order. Undefined where there is no loader. */
+export function vulkanAdapters(): Adapter[] | undefined {
+  const loader = loadFirst(["libvulkan.so.1"])?.library;
+  if (!loader) return undefined;
+  const createInstance = loader.func("int vkCreateInstance(void *info, void *allocator, void *instance)");
+  const enumerate = loader.func("int vkEnumeratePhysicalDevices(uint64_t instance, void *count, void *devices)");
+  const getProperties = loader.func("void vkGetPhysicalDeviceProperties2(uint64_t device, void *properties)");
+  const getMemory = loader.func("void vkGetPhysicalDeviceMemoryProperties(uint64_t device, void *memory)");
+
+  const info = structure(structureType.instance);
+  // The VkApplicationInfo, whose type is 0, shares the buffer so that it lives as long.
+  const application = 512;
+  info.writeBigUInt64LE(koffi.address(info) + BigInt(application), 24);
+  info.writeUInt32LE(vulkan11, application + 44);
+  // The instance lives as long as the process: destroying it would unload drivers that Dawn is about to load again.
+  const instance = new BigUint64Array(1);
+  if (createInstance(info, null, instance) !== 0) return [];
+
+  const devices = new BigUint64Array(256);
+  const count = Uint32Array.of(devices.length);
+  if (enumerate(instance[0], count, devices) < 0) return [];
+  return [...devices.subarray(0, count[0])].map((device) => {
+    const memory = Buffer.alloc(1024);
+    getMemory(device, memory);
+    return describe((properties) => getProperties(device, properties), memory);
+  });
+}

@@ -1,0 +1,50 @@
+import type { Adapter } from "../api.ts";
+import type { Arguments, DeviceBuffer, Kernel } from "./kernel.ts";
+
+/** Queues one run of a compiled kernel on `groups` groups of threads. */
+export type Launch<Buffers extends string, Params extends string> = (
+  groups: number,
+  args: Arguments<Buffers, Params>,
+) => void;
+
+/** Gives the bytes of a queued read, once the submission that holds it has finished. */
+export type Readback = () => ArrayBuffer;
+
+/** All that a workload needs of a backend. Launches, clears and reads are queued, and run in order. */
+export interface Device {
+  readonly adapter: Adapter;
+  readonly maxBufferBytes: number;
+  /** Throws `SetupError` when the memory is not there. */
+  allocate(bytes: number): Promise<DeviceBuffer>;
+  /** Throws `UnsupportedError` when the kernel has no source for this backend or asks too much of the card. */
+  compile<Reads extends string, Writes extends string, Params extends string>(
+    kernel: Kernel<Reads, Writes, Params>,
+  ): Promise<Launch<Reads | Writes, Params>>;
+  clear(buffer: DeviceBuffer): void;
+  /** `offset` and `bytes` are multiples of 4. */
+  read(buffer: DeviceBuffer, offset: number, bytes: number): Readback;
+  /** Ends a submission. Resolves, when the card has finished it, to the seconds that it took by the card's timer. */
+  submit(): Promise<number>;
+  close(): void;
+}
+
+/** WebGPU's limit, which CUDA kernels keep to as well. Kernels stride over whatever does not fit. */
+export const maxGroups = 65535;
+
+export const groupsFor = (threads: number, kernel: { threads: number }) =>
+  Math.min(maxGroups, Math.ceil(threads / kernel.threads));
+
+export const roundUp = (value: number, step: number) => Math.ceil(value / step) * step;
+
+/** A readback and the function that completes it. */
+export function pendingRead(): [Readback, (bytes: ArrayBuffer) => void] {
+  let result: ArrayBuffer | undefined;
+  const readback = () => {
+    if (!result) throw new Error("A read was used before its submission had finished.");
+    return result;
+  };
+  const complete = (bytes: ArrayBuffer) => {
+    result = bytes;
+  };
+  return [readback, complete];
+}

@@ -1,0 +1,43 @@
+import type { Slice } from "../api.ts";
+import type { Device } from "./device.ts";
+
+/** Short enough for a prompt stop and a quiet desktop watchdog, long enough to hide the cost of submitting. */
+const sliceSeconds = 0.05;
+/** The card works on the later slices while the host checks the first. */
+const slicesInFlight = 3;
+export const maxRepeatsPerSlice = 1024;
+
+export const repeatsPerSlice = (secondsPerRepeat: number) =>
+  Math.max(1, Math.min(maxRepeatsPerSlice, Math.round(sliceSeconds / secondsPerRepeat)));
+
+export type Outcome = Omit<Slice, "seconds">;
+
+/** A workload's loop, seen from the host. */
+export interface Loop {
+  amountPerRepeat: number;
+  /** Queues about `repeats` repeats with their checks. The function it returns judges them once they have run. */
+  enqueue(repeats: number): () => Outcome;
+}
+
+/** Keeps the card's queue full of `loop`, and yields each slice as it finishes. */
+export async function* runSlices(device: Device, loop: Loop, stop: AbortSignal): AsyncGenerator<Slice, void> {
+  // The cpu backend works as it queues, so slices in flight would only delay their own results.
+  const depth = device.adapter.backend === "cpu" ? 1 : slicesInFlight;
+  const inFlight: { judge: () => Outcome; finished: Promise<number> }[] = [];
+  let repeats = 1;
+  while (true) {
+    while (inFlight.length < depth && !stop.aborted) {
+      const judge = loop.enqueue(repeats);
+      const finished = device.submit();
+      // A failure surfaces when its slice's turn comes, and must not count as unhandled before.
+      finished.catch(() => {});
+      inFlight.push({ judge, finished });
+    }
+    const oldest = inFlight.shift();
+    if (!oldest) return;
+    const seconds = await oldest.finished;
+    const outcome = oldest.judge();
+    repeats = repeatsPerSlice((seconds * loop.amountPerRepeat) / outcome.amount);
+    yield { ...outcome, seconds };
+  }
+}

@@ -1,0 +1,72 @@
+import type { Implementation, WorkRequest } from "@burnwatch/contract";
+import { type Adapter, type Load, SetupError, UnsupportedError, type Workbench, type WorkbenchOptions } from "./api.ts";
+import { backendOf, backends } from "./backends/backends.ts";
+import { Arena } from "./device/arena.ts";
+import type { Device } from "./device/device.ts";
+import { runSlices } from "./device/slices.ts";
+import { checkRequest } from "./workloads/registry.ts";
+import type { Workload } from "./workloads/workload.ts";
+
+const openDevice = async (adapter: Adapter) => (await backends[adapter.backend]()).open(adapter);
+
+/** Opens one card for work. Calls drivers, so it belongs in a child process. */
+export function openWorkbench(options: WorkbenchOptions, open = openDevice): Workbench {
+  const { adapters, hardware, cacheDirectory } = options;
+  const devices = new Map<Adapter, Device>();
+
+  async function prepareOn(
+    adapter: Adapter,
+    implementation: Implementation,
+    workload: Workload,
+    request: WorkRequest,
+    seed: number,
+  ): Promise<Load> {
+    const device = devices.get(adapter) ?? (await open(adapter));
+    devices.set(adapter, device);
+    const arena = new Arena(device);
+    const submit = () => {
+      options.onWaiting?.(true);
+      return device.submit().finally(() => options.onWaiting?.(false));
+    };
+    try {
+      const setting = { device, arena, submit, implementation, hardware, request, seed, cacheDirectory };
+      const { enqueue, ...figures } = await workload.prepare(setting);
+      const { name, unit } = workload;
+      return {
+        work: { workload: name, variant: request.variant, implementation, unit, memoryBytes: arena.bytes, ...figures },
+        run: (stop) => runSlices(device, { enqueue, amountPerRepeat: figures.amountPerRepeat }, stop),
+        dispose: () => arena.free(),
+      };
+    } catch (error) {
+      arena.free();
+      throw error;
+    }
+  }
+
+  async function prepare(request: WorkRequest, seed: number): Promise<Load> {
+    const workload = checkRequest(request);
+    const wanted = request.implementation ? [request.implementation] : workload.implementations;
+    const refusals: Error[] = [];
+    for (const implementation of wanted) {
+      const adapter = adapters.find(({ backend }) => backend === backendOf[implementation]);
+      if (!adapter) continue;
+      try {
+        return await prepareOn(adapter, implementation, workload, request, seed);
+      } catch (error) {
+        if (!(error instanceof UnsupportedError || error instanceof SetupError)) throw error;
+        refusals.push(error);
+      }
+    }
+    const reasons = [...new Set(refusals.map(({ message }) => message))].join("; ");
+    if (refusals.some((error) => error instanceof SetupError)) throw new SetupError(reasons);
+    const needed = [...new Set(wanted.map((implementation) => backendOf[implementation]))];
+    throw new UnsupportedError(reasons || `it needs the ${needed.join(" or ")} backend`);
+  }
+
+  function close(): void {
+    for (const device of devices.values()) device.close();
+    devices.clear();
+  }
+
+  return { prepare, close };
+}

@@ -1,0 +1,40 @@
+import { defineKernel } from "../../device/kernel.ts";
+import { formatParams, formatsWgsl, storeElement } from "./formats.ts";
+import { inputElement, inputParams, inputsWgsl } from "./inputs.ts";
+
+/** Writes A or B into `matrix`, [outer][inner], with zeros in the padding. `kInner` says which index runs along K. */
+export const fillOperand = defineKernel({
+  name: "fill_operand",
+  threads: 256,
+  reads: {},
+  writes: { matrix: "u32" },
+  params: [...inputParams, ...formatParams, "isB", "kInner", "outer", "inner"],
+  cuda: { module: "fill" },
+  wgsl: {
+    declarations: inputsWgsl + formatsWgsl,
+    main: /* wgsl */ `
+      let per_word = 32 / p.bits;
+      for (var word = thread; word < p.outer * p.inner / per_word; word += threads) {
+        var packed = 0u;
+        for (var part = 0u; part < per_word; part++) {
+          let index = word * per_word + part;
+          let line = select(index % p.inner, index / p.inner, p.kInner != 0);
+          let depth = select(index / p.inner, index % p.inner, p.kInner != 0);
+          if (line < select(p.m, p.n, p.isB != 0) && depth < p.k) {
+            packed |= encode(input_element(p.isB != 0, line, depth)) << (part * p.bits);
+          }
+        }
+        matrix[word] = packed;
+      }`,
+  },
+  js(args) {
+    const { matrix, isB, kInner, inner } = args;
+    matrix.fill(0);
+    for (let line = 0; line < (isB ? args.n : args.m); line++) {
+      for (let depth = 0; depth < args.k; depth++) {
+        const index = kInner ? line * inner + depth : depth * inner + line;
+        storeElement(matrix, index, args, inputElement(args, isB === 1, line, depth));
+      }
+    }
+  },
+});

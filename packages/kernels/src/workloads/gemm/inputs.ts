@@ -1,0 +1,86 @@
+// Every input element is a function of seed and position, so the host and the checks know it without reading it back.
+// inputs.cuh has the CUDA spelling.
+import { mix, mixWgsl, randomWord } from "../../device/mix.ts";
+import { mantissaBits } from "./formats.ts";
+import { isInteger, type Precision } from "./precisions.ts";
+import type { Shape } from "./problem.ts";
+
+export const patterns = {
+  /** Uniform between -1 and 1, with every mantissa bit random. */
+  random: 0,
+  /** Whole numbers, whose products and sums are exact. */
+  integers: 1,
+  /** A is random and each column of B holds a single 1 or -1, so C must be A's own bits. */
+  permutation: 2,
+} as const;
+
+/** A pair of input matrices. */
+export interface Inputs extends Shape {
+  pattern: number;
+  seedA: number;
+  seedB: number;
+  /** For integers, how many values there are around 0. Otherwise the mantissa bits to set. */
+  spread: number;
+  /** XORed into A's random bits. All ones gives the complement of each sign and mantissa. */
+  invert: number;
+}
+
+export const inputParams = ["m", "k", "n", "pattern", "seedA", "seedB", "spread", "invert"] as const;
+
+const seeded = (shape: Shape, seed: number) => ({ ...shape, seedA: mix(seed), seedB: mix(~seed), invert: 0 });
+
+/** Inputs that use every bit of the precision, and so draw the most power. */
+export function randomInputs(precision: Precision, shape: Shape, seed: number): Inputs {
+  const { input, usedMantissaBits = mantissaBits(input) } = precision;
+  if (isInteger(precision)) return { ...seeded(shape, seed), pattern: patterns.integers, spread: 2 ** input.bits };
+  return { ...seeded(shape, seed), pattern: patterns.random, spread: usedMantissaBits };
+}
+
+/** Integers so small that no sum of K products can round, even in a float. */
+export function integerInputs(precision: Precision, shape: Shape, seed: number): Inputs {
+  const largest = Math.min(precision.largestInteger ?? 31, Math.floor(Math.sqrt(2 ** 24 / shape.k)));
+  return { ...seeded(shape, seed), pattern: patterns.integers, spread: 2 * largest + 1 };
+}
+
+/** Two permutation rounds that between them set and clear every sign and mantissa bit of every output. */
+export function permutationInputs(precision: Precision, shape: Shape, seed: number): Inputs[] {
+  const inputs = { ...randomInputs(precision, shape, seed), pattern: patterns.permutation };
+  return [inputs, { ...inputs, invert: 0xffffffff }];
+}
+
+/** The row of B that holds `column`'s 1 or -1. */
+export const selectedRow = (inputs: Inputs, column: number) =>
+  ((Math.imul(column, 40503) + inputs.seedB) >>> 0) % inputs.k;
+
+/** A[line][depth], or B[depth][line]. */
+export function inputElement(inputs: Inputs, isB: boolean, line: number, depth: number): number {
+  const { pattern, spread } = inputs;
+  const index = line * inputs.k + depth;
+  const word = isB ? randomWord(inputs.seedB, index) : randomWord(inputs.seedA, index) ^ inputs.invert;
+  if (pattern === patterns.integers) return (((word >>> 16) * spread) >>> 16) - (spread > 2 ? spread >>> 1 : 0);
+  const sign = word >>> 31 ? -1 : 1;
+  if (pattern === patterns.permutation && isB) return depth === selectedRow(inputs, line) ? sign : 0;
+  // Each binade is half as likely as the one above it, down to the least that FP8 holds.
+  const halvings = 1 + Math.clz32((word << 1) | (1 << 26));
+  const mantissa = word & (-1 << Math.max(0, 23 - spread)) & 0x7fffff;
+  const tail = spread > 23 ? mix(word >>> 0) >>> 3 : 0;
+  return (sign * (1 + mantissa / 2 ** 23 + tail / 2 ** 52)) / (1 << halvings);
+}
+
+/** The same functions for the inputs in `p`. */
+export const inputsWgsl = /* wgsl */ `${mixWgsl}
+
+fn selected_row(column: u32) -> u32 { return (column * 40503 + p.seedB) % p.k; }
+
+fn input_element(is_b: bool, line: u32, depth: u32) -> f32 {
+  let word = random_word(select(p.seedA, p.seedB, is_b), line * p.k + depth) ^ select(p.invert, 0, is_b);
+  if (p.pattern == ${patterns.integers}) {
+    return f32(i32(((word >> 16) * p.spread) >> 16) - i32(select(0, p.spread >> 1, p.spread > 2)));
+  }
+  let sign = word & 0x80000000;
+  if (p.pattern == ${patterns.permutation} && is_b) {
+    return select(0, bitcast<f32>(sign | 0x3f800000), depth == selected_row(line));
+  }
+  let exponent = 126 - countLeadingZeros((word << 1) | (1 << 26));
+  return bitcast<f32>(sign | (exponent << 23) | (word & (0xffffffffu << (23 - p.spread)) & 0x7fffff));
+}`;

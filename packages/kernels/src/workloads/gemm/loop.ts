@@ -1,0 +1,119 @@
+import { type PendingDigest, prepareDigests, sameDigest } from "../../device/digest.ts";
+import type { DeviceBuffer } from "../../device/kernel.ts";
+import { mix, randomWord } from "../../device/mix.ts";
+import type { Loop } from "../../device/slices.ts";
+import type { Setting } from "../workload.ts";
+import type { PendingCheck, Product } from "./checks/check.ts";
+import { prepareChecksums } from "./checks/checksums.ts";
+import { preparePermutationCheck } from "./checks/permutation.ts";
+import { checkSamples } from "./checks/samples.ts";
+import { type Inputs, integerInputs, permutationInputs, randomInputs } from "./inputs.ts";
+import { allocateMatrices } from "./matrices.ts";
+import type { Multiplier } from "./multipliers/multiplier.ts";
+import { isInteger, type Precision, sumFormat } from "./precisions.ts";
+import { operationsOf, type Shape } from "./problem.ts";
+
+/** Inputs last for this many slices, about 5 s. A slice has a repeat or more, so exact rounds stay under 3%. */
+const slicesPerEpoch = 100;
+
+/** One multiplication, queued with its check. */
+interface Round {
+  check: PendingCheck;
+  /** With this round, every kind of check has run. */
+  covers?: boolean;
+}
+
+/**
+ * Loops a GEMM in epochs. Each begins with the exact rounds, then checks the first product of two random inputs
+ * independently, then alternates between those two. So a repeat that wrote nothing leaves the other's result behind.
+ */
+export async function checkedLoop(
+  { device, arena, seed }: Setting,
+  precision: Precision,
+  shape: Shape,
+  multiplier: Multiplier,
+): Promise<Loop> {
+  const { padded, output, sumError } = multiplier;
+  const wide = sumFormat(precision);
+  const { a, b, c, fillA, fillB } = await allocateMatrices(device, arena, precision, multiplier);
+  const otherA = await arena.allocate(a.bytes);
+  const multiply = await multiplier.compile(output, arena);
+  const multiplyWide = output === wide ? multiply : await multiplier.compile(wide, arena);
+  const checkSums = await prepareChecksums(device, arena, shape);
+  const checkPermutation = await preparePermutationCheck(device, arena);
+  const beginDigests = await prepareDigests(device, arena);
+
+  const productOf = (inputs: Inputs, format = output): Product => ({ c, stride: padded.n, format, inputs, sumError });
+  let digests = beginDigests();
+  let slices = 0;
+
+  function checkIndependently(product: Product): PendingCheck {
+    const samples = checkSamples(device, product);
+    const sums = checkSums(product);
+    return () => samples() ?? sums();
+  }
+
+  function* exactRounds(epochSeed: number): Generator<Round> {
+    const integers = integerInputs(precision, shape, epochSeed);
+    fillA(a, integers);
+    fillB(b, integers);
+    multiplyWide({ a, b, c });
+    yield { check: checkIndependently(productOf(integers, wide)) };
+    for (const [index, inputs] of permutationInputs(precision, shape, mix(epochSeed)).entries()) {
+      fillA(a, inputs);
+      if (index === 0) fillB(b, inputs);
+      multiply({ a, b, c });
+      yield { check: checkPermutation(productOf(inputs)) };
+    }
+  }
+
+  function multiplyAndDigest(matrix: DeviceBuffer): PendingDigest {
+    multiply({ a: matrix, b, c });
+    return digests.add(c, (padded.m * padded.n * output.bits) / 8);
+  }
+
+  function* randomRounds(epochSeed: number): Generator<Round> {
+    const inputs = randomInputs(precision, shape, epochSeed);
+    const firsts: { matrix: DeviceBuffer; first: PendingDigest }[] = [];
+    fillB(b, inputs);
+    for (const [index, matrix] of [a, otherA].entries()) {
+      const own = { ...inputs, seedA: randomWord(inputs.seedA, index) };
+      fillA(matrix, own);
+      firsts.push({ matrix, first: multiplyAndDigest(matrix) });
+      yield { check: checkIndependently(productOf(own)) };
+    }
+    const lastSlice = slices + slicesPerEpoch;
+    while (slices < lastSlice) {
+      for (const { matrix, first } of firsts) {
+        const repeat = multiplyAndDigest(matrix);
+        const message = "a repeat differs from the first result for the same inputs";
+        yield { check: () => (sameDigest(first(), repeat()) ? undefined : { check: "digest", message }), covers: true };
+      }
+    }
+  }
+
+  function* epochs(): Generator<Round, never> {
+    for (let epoch = 0; ; epoch++) {
+      // Integer GEMM is exact in every round.
+      if (!isInteger(precision)) yield* exactRounds(randomWord(seed, 2 * epoch));
+      yield* randomRounds(randomWord(seed, 2 * epoch + 1));
+    }
+  }
+
+  const schedule = epochs();
+  let covered = false;
+  return {
+    amountPerRepeat: operationsOf(shape),
+    enqueue(repeats) {
+      slices++;
+      digests = beginDigests();
+      const rounds = Array.from({ length: repeats }, () => schedule.next().value);
+      digests.finish();
+      return () => {
+        covered ||= rounds.some(({ covers }) => covers);
+        const mismatches = rounds.flatMap(({ check }) => check() ?? []);
+        return { amount: repeats * operationsOf(shape), checks: repeats, mismatches, covered };
+      };
+    },
+  };
+}

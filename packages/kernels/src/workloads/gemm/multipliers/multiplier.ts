@@ -1,0 +1,50 @@
+import type { Arena } from "../../../device/arena.ts";
+import { roundUp } from "../../../device/device.ts";
+import type { DeviceBuffer } from "../../../device/kernel.ts";
+import type { Setting } from "../../workload.ts";
+import type { Format } from "../formats.ts";
+import type { Precision } from "../precisions.ts";
+import type { Shape } from "../problem.ts";
+
+export interface Operands {
+  a: DeviceBuffer;
+  b: DeviceBuffer;
+  /** Row-major, [padded.m][padded.n]. */
+  c: DeviceBuffer;
+}
+
+/** Queues C = A times B. */
+export type Multiply = (operands: Operands) => void;
+
+/** One way to multiply a given problem: a kernel with its tiling, or a library's algorithm. */
+export interface Multiplier {
+  name: string;
+  /** The problem rounded up to whole tiles. The padding holds zeros, so no kernel needs code for edges. */
+  padded: Shape;
+  /** Whether K is the contiguous index of A and of B. */
+  kInner: { a: boolean; b: boolean };
+  /** What random rounds write. Exact integer rounds write the precision's sum format. */
+  output: Format;
+  /** How far summing may stray, as a share of a typical output. */
+  sumError: number;
+  compile(output: Format, arena: Arena): Promise<Multiply>;
+}
+
+/** An implementation's multipliers for a problem, the likeliest to win first. */
+export type Offer = (
+  setting: Setting,
+  precision: Precision,
+  shape: Shape,
+) => Promise<{ multipliers: Multiplier[]; version?: string }>;
+
+export const padTo = (shape: Shape, tile: Shape): Shape => ({
+  m: roundUp(shape.m, tile.m),
+  k: roundUp(shape.k, tile.k),
+  n: roundUp(shape.n, tile.n),
+});
+
+/** Rounding to nearest errs both ways, so the error of `k` sums grows as a random walk. */
+export const roundedSumError = (k: number, mantissaBits = 23) => Math.sqrt(k) * 2 ** -mantissaBits;
+
+/** Tensor cores cut each partial sum short, so their errors add up, once for every four or more products. */
+export const truncatedSumError = (k: number) => roundedSumError(k) + (k / 4) * 2 ** -23;

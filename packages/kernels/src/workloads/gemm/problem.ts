@@ -1,0 +1,58 @@
+import { UsageError } from "@burnwatch/contract";
+import type { Adapter, Hardware } from "../../api.ts";
+import { operationsPerUnitClock } from "../../device/peaks.ts";
+import { type Precision, sumFormat } from "./precisions.ts";
+
+/** C (m x n) = A (m x k) times B (k x n). */
+export interface Shape {
+  m: number;
+  k: number;
+  n: number;
+}
+
+const maxSide = 65536;
+/** Kernels index elements with 32 bits, padding included. */
+const maxElements = 2 ** 31;
+
+export const formatShape = ({ m, k, n }: Shape) => `${m}x${k}x${n}`;
+
+export const operationsOf = ({ m, k, n }: Shape) => 2 * m * k * n;
+
+/** Reads `MxKxN`, or one number for a cube. */
+export function parseShape(text: string): Shape {
+  const match = /^(\d+)(?:[x×](\d+)[x×](\d+))?$/i.exec(text.trim().replace(/\s*([x×])\s*/gi, "$1"));
+  if (!match) throw new UsageError(`a GEMM size is MxKxN, such as 4096x2048x1024, not "${text}"`);
+  const m = Number(match[1]);
+  const k = Number(match[2] ?? m);
+  const n = Number(match[3] ?? m);
+  if (Math.min(m, k, n) < 1 || Math.max(m, k, n) > maxSide) {
+    throw new UsageError(`each side of a GEMM size is from 1 to ${maxSide}, unlike ${text}`);
+  }
+  if (Math.max(m * k, k * n, m * n) > maxElements) {
+    throw new UsageError(`a matrix holds at most ${maxElements} elements, and ${text} needs more`);
+  }
+  return { m, k, n };
+}
+
+const cube = (side: number): Shape => ({ m: side, k: side, n: side });
+
+/** The problem for a card. It follows the model alone, so that like cards run the same one. */
+export function defaultShape(precision: Precision, adapter: Adapter, hardware: Hardware | undefined): Shape {
+  if (adapter.kind !== "gpu") return cube(256);
+  if (!hardware) return cube(adapter.unifiedMemory && adapter.vendor !== "apple" ? 2048 : 4096);
+  // A whole number of tiles for each SM leaves none idle in the last wave.
+  const large = hardware.units >= 64 && hardware.units % 2 === 0;
+  const m = hardware.units * (large ? 64 : 128);
+  const perClock = operationsPerUnitClock(hardware, precision.name) ?? (precision.input.bits === 64 ? 4 : 256);
+  // A token few units for this precision would take seconds over the full problem.
+  if (perClock < 64) return { m, k: 1024, n: 1024 };
+  // The output is written and digested once however long K is, so a long K makes both cheap.
+  const shape = { m, k: precision.input.bits < 32 ? 16384 : 8192, n: large ? 8192 : 4096 };
+  return shrinkToFit(shape, precision, (adapter.memoryBytes ?? Number.POSITIVE_INFINITY) / 4);
+}
+
+function shrinkToFit(shape: Shape, precision: Precision, bytes: number): Shape {
+  const { m, k, n } = shape;
+  const needed = ((2 * m * k + k * n) * precision.input.bits + m * n * sumFormat(precision).bits) / 8;
+  return needed <= bytes || n <= 256 ? shape : shrinkToFit({ m, k: k / 2, n: n / 2 }, precision, bytes);
+}

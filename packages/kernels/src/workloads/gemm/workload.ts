@@ -1,0 +1,74 @@
+import type { Implementation } from "@burnwatch/contract";
+import { UnsupportedError } from "../../api.ts";
+import { Arena } from "../../device/arena.ts";
+import { arithmeticPeak } from "../../device/peaks.ts";
+import type { Loop } from "../../device/slices.ts";
+import { timeRepeat, tune } from "../../device/tuning.ts";
+import type { Prepared, Setting, Workload } from "../workload.ts";
+import { randomInputs } from "./inputs.ts";
+import { checkedLoop } from "./loop.ts";
+import { allocateMatrices } from "./matrices.ts";
+import type { Multiplier, Offer } from "./multipliers/multiplier.ts";
+import { isInteger, type Precision, precisions } from "./precisions.ts";
+import { defaultShape, formatShape, operationsOf, parseShape, type Shape } from "./problem.ts";
+
+const offers: Partial<Record<Implementation, () => Promise<{ offer: Offer }>>> = {
+  cublas: () => import("./multipliers/cublas.ts"),
+  wgsl: () => import("./multipliers/wgsl.ts"),
+  js: () => import("./multipliers/js.ts"),
+};
+
+/** The bare multiplication on one random input: for tuning, and for measuring what the checks cost. */
+async function uncheckedLoop(
+  { device, arena, seed }: Setting,
+  precision: Precision,
+  shape: Shape,
+  multiplier: Multiplier,
+): Promise<Loop> {
+  const { fillA, fillB, ...operands } = await allocateMatrices(device, arena, precision, multiplier);
+  const multiply = await multiplier.compile(multiplier.output, arena);
+  const inputs = randomInputs(precision, shape, seed);
+  fillA(operands.a, inputs);
+  fillB(operands.b, inputs);
+  return {
+    amountPerRepeat: operationsOf(shape),
+    enqueue(repeats) {
+      for (let repeat = 0; repeat < repeats; repeat++) multiply(operands);
+      return () => ({ amount: repeats * operationsOf(shape), checks: 0, mismatches: [], covered: true });
+    },
+  };
+}
+
+async function prepare(setting: Setting, precision: Precision): Promise<Prepared> {
+  const { device, hardware, request, implementation, cacheDirectory } = setting;
+  const { model, driver } = device.adapter;
+  const shape = request.problem ? parseShape(request.problem) : defaultShape(precision, device.adapter, hardware);
+  const problem = formatShape(shape);
+  const source = await offers[implementation]?.();
+  if (!source) throw new UnsupportedError(`GEMM has no ${implementation} implementation`);
+  const { multipliers, version } = await source.offer(setting, precision, shape);
+
+  async function measure(candidate: Multiplier): Promise<number> {
+    const arena = new Arena(device);
+    try {
+      return await timeRepeat(await uncheckedLoop({ ...setting, arena }, precision, shape, candidate), setting.submit);
+    } finally {
+      arena.free();
+    }
+  }
+
+  const key = [model, driver, implementation, version, precision.name, problem];
+  const multiplier = await tune({ cacheDirectory, key, candidates: multipliers, measure });
+  const loop = await (request.unchecked ? uncheckedLoop : checkedLoop)(setting, precision, shape, multiplier);
+  return { ...loop, problem, implementationVersion: version, ...arithmeticPeak(hardware, precision.name) };
+}
+
+export const gemmWorkloads: Workload[] = precisions.map((precision) => ({
+  name: `gemm-${precision.name}`,
+  description: `Matrix multiplication in ${precision.description}`,
+  unit: isInteger(precision) ? "op/s" : "flop/s",
+  variants: [""],
+  implementations: precision.implementations,
+  checkProblem: parseShape,
+  prepare: (setting) => prepare(setting, precision),
+}));

@@ -1,0 +1,24 @@
+import { UsageError, type WorkRequest } from "@burnwatch/contract";
+import { gemmWorkloads } from "./gemm/workload.ts";
+import { memoryGlobal } from "./memory/global.ts";
+import type { Workload } from "./workload.ts";
+
+export const registry: readonly Workload[] = [...gemmWorkloads, memoryGlobal];
+
+/** The workload that a request names. Throws `UsageError` for a request that no card could run. */
+export function checkRequest({ workload: name, variant, problem, implementation }: WorkRequest): Workload {
+  const workload = registry.find((candidate) => candidate.name === name);
+  if (!workload) {
+    throw new UsageError(`unknown workload "${name}"; choose from ${registry.map(({ name }) => name).join(", ")}`);
+  }
+  if (!workload.variants.includes(variant)) {
+    const choices = workload.variants.join(", ");
+    throw new UsageError(`${name} has no variant "${variant}"${choices && `; choose from ${choices}`}`);
+  }
+  if (implementation && !workload.implementations.includes(implementation)) {
+    const choices = workload.implementations.join(", ");
+    throw new UsageError(`${name} has no ${implementation} implementation; choose from ${choices}`);
+  }
+  if (problem !== undefined) workload.checkProblem(problem);
+  return workload;
+}

@@ -1,0 +1,29 @@
+import type { Implementation, Work, WorkRequest } from "@burnwatch/contract";
+import type { Hardware, WorkloadInfo } from "../api.ts";
+import type { Arena } from "../device/arena.ts";
+import type { Device } from "../device/device.ts";
+import type { Loop } from "../device/slices.ts";
+
+/** What a workload is set up with. */
+export interface Setting {
+  device: Device;
+  /** Freed with the load, or when set-up fails. */
+  arena: Arena;
+  /** `device.submit` for set-up and tuning, which tells the runner that the card is being waited for. */
+  submit(): Promise<number>;
+  implementation: Implementation;
+  hardware: Hardware | undefined;
+  request: WorkRequest;
+  seed: number;
+  cacheDirectory: string;
+}
+
+export type Prepared = Loop & Pick<Work, "problem" | "implementationVersion" | "peak" | "peakPerClock">;
+
+export interface Workload extends WorkloadInfo {
+  /** Fastest first. */
+  implementations: readonly Implementation[];
+  /** Throws `UsageError` unless `problem` is one that the workload can be asked for. */
+  checkProblem(problem: string): void;
+  prepare(setting: Setting): Promise<Prepared>;
+}

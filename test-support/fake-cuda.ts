@@ -1,0 +1,67 @@
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from "node:fs";
+import { delimiter, join } from "node:path";
+
+const sources = join(import.meta.dirname, "fake-cuda");
+const kernels = join(import.meta.dirname, "../packages/kernels/src");
+
+export type CudaFault = "wrong-results" | "hang" | "lost" | "illegal-address" | "crash" | "out-of-memory";
+
+export interface FakeCudaOptions {
+  cards?: number;
+  /** By card. The time counts from when the worker opens the card. */
+  faults?: Record<number, { fault: CudaFault; afterSeconds?: number }>;
+  cublas?: boolean;
+  /** A CUresult for `cuInit` to give, such as 803 for a version mismatch. */
+  initError?: number;
+  driverVersion?: number;
+  architecture?: number;
+}
+
+/** Compiles the libraries, once for each state of their sources. */
+function compiled(): string {
+  const hash = createHash("sha256");
+  for (const folder of [sources, kernels]) {
+    const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).sort();
+    for (const file of files.filter((name) => /\.(cu|cuh|cpp|h)$/.test(name)))
+      hash.update(readFileSync(join(folder, file)));
+  }
+  const folder = join(import.meta.dirname, "../node_modules/.cache/fake-cuda", hash.digest("hex").slice(0, 16));
+  if (existsSync(folder)) return folder;
+  const draft = `${folder}-${process.pid}`;
+  mkdirSync(join(draft, "cublas"), { recursive: true });
+  const flags = ["-std=c++17", "-O2", "-fopenmp-simd", "-fno-strict-aliasing", "-shared", "-fPIC", "-Wl,-Bsymbolic"];
+  const driver = join(draft, "libcuda.so.1");
+  execFileSync("g++", [...flags, join(sources, "driver.cpp"), "-Wl,-soname,libcuda.so.1", "-o", driver]);
+  execFileSync("g++", [...flags, join(sources, "cublas.cpp"), driver, "-o", join(draft, "cublas/libcublasLt.so.12")]);
+  try {
+    renameSync(draft, folder);
+  } catch (error) {
+    // Another test may have finished the same build first.
+    if (!existsSync(folder)) throw error;
+  }
+  return folder;
+}
+
+/**
+ * The variables under which a process finds a fake CUDA driver that runs our kernels on the CPU. Card i has the UUID
+ * and PCI address of the fake NVML's card i. Give the environment to build on, so that its library path is kept.
+ */
+export function fakeCudaEnvironment(options: FakeCudaOptions = {}, base: NodeJS.ProcessEnv = process.env) {
+  const { cards = 1, faults = {}, cublas = true, initError = 0, driverVersion = 12040, architecture = 89 } = options;
+  const folder = compiled();
+  const asked = Object.entries(faults).map(([card, { fault, afterSeconds = 0 }]) => [
+    `FAKE_CUDA_FAULT_${card}`,
+    `${fault} ${afterSeconds}`,
+  ]);
+  return {
+    LD_LIBRARY_PATH: [folder, base.LD_LIBRARY_PATH].filter(Boolean).join(delimiter),
+    BURNWATCH_CUBLAS: join(folder, cublas ? "cublas" : "absent"),
+    FAKE_CUDA_CARDS: String(cards),
+    FAKE_CUDA_INIT_ERROR: String(initError),
+    FAKE_CUDA_VERSION: String(driverVersion),
+    FAKE_CUDA_ARCHITECTURE: String(architecture),
+    ...Object.fromEntries(asked),
+  } as Record<string, string>;
+}
