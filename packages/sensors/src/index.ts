@@ -1,0 +1,3 @@
+export { readHostInventory } from "./host-inventory.ts";
+export type { Pace } from "./protocol.ts";
+export { type SensorOptions, type Sensors, startSensors } from "./sensors.ts";

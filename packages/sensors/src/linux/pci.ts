@@ -1,0 +1,42 @@
+import { type CardIdentity, normalizePci, slotUuid, vendorFromPciId } from "@burnwatch/contract";
+import { Files } from "./files.ts";
+
+const files = new Files();
+const displayClass = 0x03;
+const vendorNames = { nvidia: "NVIDIA", amd: "AMD", intel: "Intel", apple: "Apple", other: "Unknown" };
+
+export interface PciGpu {
+  directory: string;
+  driver: string | undefined;
+  identity: CardIdentity;
+}
+
+export const pciDirectory = (sysfsRoot: string, pci: string) => `${sysfsRoot}/bus/pci/devices/${pci}`;
+
+/** Names a display device from what the kernel has cached, which does not wake it. */
+export async function readPciGpu(directory: string): Promise<PciGpu | undefined> {
+  const uevent = (await files.text(`${directory}/uevent`)) ?? "";
+  const entry = (key: string) => new RegExp(`^${key}=(.*)$`, "m").exec(uevent)?.[1];
+  const pci = normalizePci(entry("PCI_SLOT_NAME") ?? "");
+  const [vendorId = "", deviceId = ""] = entry("PCI_ID")?.toLowerCase().split(":") ?? [];
+  const driver = entry("DRIVER");
+  // AMD's Instinct cards call themselves accelerators.
+  const isGpu = Number.parseInt(entry("PCI_CLASS") ?? "", 16) >> 16 === displayClass || driver === "amdgpu";
+  if (!pci || !isGpu) return undefined;
+  const vendor = vendorFromPciId(Number.parseInt(vendorId, 16));
+  const model = `${vendorNames[vendor]} GPU ${vendorId}:${deviceId}`;
+  return { directory, driver, identity: { uuid: slotUuid(pci), model, vendor, pci } };
+}
+
+/** NVIDIA's GPUs on the bus, but for those set aside for virtual machines. */
+export async function findNvidiaGpus(sysfsRoot: string): Promise<PciGpu[]> {
+  const addresses = await files.names(pciDirectory(sysfsRoot, ""), /:/);
+  const gpus = await Promise.all(addresses.map((pci) => readPciGpu(pciDirectory(sysfsRoot, pci))));
+  return gpus.flatMap((gpu) => (gpu?.identity.vendor === "nvidia" && !/vfio|stub/.test(gpu.driver ?? "") ? gpu : []));
+}
+
+/** Whether a device is suspended now, has been before, or never has. */
+export async function readSleep(directory: string | undefined): Promise<"asleep" | "sometimes" | "never"> {
+  if ((await files.text(`${directory}/power/runtime_status`))?.startsWith("suspend")) return "asleep";
+  return (await files.number(`${directory}/power/runtime_suspended_time`)) ? "sometimes" : "never";
+}

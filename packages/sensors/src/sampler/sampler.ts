@@ -1,0 +1,83 @@
+import { type HostReadings, messageOf } from "@burnwatch/contract";
+import { nowSeconds, within } from "../clock.ts";
+import { notAnswering, sourceFailed } from "../problems.ts";
+import type { Pace, Sample, SampleRequest, SourceReport, Tally } from "../protocol.ts";
+import { openHost } from "../sources/host.ts";
+import { sourceDefinitions } from "../sources/registry.ts";
+import type { SourceContext, SourceDefinition, SourceRead } from "../sources/source.ts";
+import { Poll } from "./poll.ts";
+
+/** A read that takes longer goes out with a later sample. */
+const waitSeconds = { load: 0.22, idle: 1 };
+const hostRestSeconds = 0.9;
+const hostDeadlineSeconds = 10;
+/** How often a source that does not apply is looked for again. */
+const absentRestSeconds = 30;
+
+interface OpenSource {
+  definition: SourceDefinition;
+  poll: Poll<SourceRead | undefined>;
+}
+
+function report({ definition, poll }: OpenSource): SourceReport | undefined {
+  const source = definition.name;
+  if (poll.waitingSeconds > definition.deadlineSeconds) {
+    const problem = notAnswering(`The ${source} source`);
+    return { source, cards: [], problem, durationSeconds: poll.waitingSeconds, wantsRestart: definition.inProcess };
+  }
+  if (!poll.last?.value) return undefined;
+  const { takenAt = poll.last.at, ...result } = poll.last.value;
+  return { source, ...result, durationSeconds: poll.last.durationSeconds, ageSeconds: nowSeconds() - takenAt };
+}
+
+/** Reads every source side by side, and answers on time whatever they do. */
+export class Sampler {
+  #pace: Pace;
+  #tally: Tally = { readErrors: {}, xids: [] };
+  readonly #sources: OpenSource[];
+  readonly #host: Poll<HostReadings>;
+
+  constructor(options: SampleRequest) {
+    this.#pace = options.pace;
+    this.#sources = sourceDefinitions
+      .filter(({ name }) => options.source === "auto" || options.source === name)
+      .map((definition) => this.#open(definition, options));
+    const readHost = openHost(options);
+    this.#host = new Poll(() => readHost().catch(() => ({})));
+  }
+
+  async sample(pace: Pace): Promise<Sample> {
+    this.#pace = pace;
+    const reads = this.#sources.map(({ definition, poll }) =>
+      poll.refresh(poll.last?.value ? definition.restSeconds?.[pace] : absentRestSeconds),
+    );
+    await within(waitSeconds[pace], Promise.all([...reads, this.#host.refresh(hostRestSeconds)]));
+    const tally = this.#tally;
+    this.#tally = { readErrors: {}, xids: [] };
+    return {
+      reports: this.#sources.flatMap((source) => report(source) ?? []),
+      starting: this.#sources.flatMap((source) => (source.poll.last || report(source) ? [] : source.definition.name)),
+      host: (this.#host.waitingSeconds < hostDeadlineSeconds && this.#host.last?.value) || {},
+      tally,
+    };
+  }
+
+  #open(definition: SourceDefinition, { source, sysfsRoot }: SampleRequest): OpenSource {
+    const { name } = definition;
+    const currentPace = () => this.#pace;
+    const context: SourceContext = {
+      sysfsRoot,
+      chosen: source === name,
+      get pace() {
+        return currentPace();
+      },
+      countReadError: () => {
+        this.#tally.readErrors[name] = (this.#tally.readErrors[name] ?? 0) + 1;
+      },
+      countXid: (uuid, code) => this.#tally.xids.push({ uuid, code }),
+    };
+    const read = definition.open(context);
+    const fail = (error: unknown): SourceRead => ({ cards: [], problem: sourceFailed(`${name}: ${messageOf(error)}`) });
+    return { definition, poll: new Poll(() => read().catch(fail)) };
+  }
+}

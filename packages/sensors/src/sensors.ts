@@ -1,0 +1,91 @@
+import type { SensorSnapshot } from "@burnwatch/contract";
+import { nowSeconds } from "./clock.ts";
+import { Ledger } from "./ledger.ts";
+import { notAnswering } from "./problems.ts";
+import type { Pace, Sample, SamplerOptions } from "./protocol.ts";
+import { Supervisor } from "./supervisor.ts";
+
+const periodSeconds = { load: 0.25, idle: 5 };
+/** Past the deadlines of the sources and of the sampler, so that they can give the better reason. */
+const firstDeadlineSeconds = 12;
+
+export interface SensorOptions extends SamplerOptions {
+  /** The path of dist/sampler.js. */
+  entry: string;
+  pace: Pace;
+  onSnapshot(snapshot: SensorSnapshot): void;
+}
+
+export interface Sensors {
+  /** Resolves once the GPU sources have answered or missed a deadline. Never rejects. */
+  first: Promise<SensorSnapshot>;
+  /** Four snapshots a second under load, one in five seconds when idle. */
+  setPace(pace: Pace): void;
+  /** Ends the sampler within half a second. No snapshot follows. */
+  stop(): Promise<void>;
+}
+
+/** The last resort is slow, and worth waiting for only where nothing else found a card. */
+const isSettled = ({ starting, reports }: Sample) =>
+  starting.every((source) => source === "systeminformation" && reports.some(({ cards }) => cards.length > 0));
+
+/** Samples the host's sensors in a child process. Snapshots keep coming whatever happens to it. */
+export function startSensors({ entry, source, sysfsRoot, pace, onSnapshot }: SensorOptions): Sensors {
+  const ledger = new Ledger();
+  let phase: "starting" | "running" | "stopped" = "starting";
+  let timer: NodeJS.Timeout | undefined;
+  let resolveFirst: (snapshot: SensorSnapshot) => void = () => {};
+  const first = new Promise<SensorSnapshot>((resolve) => {
+    resolveFirst = resolve;
+  });
+
+  const supervisor = new Supervisor(entry, {
+    onSample(sample) {
+      ledger.accept(sample, nowSeconds());
+      if (phase === "running" || isSettled(sample)) publish();
+    },
+    onOutage: fail,
+  });
+  const request = () => supervisor.request({ source, sysfsRoot, pace });
+  const deadline = setTimeout(() => fail(notAnswering("The sensor process")), firstDeadlineSeconds * 1000);
+
+  function fail(problem: Parameters<Ledger["fail"]>[0]) {
+    ledger.fail(problem, source === "auto" ? "sampler" : source);
+    publish();
+  }
+
+  function publish() {
+    const snapshot = ledger.snapshot(nowSeconds());
+    if (phase === "starting") {
+      phase = "running";
+      clearTimeout(deadline);
+      schedule();
+      resolveFirst(snapshot);
+    }
+    onSnapshot(snapshot);
+  }
+
+  function schedule() {
+    clearInterval(timer);
+    timer = setInterval(request, periodSeconds[phase === "starting" ? "load" : pace] * 1000);
+  }
+
+  schedule();
+  request();
+  return {
+    first,
+    setPace(next) {
+      if (next === pace || phase === "stopped") return;
+      pace = next;
+      schedule();
+      request();
+    },
+    stop() {
+      phase = "stopped";
+      clearInterval(timer);
+      clearTimeout(deadline);
+      resolveFirst(ledger.snapshot(nowSeconds()));
+      return supervisor.stop();
+    },
+  };
+}

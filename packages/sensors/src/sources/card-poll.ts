@@ -1,0 +1,80 @@
+import type { CardIdentity } from "@burnwatch/contract";
+import { nowSeconds, within } from "../clock.ts";
+import { readSleep } from "../linux/pci.ts";
+import { notAnswering } from "../problems.ts";
+import type { SourceCard } from "../protocol.ts";
+import { Poll } from "../sampler/poll.ts";
+import type { SourceContext, SourceRead } from "./source.ts";
+
+const deadlineSeconds = 3;
+/** A driver can take seconds to bring a card up. */
+const firstWaitSeconds = 8;
+const waitSeconds = { load: 0.15, idle: 0.9 };
+/** Each read restarts a card's idle timer, so one that is known to sleep is left alone long enough to do so. */
+const dozeSeconds = 30;
+
+export interface CardReader {
+  /** Undefined until the driver has named the card. */
+  readonly identity: CardIdentity | undefined;
+  /** The card's directory in sysfs, where its sleep state shows. */
+  readonly directory: string | undefined;
+  read(): Promise<Omit<SourceCard, "identity">>;
+}
+
+/** Reads one card apart from the others, so that its hang costs only its own readings. Leaves it asleep. */
+export class CardPoll {
+  readonly #reader: CardReader;
+  readonly #context: SourceContext;
+  readonly #readings: Poll<Omit<SourceCard, "identity">>;
+  readonly #sleep = new Poll(() => readSleep(this.#reader.directory));
+
+  constructor(reader: CardReader, context: SourceContext) {
+    this.#reader = reader;
+    this.#context = context;
+    this.#readings = new Poll(() => reader.read());
+  }
+
+  refresh(): Promise<void> {
+    return within(this.#readings.last ? waitSeconds[this.#context.pace] : firstWaitSeconds, this.#refresh());
+  }
+
+  async #refresh(): Promise<void> {
+    const wasAsleep = this.#sleep.last?.value === "asleep";
+    if (this.#reader.directory) await this.#sleep.refresh(this.#sleep.last?.value === "never" ? dozeSeconds : 0);
+    const sleep = this.#sleep.last?.value;
+    if (sleep === "asleep") return;
+    const mayDoze = sleep === "sometimes" && !wasAsleep && this.#context.pace === "idle";
+    await this.#readings.refresh(mayDoze ? dozeSeconds : 0);
+  }
+
+  get hung(): boolean {
+    return this.#readings.waitingSeconds > deadlineSeconds;
+  }
+
+  get takenAt(): number {
+    return this.state === "asleep" ? nowSeconds() : (this.#readings.last?.at ?? 0);
+  }
+
+  get state(): SourceCard["state"] {
+    const state = this.#readings.last?.value.state ?? "stale";
+    if (this.hung) return state === "lost" ? "lost" : "stale";
+    return this.#sleep.last?.value === "asleep" ? "asleep" : state;
+  }
+
+  get card(): SourceCard | undefined {
+    const { identity } = this.#reader;
+    const readings = (this.state === "up" && this.#readings.last?.value.readings) || {};
+    return identity && { identity, state: this.state, readings };
+  }
+}
+
+/** Reads all of a source's cards at once. The source is down when every one of them hangs. */
+export async function readCards(polls: CardPoll[], driver: string): Promise<SourceRead> {
+  await Promise.all(polls.map((poll) => poll.refresh()));
+  return {
+    cards: polls.flatMap((poll) => poll.card ?? []),
+    incomplete: polls.some((poll) => !poll.card && poll.state !== "lost"),
+    takenAt: Math.max(...polls.map((poll) => poll.takenAt)),
+    problem: polls.every((poll) => poll.hung) ? notAnswering(driver) : undefined,
+  };
+}

@@ -1,0 +1,80 @@
+import type { HostReadings } from "@burnwatch/contract";
+import { Files } from "../linux/files.ts";
+import type { SamplerOptions } from "../protocol.ts";
+import { combine, over, positive } from "../values.ts";
+
+const files = new Files();
+const cpuChips = /^(coretemp|k10temp|zenpower|cpu_thermal)$/;
+/** Best first. Tctl may carry an offset for the fans, which Tdie does not. */
+const cpuLabels = [/^Package id/, /^Tdie$/, /^Tctl$/, /^$/];
+
+async function findCpuTemperature(chip: string): Promise<string | undefined> {
+  const inputs = await files.names(chip, /^temp\d+_input$/);
+  const labels = await Promise.all(inputs.map((input) => files.text(`${chip}/${input.replace("input", "label")}`)));
+  const index = cpuLabels.map((best) => labels.findIndex((label) => best.test(label ?? ""))).find((at) => at >= 0);
+  return index === undefined ? undefined : `${chip}/${inputs[index]}`;
+}
+
+/** An ACPI meter covers the whole system, unless it says that it measures a part, as on Grace. */
+async function findMeter(chip: string): Promise<string | undefined> {
+  for (const directory of [chip, `${chip}/device`]) {
+    const [value] = await files.names(directory, /^power1_(input|average)$/);
+    const covers = (await files.text(`${directory}/power1_oem_info`)) ?? "";
+    if (value && !/socket|module|cpu|gpu|sysio/i.test(covers)) return `${directory}/${value}`;
+  }
+  return undefined;
+}
+
+async function findSensors(sysfsRoot: string) {
+  const temperatures: string[] = [];
+  let meter: string | undefined;
+  for (const entry of await files.names(`${sysfsRoot}/class/hwmon`, /^hwmon\d+$/)) {
+    const chip = `${sysfsRoot}/class/hwmon/${entry}`;
+    const name = (await files.text(`${chip}/name`)) ?? (await files.text(`${chip}/device/name`)) ?? "";
+    const temperature = cpuChips.test(name) && (await findCpuTemperature(chip));
+    if (temperature) temperatures.push(temperature);
+    if (name === "power_meter") meter ??= await findMeter(chip);
+  }
+  return { temperatures, meter };
+}
+
+/** The share of CPU time that was busy since the last call. */
+function openCpuLoad(): () => Promise<number | undefined> {
+  let last: { total: number; idle: number } | undefined;
+  return async () => {
+    // User, nice, system, idle, waiting for I/O, interrupts, soft interrupts and stolen.
+    const ticks = (await files.text("/proc/stat"))?.split(/\s+/, 9).slice(1).map(Number) ?? [];
+    const before = last;
+    last = { total: ticks.reduce((sum, count) => sum + count, 0), idle: (ticks[3] ?? 0) + (ticks[4] ?? 0) };
+    if (!before || last.total <= before.total) return undefined;
+    return Math.min(1, Math.max(0, 1 - (last.idle - before.idle) / (last.total - before.total)));
+  };
+}
+
+async function readWithSysteminformation(): Promise<HostReadings> {
+  const { cpuTemperature, currentLoad } = await import("systeminformation");
+  const [temperature, load] = await Promise.all([cpuTemperature(), currentLoad()]);
+  return {
+    cpuTemperatureCelsius: positive(temperature?.main ?? undefined),
+    cpuLoadRatio: over(load?.currentLoad ?? undefined, 100),
+  };
+}
+
+/**
+ * The host's own readings. On Linux they come straight from the kernel, since systeminformation reads every hwmon
+ * chip to find the CPU's, and so wakes a sleeping GPU.
+ */
+export function openHost({ source, sysfsRoot }: SamplerOptions): () => Promise<HostReadings> {
+  if (process.platform !== "linux" || source === "systeminformation") return readWithSysteminformation;
+  const found = findSensors(sysfsRoot);
+  const readCpuLoad = openCpuLoad();
+  return async () => {
+    const { temperatures, meter } = await found;
+    const millidegrees = await Promise.all(temperatures.map((path) => files.number(path)));
+    return {
+      cpuTemperatureCelsius: over(combine(millidegrees, Math.max), 1000),
+      cpuLoadRatio: await readCpuLoad(),
+      powerWatts: meter === undefined ? undefined : over(positive(await files.number(meter)), 1e6),
+    };
+  };
+}

@@ -1,0 +1,72 @@
+// What NVML and nvidia-smi have in common.
+import type { CardReadings, ThrottleReason } from "@burnwatch/contract";
+import { type PciGpu, readSleep } from "../linux/pci.ts";
+import type { SourceCard } from "../protocol.ts";
+import { minus } from "../values.ts";
+
+/** In the order of NVML's bits, each with the end of its element's name in nvidia-smi. */
+export const nvidiaThrottleReasons: [ThrottleReason, string][] = [
+  ["idle", "gpu_idle"],
+  ["applications_clocks", "applications_clocks_setting"],
+  ["power_cap", "sw_power_cap"],
+  ["hw_slowdown", "hw_slowdown"],
+  ["sync_boost", "sync_boost"],
+  ["sw_thermal", "sw_thermal_slowdown"],
+  ["hw_thermal", "hw_thermal_slowdown"],
+  ["power_brake", "hw_power_brake_slowdown"],
+  ["display_clocks", "display_clocks_setting"],
+];
+
+type Limits = { slowdown?: number; shutdown?: number };
+
+/** No chip's limit is lower, so a smaller threshold is a margin under an old name. */
+const lowestLimitCelsius = 40;
+const highestLimitCelsius = 200;
+
+/**
+ * Newer cards give a margin (T.Limit) that falls as they heat, and the margins at which they slow and shut down:
+ * 28 with a shutdown margin of -8 leaves 36 degrees. Older cards give temperatures.
+ */
+export function thermalLimits(core: number | undefined, margin: number | undefined, limits: Limits, margins: Limits) {
+  const temperatureLimitCelsius: Limits = {};
+  const temperatureHeadroomCelsius: Limits = {};
+  for (const name of ["slowdown", "shutdown"] as const) {
+    const limit = limits[name];
+    const isMargin = limit !== undefined && limit < lowestLimitCelsius;
+    if (limit !== undefined && !isMargin && limit < highestLimitCelsius) temperatureLimitCelsius[name] = limit;
+    temperatureHeadroomCelsius[name] =
+      minus(margin, margins[name] ?? (isMargin ? limit : undefined)) ?? minus(temperatureLimitCelsius[name], core);
+  }
+  return { temperatureLimitCelsius, temperatureHeadroomCelsius };
+}
+
+export interface Client {
+  pid: number;
+  memoryBytes?: number;
+  compute: boolean;
+  graphics: boolean;
+}
+
+/** More than an unused card holds. */
+const unexplainedBytes = 256 * 2 ** 20;
+
+/**
+ * The clients that compute, or undefined where memory is in use by clients that the driver does not show us.
+ * A desktop's programs are often listed as both kinds, while on a card with no desktop that means Vulkan compute.
+ */
+export function computeProcesses(
+  clients: Client[],
+  card: { hasDesktop: boolean; usedBytes: number | undefined },
+): CardReadings["computeProcesses"] {
+  if (clients.length === 0 && (card.usedBytes ?? 0) > unexplainedBytes) return undefined;
+  return clients
+    .filter(({ compute, graphics }) => compute && !(graphics && card.hasDesktop))
+    .map(({ pid, memoryBytes }) => ({ pid, memoryBytes }));
+}
+
+/** The cards, if every one is asleep. Starting NVML or nvidia-smi would wake them all. */
+export async function allAsleep(gpus: PciGpu[]): Promise<SourceCard[] | undefined> {
+  const sleeps = await Promise.all(gpus.map(({ directory, driver }) => driver === "nvidia" && readSleep(directory)));
+  if (gpus.length === 0 || sleeps.some((sleep) => sleep !== "asleep")) return undefined;
+  return gpus.map(({ identity }) => ({ identity, state: "asleep", readings: {} }));
+}

@@ -1,0 +1,26 @@
+import type { CardReadings } from "@burnwatch/contract";
+import type { Device } from "./device.ts";
+
+const linkCountField = 91;
+/** Replay, recovery and CRC errors, which Hopper gives only as fields. */
+const errorFields = [161, 162, 163];
+const errorCounter = { replay: 0, recovery: 1, crc: 2 };
+
+async function readErrors(device: Device, link: number) {
+  const [replay, recovery, crc] = await device.fields(errorFields, link);
+  return {
+    replay: replay ?? (await device.number("NvLinkErrorCounter", link, errorCounter.replay)),
+    recovery: recovery ?? (await device.number("NvLinkErrorCounter", link, errorCounter.recovery)),
+    crc: crc ?? (await device.number("NvLinkErrorCounter", link, errorCounter.crc)),
+  };
+}
+
+export async function readNvlinks(device: Device): Promise<CardReadings["nvlinks"]> {
+  const [count = 0] = await device.fields([linkCountField]);
+  const links = [];
+  for (let link = 0; link < count; link++) {
+    const state = await device.number("NvLinkState", link);
+    if (state !== undefined) links.push({ link, up: state === 1, errors: state ? await readErrors(device, link) : {} });
+  }
+  return links.length > 0 ? links : undefined;
+}

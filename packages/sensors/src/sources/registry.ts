@@ -1,0 +1,5 @@
+import { nvml } from "./nvml/index.ts";
+import type { SourceDefinition } from "./source.ts";
+
+/** The sources of cards' readings, best first. */
+export const sourceDefinitions: SourceDefinition[] = [nvml];

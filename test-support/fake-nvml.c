@@ -1,0 +1,241 @@
+// A stand-in for libnvidia-ml.so.1. It knows NVML's calls and layouts, and takes every answer from the control file
+// that fake-nvml.ts writes: lines of "CARD KEY STATUS VALUE", where card -1 is the driver itself.
+// -DDRIVER_470 leaves out the functions that later drivers added.
+#include <pthread.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { SUCCESS = 0, UNINITIALIZED = 1, INVALID = 2, UNSUPPORTED = 3, TOO_SMALL = 7, TIMEOUT = 10, WRONG_VERSION = 25 };
+enum { HANG = -1, CRASH = -2, DRIVER = -1, MOST_CARDS = 80, KEY = 32, VALUE = 2048 };
+
+typedef struct Row { struct Row *next; int status; char key[KEY]; char value[]; } Row;
+typedef struct { int index; } *Device;
+typedef unsigned long long u64;
+
+static struct { int index; } devices[MOST_CARDS];
+static Row *tables[MOST_CARDS + 1];
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int initialized;
+
+static void reload(void) {
+  static struct stat loaded;
+  struct stat now;
+  const char *path = getenv("FAKE_NVML_CONTROL");
+  if (!path || stat(path, &now)) return;
+  // The helper gives each version of the file a later time.
+  if (now.st_mtime == loaded.st_mtime) return;
+  FILE *file = fopen(path, "r");
+  if (!file) return;
+  loaded = now;
+  for (int table = 0; table <= MOST_CARDS; table++)
+    for (Row *row; (row = tables[table]); free(row)) tables[table] = row->next;
+  char line[VALUE], key[KEY];
+  for (int card, status, start; fgets(line, sizeof line, file);) {
+    line[strcspn(line, "\n")] = 0;
+    if (sscanf(line, "%d %31s %d %n", &card, key, &status, &start) != 3) continue;
+    Row *row = malloc(sizeof *row + strlen(line + start) + 1);
+    *row = (Row){tables[card + 1], status};
+    strcpy(row->key, key);
+    strcpy(row->value, line + start);
+    tables[card + 1] = row;
+  }
+  fclose(file);
+}
+
+static Row *find(int card, const char *key) {
+  Row *row = tables[card + 1];
+  while (row && strcmp(row->key, key)) row = row->next;
+  return row;
+}
+
+// The key "*" overrides every answer of the driver or of a card. A hang lasts until the control file ends it.
+static int ask(int card, char *value, const char *format, unsigned a, unsigned b) {
+  char key[KEY];
+  snprintf(key, sizeof key, format, a, b);
+  for (;; usleep(50000)) {
+    pthread_mutex_lock(&lock);
+    reload();
+    Row *row = find(DRIVER, "*");
+    if (!row) row = find(card, "*");
+    if (!row) row = find(card, key);
+    int status = row ? row->status : UNSUPPORTED;
+    if (row) strcpy(value, row->value);
+    pthread_mutex_unlock(&lock);
+    if (status == CRASH) abort();
+    if (status != HANG) return initialized || !strcmp(key, "init") ? status : UNINITIALIZED;
+  }
+}
+
+#define ASK(card, format, a, b) \
+  char value[VALUE]; \
+  int status = ask(card, value, format, a, b); \
+  if (status) return status
+#define NUMBER(format, a, b) { ASK(d->index, format, a, b); *out = strtoll(value, 0, 10); return SUCCESS; }
+#define GET(name, type, key) int nvmlDeviceGet##name(Device d, type *out) NUMBER(key, 0, 0)
+#define GET_BY(name, key) int nvmlDeviceGet##name(Device d, unsigned a, unsigned *out) NUMBER(key ".%u", a, 0)
+#define GET_BY_TWO(name, key) \
+  int nvmlDeviceGet##name(Device d, unsigned a, unsigned b, u64 *out) NUMBER(key ".%u.%u", a, b)
+#define TEXT(card, key) { ASK(card, key, 0, 0); return snprintf(out, size, "%s", value) < (int)size ? 0 : TOO_SMALL; }
+#define GET_TEXT(name, key) int nvmlDeviceGet##name(Device d, char *out, unsigned size) TEXT(d->index, key)
+
+int nvmlInit_v2(void) { ASK(DRIVER, "init", 0, 0); initialized = 1; return SUCCESS; }
+int nvmlShutdown(void) { initialized = 0; return SUCCESS; }
+int nvmlSystemGetDriverVersion(char *out, unsigned size) TEXT(DRIVER, "version")
+int nvmlDeviceGetCount_v2(unsigned *out) { ASK(DRIVER, "count", 0, 0); *out = atoi(value); return SUCCESS; }
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, Device *out) {
+  if (index >= MOST_CARDS) return INVALID;
+  ASK(index, "uuid", 0, 0);
+  devices[index].index = index;
+  *out = (Device)&devices[index];
+  return SUCCESS;
+}
+
+GET_TEXT(UUID, "uuid")
+GET_TEXT(Name, "name")
+GET_TEXT(Serial, "serial")
+GET_TEXT(VbiosVersion, "vbios")
+GET_BY(Temperature, "temperature")
+GET_BY(TemperatureThreshold, "threshold")
+GET_BY(ClockInfo, "clock")
+GET_BY(MaxClockInfo, "maxClock")
+GET_BY(NvLinkState, "linkState")
+GET_BY_TWO(TotalEccErrors, "ecc")
+GET_BY_TWO(NvLinkErrorCounter, "linkErrors")
+GET(PowerUsage, unsigned, "power")
+GET(EnforcedPowerLimit, unsigned, "powerLimit")
+GET(PowerManagementDefaultLimit, unsigned, "defaultPowerLimit")
+GET(TotalEnergyConsumption, u64, "energy")
+GET(CurrentClocksThrottleReasons, u64, "throttle")
+GET(SupportedClocksThrottleReasons, u64, "throttleMask")
+GET(FanSpeed, unsigned, "fan")
+GET(PerformanceState, unsigned, "performanceState")
+GET(DisplayActive, unsigned, "display")
+GET(CurrPcieLinkGeneration, unsigned, "pcieGeneration")
+GET(MaxPcieLinkGeneration, unsigned, "maxPcieGeneration")
+GET(CurrPcieLinkWidth, unsigned, "pcieWidth")
+GET(MaxPcieLinkWidth, unsigned, "maxPcieWidth")
+GET(PcieReplayCounter, unsigned, "pcieReplays")
+
+typedef struct { char legacy[16]; unsigned domain, bus, device, id, subsystem; char text[32]; } Pci;
+int nvmlDeviceGetPciInfo_v3(Device d, Pci *out) {
+  ASK(d->index, "bus", 0, 0);
+  *out = (Pci){.bus = atoi(value), .id = 0x233010de};
+  snprintf(out->text, sizeof out->text, "00000000:%02X:00.0", out->bus);
+  return SUCCESS;
+}
+
+int nvmlDeviceGetUtilizationRates(Device d, unsigned out[2]) {
+  ASK(d->index, "utilization", 0, 0);
+  sscanf(value, "%u %u", out, out + 1);
+  return SUCCESS;
+}
+
+int nvmlDeviceGetRemappedRows(Device d, unsigned *corrected, unsigned *uncorrected, unsigned *pending, unsigned *failed) {
+  ASK(d->index, "remap", 0, 0);
+  sscanf(value, "%u %u %u %u", corrected, uncorrected, pending, failed);
+  return SUCCESS;
+}
+
+int nvmlDeviceGetMigMode(Device d, unsigned *current, unsigned *pending) {
+  ASK(d->index, "mig", 0, 0);
+  *current = *pending = atoi(value);
+  return SUCCESS;
+}
+
+typedef struct { u64 total, free, used; } Memory;
+int nvmlDeviceGetMemoryInfo(Device d, Memory *out) {
+  ASK(d->index, "memory", 0, 0);
+  sscanf(value, "%llu %*u %llu", &out->total, &out->free);
+  out->used = out->total - out->free;
+  return SUCCESS;
+}
+
+typedef struct {
+  unsigned id, scope;
+  long long timestamp, latency;
+  int type, status;
+  union { unsigned narrow; u64 wide; } value;
+} Field;
+int nvmlDeviceGetFieldValues(Device d, int count, Field *fields) {
+  for (Field *field = fields; field < fields + count; field++) {
+    char value[VALUE];
+    long long number;
+    field->status = ask(d->index, value, "field.%u.%u", field->id, field->scope);
+    // Whatever the driver does not write is rubbish.
+    field->value.wide = 0xdeadbeefdeadbeef;
+    if (field->status || sscanf(value, "%d %lld", &field->type, &number) != 2) continue;
+    if (field->type == 1 || field->type == 5) field->value.narrow = number;
+    else field->value.wide = number;
+  }
+  return SUCCESS;
+}
+
+typedef struct { unsigned pid; u64 memory; unsigned gpuInstance, computeInstance; } Process;
+static int processes(Device d, const char *key, unsigned *count, Process *out) {
+  ASK(d->index, key, 0, 0);
+  unsigned room = *count, pid;
+  long long memory;
+  *count = 0;
+  for (int at = 0, length; sscanf(value + at, "%u %lld%n", &pid, &memory, &length) == 2; at += length, ++*count)
+    if (*count < room) out[*count] = (Process){pid, memory, -1, -1};
+  return *count > room ? TOO_SMALL : SUCCESS;
+}
+#define GET_PROCESSES(name, key) \
+  int nvmlDeviceGet##name(Device d, unsigned *count, Process *out) { return processes(d, key, count, out); }
+GET_PROCESSES(ComputeRunningProcesses_v2, "compute")
+GET_PROCESSES(GraphicsRunningProcesses_v2, "graphics")
+
+// XIDs are numbered rows. A new event set sees only those raised after it.
+typedef struct { Device device; u64 type, data; unsigned gpuInstance, computeInstance; } Event;
+static unsigned nextXid;
+static u64 registered[MOST_CARDS];
+int nvmlEventSetCreate(void **out) {
+  ASK(DRIVER, "xidCount", 0, 0);
+  nextXid = atoi(value);
+  *out = &nextXid;
+  return SUCCESS;
+}
+
+int nvmlDeviceRegisterEvents(Device d, u64 types, void *set) {
+  registered[d->index] = types;
+  return set == &nextXid ? SUCCESS : INVALID;
+}
+
+int nvmlEventSetWait_v2(void *set, Event *out, unsigned timeout) {
+  char value[VALUE];
+  int status = ask(DRIVER, value, "xid.%u", nextXid, 0), card, code;
+  if (status) return status == UNSUPPORTED ? TIMEOUT : status;
+  nextXid++;
+  sscanf(value, "%d %d", &card, &code);
+  *out = (Event){(Device)&devices[card], 8, code, -1, -1};
+  return registered[card] & 8 ? SUCCESS : TIMEOUT;
+}
+
+#ifndef DRIVER_470
+GET(CurrentClocksEventReasons, u64, "throttle")
+GET(SupportedClocksEventReasons, u64, "throttleMask")
+GET_PROCESSES(ComputeRunningProcesses_v3, "compute")
+GET_PROCESSES(GraphicsRunningProcesses_v3, "graphics")
+
+typedef struct { unsigned version; u64 total, reserved, free, used; } MemoryV2;
+int nvmlDeviceGetMemoryInfo_v2(Device d, MemoryV2 *out) {
+  if (out->version != (sizeof *out | 2 << 24)) return WRONG_VERSION;
+  ASK(d->index, "memory", 0, 0);
+  sscanf(value, "%llu %llu %llu", &out->total, &out->reserved, &out->free);
+  out->used = out->total - out->reserved - out->free;
+  return SUCCESS;
+}
+
+typedef struct { unsigned version; int margin; } Margin;
+int nvmlDeviceGetMarginTemperature(Device d, Margin *out) {
+  if (out->version != (sizeof *out | 1 << 24)) return WRONG_VERSION;
+  ASK(d->index, "margin", 0, 0);
+  out->margin = atoi(value);
+  return SUCCESS;
+}
+#endif
