@@ -1,6 +1,7 @@
 export * from "./card.ts";
 export * from "./card-sensors.ts";
 export * from "./config.ts";
+export * from "./crossover.ts";
 export * from "./errors.ts";
 export * from "./events.ts";
 export * from "./identity.ts";

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { crossoverSchema } from "./crossover.ts";
 
 export const backendNames = ["cuda", "webgpu", "cpu"] as const;
 export type BackendName = (typeof backendNames)[number];
@@ -42,6 +43,9 @@ export const workSchema = z.object({
   peak: z.number().optional(),
   /** The hardware's limit for each cycle of the core clock, where that clock sets the limit. */
   peakPerClock: z.number().optional(),
+  /** The card's streaming multiprocessors, where the rate is also of interest for each one and each cycle. */
+  units: z.int().optional(),
+  crossover: crossoverSchema.optional(),
 });
 export type Work = z.infer<typeof workSchema>;
 

@@ -42,6 +42,12 @@ export interface WorkloadInfo {
   unit: Unit;
   /** `[""]` where there are none. */
   variants: readonly string[];
+  /** Like cards should reach like rates. Not so where the problem follows free memory, or the host sets the pace. */
+  comparable: boolean;
+  /** Has its effect only when all cards begin it together. */
+  inStep: boolean;
+  /** The problems of a sweep, from small to large. Empty where there is none. */
+  sweep: readonly string[];
 }
 
 /** One finished submission, typically 50 ms of work. */

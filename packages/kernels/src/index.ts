@@ -7,9 +7,14 @@ export { workerEnvironment } from "./backends/environment.ts";
 export { openWorkbench } from "./workbench.ts";
 export { checkRequest } from "./workloads/registry.ts";
 
-export const workloads: readonly WorkloadInfo[] = registry.map(({ name, description, unit, variants }) => ({
-  name,
-  description,
-  unit,
-  variants,
-}));
+export const workloads: readonly WorkloadInfo[] = registry.map(
+  ({ name, description, unit, variants, comparable, inStep, sweep }) => ({
+    name,
+    description,
+    unit,
+    variants,
+    comparable,
+    inStep,
+    sweep,
+  }),
+);
