@@ -119,7 +119,7 @@ export const settingTable = {
   "log-level": {
     value: "LEVEL",
     help: "least level to log: info, warn, error or silent",
-    commands: serving,
+    commands: ["serve"],
     schema: choice(["info", "warn", "error", "silent"]),
     default: "info",
   },

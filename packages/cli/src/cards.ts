@@ -1,0 +1,48 @@
+import type { SensorSnapshot, SetupProblem } from "@burnwatch/contract";
+import { type Discovery, discover, type FoundCard, selectCards } from "@burnwatch/runner";
+import { tell } from "./output.ts";
+import { workerEntry } from "./places.ts";
+import type { Configuration } from "./settings/resolve.ts";
+
+export interface Found extends Discovery {
+  snapshot: SensorSnapshot;
+  /** Of sensors and backends. */
+  problems: SetupProblem[];
+}
+
+/** What every host without a GPU hears from the backends. */
+const absenceKinds: SetupProblem["kind"][] = ["no-driver", "no-device", "no-vulkan-loader", "software-only"];
+
+/** Asks the backends and the sensors what the host has. */
+export async function findCards({ settings }: Configuration, sensed: Promise<SensorSnapshot>): Promise<Found> {
+  const allowSoftware = settings["allow-software"] ?? false;
+  const discovery = await discover({ workerEntry, backend: settings.backend, allowSoftware, sensed });
+  const snapshot = await sensed;
+
+  const vendors = snapshot.cards.map(({ identity }) => identity.vendor);
+  const hasOnlyOtherVendors = settings.backend !== "cuda" && vendors.length > 0 && !vendors.includes("nvidia");
+  const problems = [
+    ...snapshot.sources.flatMap(({ problem }) => problem ?? []),
+    ...discovery.surveys.flatMap(({ backend, problems }) =>
+      problems.filter(({ kind }) => {
+        if (kind === "software-only") return !allowSoftware;
+        return !(backend === "cuda" && kind === "no-driver" && hasOnlyOtherVendors);
+      }),
+    ),
+  ];
+  return { ...discovery, snapshot, problems };
+}
+
+/** The cards to load. The CPU never stands in for a GPU that is there but out of reach, since it would pass. */
+export function chooseCards(found: Found, configuration: Configuration): FoundCard[] {
+  const { device, backend, "cpu-fallback": cpuFallback } = configuration.settings;
+  const cards = selectCards(found, device, backend);
+  if (cards.length > 0 || !cpuFallback || backend !== "auto" || showsSignOfGpu(found)) return cards;
+  tell("No GPU was found, so this run loads the CPU and tests no GPU. `burnwatch devices` shows what is missing.");
+  return [found.cpu];
+}
+
+function showsSignOfGpu({ snapshot, surveys }: Found): boolean {
+  if (snapshot.cards.length > 0 || snapshot.sources.some(({ problem }) => problem)) return true;
+  return surveys.some(({ problems }) => problems.some(({ kind }) => !absenceKinds.includes(kind)));
+}

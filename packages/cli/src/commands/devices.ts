@@ -1,0 +1,64 @@
+import { formatTable, plainText } from "@burnwatch/report";
+import { type Found, findCards } from "../cards.ts";
+import { exitStatus } from "../exit-status.ts";
+import { interrupted } from "../interruption.ts";
+import { print, printJson } from "../output.ts";
+import { withSensors } from "../sensing.ts";
+import type { Configuration } from "../settings/resolve.ts";
+
+/** Lists cards, backends and sensors, and explains what is missing. */
+export async function devices(configuration: Configuration, interruption: AbortSignal): Promise<number> {
+  const found = await withSensors(configuration, { pace: "idle" }, (sensors) =>
+    Promise.race([findCards(configuration, sensors.first), interrupted(interruption)]),
+  );
+  if (!found) return exitStatus.untested;
+  const listing = listingOf(found);
+  if (configuration.settings.json) printJson(listing);
+  else print(formatListing(listing));
+  return exitStatus.ok;
+}
+
+function listingOf({ cards, cpu, surveys, snapshot, problems }: Found) {
+  return {
+    format: 1,
+    cards: [...cards, cpu].map(({ card, adapters }) => {
+      const sensed = snapshot.cards.find(({ identity }) => identity.uuid === (card.board ?? card.uuid));
+      return {
+        ...card,
+        state: sensed?.state,
+        backends: adapters.map(({ backend }) => backend),
+        sensors: sensed?.sources ?? [],
+      };
+    }),
+    backends: surveys.map(({ backend, adapters, libraries }) => ({ backend, adapters: adapters.length, libraries })),
+    sensors: snapshot.sources.map(({ source, up }) => ({ source, up })),
+    problems,
+  };
+}
+
+const listed = (names: string[]) => names.join(", ") || "none";
+
+function formatListing({ cards, backends, sensors, problems }: ReturnType<typeof listingOf>): string {
+  const cardRows = cards.map((card) => [
+    card.kind === "cpu" ? "cpu" : String(card.gpu),
+    card.kind === "software" ? `${card.model} (software)` : card.model,
+    listed(card.backends),
+    card.kind === "gpu" ? listed(card.sensors) + (card.state && card.state !== "up" ? ` (${card.state})` : "") : "",
+    card.driver ?? "",
+    card.pci ?? "",
+    card.kind === "gpu" ? card.uuid : "",
+  ]);
+  const backendRows = backends.map(({ backend, adapters, libraries }) => [
+    backend,
+    String(adapters),
+    libraries.map(({ name, location }) => `${name} (${location})`).join(", "),
+  ]);
+  const sensorRows = sensors.map(({ source, up }) => [source, up ? "up" : "down"]);
+  return [
+    ...(cards.some(({ kind }) => kind === "gpu") ? [] : ["No GPU was found."]),
+    formatTable([["Device", "Model", "Backends", "Sensors", "Driver", "PCI", "UUID"], ...cardRows]),
+    formatTable([["Backend", "Devices", "Libraries"], ...backendRows]),
+    formatTable([["Sensor source", "State"], ...sensorRows]),
+    ...problems.map(({ kind, message, advice }) => `${kind}: ${plainText(message)}\n  ${plainText(advice)}`),
+  ].join("\n\n");
+}

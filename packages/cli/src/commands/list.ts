@@ -1,0 +1,21 @@
+import { formatTable } from "@burnwatch/report";
+import { workloads } from "@burnwatch/runner";
+import { exitStatus } from "../exit-status.ts";
+import { print, printJson } from "../output.ts";
+import type { Configuration } from "../settings/resolve.ts";
+
+/** `bench --list`. */
+export function listWorkloads({ settings }: Configuration): number {
+  if (settings.json) {
+    printJson(workloads);
+  } else {
+    const rows = workloads.map(({ name, variants, unit, description }) => [
+      name,
+      variants.join(", "),
+      unit,
+      description,
+    ]);
+    print(formatTable([["Workload", "Variants", "Unit", "Description"], ...rows]));
+  }
+  return exitStatus.ok;
+}

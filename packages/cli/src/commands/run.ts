@@ -1,0 +1,71 @@
+import { join } from "node:path";
+import type { SensorSnapshot, StreamEvent } from "@burnwatch/contract";
+import { type Run, startRun } from "@burnwatch/runner";
+import { readHostInventory } from "@burnwatch/sensors";
+import { chooseCards, findCards } from "../cards.ts";
+import { exitStatus } from "../exit-status.ts";
+import { interrupted } from "../interruption.ts";
+import { tell } from "../output.ts";
+import { newRunDirectory, samplerEntry, stateDirectory, version, workerEntry } from "../places.ts";
+import { planFor } from "../planning.ts";
+import { RunDisplay } from "../run-display.ts";
+import { withSensors } from "../sensing.ts";
+import type { Configuration } from "../settings/resolve.ts";
+
+/** `run` and `bench`: loads the cards, serves metrics meanwhile, and prints the report. */
+export async function run(
+  mode: "burn" | "bench",
+  configuration: Configuration,
+  interruption: AbortSignal,
+): Promise<number> {
+  const { settings } = configuration;
+  const plan = planFor(mode, configuration);
+  const runDirectory = settings.out ?? newRunDirectory();
+  let listener: (snapshot: SensorSnapshot) => void = () => {};
+  let latest: SensorSnapshot | undefined;
+  function onSnapshot(snapshot: SensorSnapshot): void {
+    latest = snapshot;
+    listener(snapshot);
+  }
+
+  return withSensors(configuration, { pace: "load", onSnapshot }, async (sensors) => {
+    const finding = findCards(configuration, sensors.first);
+    // The HTTP server loads while the drivers are being asked.
+    const metrics = await (await import("../run-metrics.ts")).serveRunMetrics(configuration);
+    const found = await Promise.race([finding, interrupted(interruption)]);
+    if (!found) {
+      tell("Stopped before any card was loaded.");
+      return exitStatus.untested;
+    }
+
+    const cards = chooseCards(found, configuration);
+    const display = new RunDisplay(settings);
+    const running: Run = startRun({
+      plan: { ...plan, cards: cards.map(({ card }) => card) },
+      cards,
+      discovered: found.cards,
+      problems: found.problems,
+      workerEntry,
+      version,
+      runDirectory,
+      cacheDirectory: join(stateDirectory(), "tuning"),
+      force: settings.force ?? false,
+      maxTemperatureCelsius: settings["max-temp"],
+      firstSnapshot: latest ?? found.snapshot,
+      inventory: readHostInventory(samplerEntry),
+      onEvent(event: StreamEvent) {
+        if (event.type === "header" && cards.length > 0) tell(metrics.notice);
+        metrics.state.apply(event);
+        display.onEvent(event);
+      },
+    });
+    listener = running.sensed;
+    void interrupted(interruption).then(running.stop);
+    const status = display.finish(await running.report, runDirectory);
+
+    listener = (snapshot) => metrics.state.sensed(snapshot);
+    sensors.setPace("idle");
+    await metrics.linger(interruption);
+    return status;
+  });
+}

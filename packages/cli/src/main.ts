@@ -1,0 +1,35 @@
+#!/usr/bin/env node
+// Imports next to nothing until the handlers stand, since Node's own crash status, 1, would condemn a healthy card.
+import { inspect } from "node:util";
+import { exitStatus } from "./exit-status.ts";
+
+/** Leaves time for the exit itself within the promised 3 s. */
+const stopLimitMs = 2800;
+
+function crash(error: unknown): never {
+  process.stderr.write(`burnwatch: internal error, which says nothing about the cards: ${inspect(error)}\n`);
+  process.exit(exitStatus.internal);
+}
+
+process.on("uncaughtException", crash);
+process.on("beforeExit", () => crash("the command stalled with nothing left to wait for"));
+
+// A reader that has gone away, or a full disk behind a redirection, must not change the verdict.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+// A command keeps `process.exitCode` up to date, so that this deadline ends with the verdict so far.
+const interruption = new AbortController();
+interruption.signal.addEventListener("abort", () => setTimeout(() => process.exit(), stopLimitMs));
+// Ctrl-C under `npm start` arrives twice, so a second signal is no more urgent than the first.
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interruption.abort());
+
+const flushed = (stream: NodeJS.WriteStream) => new Promise((resolve) => stream.write("", resolve));
+
+process.exitCode = exitStatus.untested;
+import("./program.ts")
+  .then(async ({ runProgram }) => {
+    process.exitCode = await runProgram(process.argv.slice(2), interruption.signal);
+    await Promise.all([flushed(process.stdout), flushed(process.stderr)]);
+    process.exit();
+  })
+  .catch(crash);

@@ -1,0 +1,65 @@
+import { type CommandName, UsageError } from "@burnwatch/contract";
+import { Command, CommanderError } from "commander";
+import { exitStatus } from "./exit-status.ts";
+import { tell } from "./output.ts";
+import { version } from "./places.ts";
+import { addFlags } from "./settings/flags.ts";
+import { type Configuration, configure } from "./settings/resolve.ts";
+
+const statuses = `
+Exit status:
+  0  pass or warn    1  fail    2  bad usage or config    3  untested    4  internal error`;
+
+/** Runs the command line and gives its exit status. Each command is imported only when it is the one. */
+export async function runProgram(args: string[], interruption: AbortSignal): Promise<number> {
+  let status: number = exitStatus.ok;
+  const program = new Command("burnwatch")
+    .description("GPU burn-in with checked results, Prometheus metrics and a verdict for each card.")
+    .version(version)
+    .addHelpText("after", statuses)
+    .configureOutput({ outputError: (text) => tell(text.trim().replace("error: ", "").replaceAll("\n", " ")) })
+    .exitOverride();
+
+  function addCommand(
+    name: CommandName,
+    description: string,
+    perform: (configuration: Configuration, command: Command) => Promise<number>,
+  ): Command {
+    const command = program.command(name).description(description);
+    const flags = addFlags(command, name);
+    return command.action(async () => {
+      if (command.args.length > 0) {
+        const text = [...command.args, flags.workload?.text ?? ""].join(",");
+        flags.workload = { text, origin: "WORKLOAD" };
+      }
+      status = await perform(await configure(name, flags, command.getOptionValue("config")), command);
+    });
+  }
+
+  addCommand("run", "Burn in the cards, serve metrics meanwhile, and give each a verdict", async (configuration) =>
+    (await import("./commands/run.ts")).run("burn", configuration, interruption),
+  );
+  addCommand("bench", "Measure workloads and print their figures", async (configuration, command) =>
+    command.getOptionValue("list")
+      ? (await import("./commands/list.ts")).listWorkloads(configuration)
+      : (await import("./commands/run.ts")).run("bench", configuration, interruption),
+  )
+    .argument("[WORKLOAD...]", "the same as --workload")
+    .option("--list", "list the workloads");
+  addCommand("serve", "Publish the cards' sensors to Prometheus, with no load", async (configuration) =>
+    (await import("./commands/serve.ts")).serve(configuration, interruption),
+  );
+  addCommand("devices", "Show the cards, backends and sensors, and how to fix what is missing", async (configuration) =>
+    (await import("./commands/devices.ts")).devices(configuration, interruption),
+  );
+
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return status;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? exitStatus.ok : exitStatus.usage;
+    if (!(error instanceof UsageError)) throw error;
+    tell(error.message);
+    return exitStatus.usage;
+  }
+}

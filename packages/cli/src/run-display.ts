@@ -1,0 +1,25 @@
+import type { Report, Settings, StreamEvent } from "@burnwatch/contract";
+import { createProgressView, formatReport } from "@burnwatch/report";
+import { statusOf } from "./exit-status.ts";
+import { print, printJson, tell, useColor } from "./output.ts";
+
+/** Shows a run's progress on stderr and then its report on stdout, and keeps the exit status up with the verdict. */
+export class RunDisplay {
+  readonly #view = createProgressView(process.stderr);
+
+  constructor(private readonly settings: Settings) {}
+
+  onEvent(event: StreamEvent): void {
+    if (event.type === "judgement") process.exitCode = statusOf(event.report.verdict, this.settings["fail-on"]);
+    this.#view.onEvent(event);
+  }
+
+  /** Gives the exit status. */
+  finish(report: Report, runDirectory: string): number {
+    this.#view.close();
+    tell(`The run's files are in ${runDirectory}`);
+    if (this.settings.json) printJson(report);
+    else print(formatReport(report, { color: useColor() }));
+    return statusOf(report.verdict, this.settings["fail-on"]);
+  }
+}

@@ -1,0 +1,23 @@
+import { type SettingDefinition, type SettingName, settingTable, UsageError } from "@burnwatch/contract";
+
+/** A setting's text, as the user gave it. */
+export interface Given {
+  text: string;
+  /** Where, for messages: `--duration`, `BURNWATCH_DURATION` or `burnwatch.yaml line 3: duration`. */
+  origin: string;
+}
+
+export type GivenSettings = Partial<Record<SettingName, Given>>;
+
+export const definitionOf = (name: SettingName): SettingDefinition => settingTable[name];
+
+/** Shows user text in a message, cut short and with its ends and control characters visible. */
+export const quote = (text: string): string => JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}...` : text);
+
+/** Turns a setting's text into its value, or throws a `UsageError` that says where the text came from. */
+export function parseSetting(name: SettingName, { text, origin }: Given): unknown {
+  if (text.trim() === "") throw new UsageError(`${origin} has no value.`);
+  const { data, error } = definitionOf(name).schema.safeParse(text.trim());
+  if (error) throw new UsageError(`${origin}: ${quote(text)} ${error.issues[0]?.message}`);
+  return data;
+}

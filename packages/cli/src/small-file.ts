@@ -1,0 +1,29 @@
+import { createReadStream } from "node:fs";
+import { buffer } from "node:stream/consumers";
+import { getSystemErrorMap } from "node:util";
+import { messageOf, UsageError } from "@burnwatch/contract";
+
+const limitKilobytes = 64;
+
+/** The system's own words for an error, such as "permission denied", without the call and the code around them. */
+export function reasonOf(error: unknown): string {
+  const { errno = 0 } = error as NodeJS.ErrnoException;
+  return getSystemErrorMap().get(errno)?.[1] ?? messageOf(error);
+}
+
+/** Reads a file that the user named. It may be a pipe, so its size is known only by reading. */
+export async function readSmallFile(path: string): Promise<Buffer> {
+  const limit = limitKilobytes * 1024;
+  const bytes = await buffer(createReadStream(path, { end: limit })).catch((error) => {
+    throw new UsageError(`cannot read ${path}: ${reasonOf(error)}.`);
+  });
+  if (bytes.length > limit) throw new UsageError(`${path} is larger than ${limitKilobytes} KB.`);
+  return bytes;
+}
+
+/** Reads a small file as UTF-8, with or without a byte order mark. */
+export async function readSmallText(path: string): Promise<string> {
+  const text = new TextDecoder().decode(await readSmallFile(path));
+  if (text.includes("\0")) throw new UsageError(`${path} is not UTF-8 text. Save it as UTF-8.`);
+  return text;
+}
