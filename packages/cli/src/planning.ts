@@ -8,9 +8,13 @@ export function planFor(mode: "burn" | "bench", { settings }: Configuration): Pl
     mode,
     cards: [],
     workloads: settings.workload,
+    profile: settings.profile,
     durationSeconds: settings.duration,
     implementation: settings.implementation,
     problem: settings.size,
+    bodies: settings.bodies,
+    sweep: settings.sweep,
+    rounds: settings.repeat,
     unchecked: settings.unchecked,
     expectGpus: settings["expect-gpus"],
   });

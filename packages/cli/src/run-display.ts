@@ -1,5 +1,5 @@
 import type { Report, Settings, StreamEvent } from "@burnwatch/contract";
-import { createProgressView, formatReport } from "@burnwatch/report";
+import { createProgressView, formatBenchCsv, formatReport } from "@burnwatch/report";
 import { statusOf } from "./exit-status.ts";
 import { print, printJson, tell, useColor } from "./output.ts";
 
@@ -15,11 +15,18 @@ export class RunDisplay {
   }
 
   /** Gives the exit status. */
-  finish(report: Report, runDirectory: string): number {
+  async finish(report: Report, runDirectory: string): Promise<number> {
     this.#view.close();
     tell(`The run's files are in ${runDirectory}`);
     if (this.settings.json) printJson(report);
+    else if (this.settings.csv) await printCsv(report);
     else print(formatReport(report, { color: useColor() }));
     return statusOf(report.verdict, this.settings["fail-on"]);
   }
+}
+
+/** The rows have no place for what holds for the whole run, so that goes to stderr. */
+async function printCsv(report: Report): Promise<void> {
+  for (const { message } of [...report.findings, ...report.untested]) tell(message);
+  print(await formatBenchCsv(report));
 }

@@ -38,6 +38,8 @@ test.each([
   ["device", "0, 1,,1 3b:00.0", ["0", "1", "3b:00.0"]],
   ["backend", "CUDA", "cuda"],
   ["json", "Off", false],
+  ["bodies", "640,000", 640_000],
+  ["workload", "gemm-fp32=1m30s memtest", [{ work: "gemm-fp32", seconds: 90 }, { work: "memtest" }]],
 ] as const)("%s reads %j", (name, text, value) => {
   expect(parseSetting(name, { text, origin: name })).toEqual(value);
 });
@@ -53,6 +55,9 @@ test.each([
   ["listen", "http://localhost:9480", "is not HOST:PORT"],
   ["listen", ":70000", "has a port above 65535"],
   ["expect-gpus", "1.5", "is not a whole number"],
+  ["bodies", "640.000", "is not a whole number"],
+  ["workload", "gemm-fp32=90", "has a time that is not"],
+  ["workload", "gemm-fp32=", "has a time that is not"],
   ["device", ",", "names nothing"],
 ] as const)("%s refuses %j", (name, text, reason) => {
   expect(() => parseSetting(name, { text, origin: "HERE" })).toThrow(`HERE: "${text}" ${reason}`);
@@ -71,6 +76,23 @@ test.each(["", "# nothing yet\n", "---\n"])("the empty config file %j changes no
   expect(await fromFile(content)).toEqual((await configure("run", {})).settings);
 });
 
+test.each([
+  "workload:\n  - gemm-fp32: 1m 30s\n  - memory-global:copy\n",
+  "workload:\n  gemm-fp32: 90s\n  memory-global:copy:\n",
+  "workload: gemm-fp32=90s, memory-global:copy\n",
+])("the config file lists workloads with times as %j", async (content) => {
+  expect((await fromFile(content)).workload).toEqual([
+    { work: "gemm-fp32", seconds: 90 },
+    { work: "memory-global:copy" },
+  ]);
+});
+
+test("a flag also beats the file's rival setting", async () => {
+  const profile = { text: "soak", origin: "--profile" };
+  const { settings } = await configure("run", { profile }, configFile("workload: gemm-fp32\n"));
+  expect(settings).toMatchObject({ profile: "soak", workload: undefined });
+});
+
 test("a path in the config file is relative to that file", async () => {
   const file = configFile("token-file: secrets/token\n");
   expect((await configure("serve", {}, file)).settings["token-file"]).toBe(join(file, "../secrets/token"));
@@ -79,6 +101,14 @@ test("a path in the config file is relative to that file", async () => {
 test.each([
   ["force: true\nexpect_gpus: 8\n", 'line 2: unknown key "expect_gpus". Did you mean expect-gpus?'],
   ["\n\nbackend: cdua\n", 'line 3: backend: "cdua" is not one of auto, cuda, webgpu, cpu. Did you mean cuda?'],
+  [
+    "workload:\n  - gemm-fp32\n  - gem-bf16: 1m\n",
+    'line 3: workload: there is no workload "gem-bf16". Did you mean gemm-bf16?',
+  ],
+  ["workload:\n  gemm-fp32: 1m\n  gemm-bf16: 60\n", 'line 3: workload: "gemm-bf16=60" has a time that is not'],
+  ["workload:\n  - gemm-fp32: {time: 1m}\n", "line 2: workload takes names, each alone or with a time"],
+  ["workload:\n", "line 1: workload has no value."],
+  ["profile: soak\nworkload: gemm-fp32\n", "line 1: profile cannot go with"],
   ["__proto__: 1\n", 'line 1: unknown key "__proto__".'],
   ["duration:\n", "line 1: duration has no value."],
   ["duration: [1m]\n", "line 1: duration takes one value."],

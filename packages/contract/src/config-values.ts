@@ -1,6 +1,7 @@
 // The kinds of value that settings have. Each reads text, and its error finishes the sentence `"TEXT" ...`.
 import { z } from "zod";
 import { didYouMean } from "./config-spelling.ts";
+import type { ListedWork } from "./plan.ts";
 
 export const choice = <const Option extends string>(options: readonly Option[]) =>
   z
@@ -14,9 +15,12 @@ export const choice = <const Option extends string>(options: readonly Option[]) 
 
 export const onOff = z.stringbool({ error: "is not true or false." });
 
+const groupedDigits = /^[1-9]\d{0,2}([,_]\d{3})+$/;
+
 export const wholeNumber = (least: number, most: number) =>
   z
     .string()
+    .overwrite((text) => (groupedDigits.test(text) ? text.replace(/\D/g, "") : text))
     .refine((text) => /^\d+$/.test(text) && Number(text) >= least && Number(text) <= most, {
       error: `is not a whole number from ${least} to ${most}.`,
     })
@@ -67,3 +71,17 @@ export const list = z
   .string()
   .transform((text) => [...new Set(text.split(/[,\s]+/).filter(Boolean))])
   .refine((items) => items.length > 0, "names nothing.");
+
+const longestListedSeconds = secondsIn("365d");
+
+function listedWork(item: string): ListedWork {
+  const [work = "", ...time] = item.split("=");
+  return time.length === 0 ? { work } : { work, seconds: secondsIn(time.join("=").toLowerCase()) };
+}
+
+/** Names, each with a time or without: `gemm-fp32=2m,memtest`. */
+export const workList = list
+  .transform((items) => items.map(listedWork))
+  .refine((items) => items.every(({ seconds = 1 }) => seconds >= 1 && seconds <= longestListedSeconds), {
+    error: "has a time that is not from 1s to 365d, such as 90s, 10m or 8h.",
+  });

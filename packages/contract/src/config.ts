@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { address, choice, duration, list, onOff, wholeNumber } from "./config-values.ts";
+import { address, choice, duration, list, onOff, wholeNumber, workList } from "./config-values.ts";
+import { mostRounds, profileNames } from "./plan.ts";
 import { sensorSources } from "./readings.ts";
 import { backendNames, implementations } from "./work.ts";
 
@@ -17,6 +18,8 @@ export interface SettingDefinition {
   schema: z.ZodType<unknown, string>;
   /** As a user would type it. */
   default?: string;
+  /** A setting that does the same job. Of the two, the one from the stronger source counts. */
+  rival?: string;
 }
 
 const loading = ["run", "bench"] as const;
@@ -53,7 +56,19 @@ export const settingTable = {
     commands: loading,
     schema: choice(implementations),
   },
-  workload: { value: "LIST", help: "workloads to run; `bench --list` names them", commands: loading, schema: list },
+  profile: {
+    value: "NAME",
+    help: "quick (a minute; the default), standard (15 minutes, every subsystem) or soak (loops that until stopped)",
+    commands: ["run"],
+    schema: choice(profileNames),
+    rival: "workload",
+  },
+  workload: {
+    value: "LIST",
+    help: "workloads to run, each as NAME[:VARIANT][=TIME]; `bench --list` names them",
+    commands: loading,
+    schema: workList,
+  },
   duration: {
     value: "TIME",
     help: "length of the whole run, such as 90s, 10m, 8h or forever",
@@ -65,6 +80,14 @@ export const settingTable = {
     help: "the exact problem, such as 8192x8192x8192 (MxKxN) for GEMM",
     commands: ["bench"],
     schema: z.string(),
+  },
+  bodies: { value: "N", help: "the number of bodies for nbody", commands: loading, schema: wholeNumber(1, 2 ** 31) },
+  sweep: switchFor(["bench"], "measure problems from small to large"),
+  repeat: {
+    value: "N",
+    help: "measure this often, and give mean, median and spread",
+    commands: ["bench"],
+    schema: wholeNumber(1, mostRounds),
   },
   unchecked: switchFor(["bench"], "skip every check, to measure what checking costs; never earns a pass"),
   "expect-gpus": {
@@ -91,6 +114,7 @@ export const settingTable = {
   "cpu-fallback": switchFor(loading, "load the CPU if the host shows no sign of a GPU, as `npm start` does"),
   out: pathFor(loading, "DIR", "folder for the recording and the report, instead of a new one in the state folder"),
   json: switchFor(surveying, "print JSON"),
+  csv: { ...switchFor(["bench"], "print CSV"), rival: "json" },
   listen: {
     value: "HOST:PORT",
     help: "where to serve metrics",

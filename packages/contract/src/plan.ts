@@ -2,11 +2,28 @@ import { z } from "zod";
 import { cardSchema } from "./card.ts";
 import { modeSchema, workRequestSchema } from "./work.ts";
 
+export const profileNames = ["quick", "standard", "soak"] as const;
+export type ProfileName = (typeof profileNames)[number];
+
+export const mostRounds = 100;
+
+/** One entry of `--workload`. */
+export interface ListedWork {
+  /** `name` for all of a workload's variants, or `name:variant`. */
+  work: string;
+  /** In each round, shared among the variants. */
+  seconds?: number;
+}
+
 export const stepSchema = workRequestSchema.extend({
   /** Time under load in each round, warm-up included. */
   seconds: z.number(),
   /** Named by the user: a card that cannot run it is untested. Other steps are passed over, with the reason. */
   required: z.boolean(),
+  /** Runs only on a card that cannot run the step before it. */
+  standIn: z.boolean().optional(),
+  /** The problem's place in a sweep, from 0 for the smallest. */
+  sweepPoint: z.int().optional(),
 });
 export type Step = z.infer<typeof stepSchema>;
 
@@ -21,6 +38,8 @@ export const planSchema = z.object({
   steps: z.array(stepSchema),
   /** Null for a run that lasts until it is stopped. */
   durationSeconds: z.number().nullable(),
+  /** Of a benchmark: each step runs this often and for exactly its time, whatever the others take. */
+  rounds: z.int().optional(),
   expectGpus: z.int().optional(),
 });
 export type Plan = z.infer<typeof planSchema>;

@@ -41,6 +41,19 @@ export const shortfallSchema = z.object({
 });
 export type Shortfall = z.infer<typeof shortfallSchema>;
 
+/** The runs of one step under `bench --repeat`. */
+const repeatedSchema = z.object({
+  /** The sustained rate of each run. */
+  rates: z.array(z.number()),
+  mean: z.number(),
+  median: z.number(),
+  /** The sample standard deviation. */
+  deviation: z.number(),
+  /** From the lowest rate to the highest, as a share of the median. */
+  spread: z.number(),
+});
+export type Repeated = z.infer<typeof repeatedSchema>;
+
 export const resultSchema = workSchema.extend({
   mode: modeSchema,
   /** The median rate after warm-up. Absent when the work ended before that. */
@@ -57,6 +70,11 @@ export const resultSchema = workSchema.extend({
   shareOfPeak: z.number().optional(),
   /** `sustained` over the peak at `clockHertz`. */
   shareOfPeakAtClock: z.number().optional(),
+  /** `amountPerRepeat` over `sustained`. */
+  secondsPerRepeat: z.number().optional(),
+  /** `sustained` for each of the card's `units` and each cycle at `clockHertz`. */
+  amountPerUnitCycle: z.number().optional(),
+  repeated: repeatedSchema.optional(),
   /** Time under this load, in all rounds. */
   seconds: z.number(),
   checks: z.int(),
@@ -74,7 +92,9 @@ export const coverageSchema = z.object({
   /** The most memory that one step held. */
   memoryBytes: z.number(),
   /** Steps that the card could not run. */
-  skipped: z.array(z.object({ workload: z.string(), variant: z.string(), message: z.string() })),
+  skipped: z.array(
+    z.object({ workload: z.string(), variant: z.string(), problem: z.string().optional(), message: z.string() }),
+  ),
   /** The sensor sources that watched the card. */
   sensors: z.array(z.string()),
   /** Whether another process on the card would have been seen. */

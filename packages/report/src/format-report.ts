@@ -1,5 +1,6 @@
 import {
   type CardReport,
+  type Coverage,
   type Finding,
   type Report,
   type Result,
@@ -7,6 +8,7 @@ import {
   verdicts,
   workName,
 } from "@burnwatch/contract";
+import { benchLines } from "./bench-tables.ts";
 import {
   cardLabel,
   formatBytes,
@@ -27,47 +29,45 @@ const column = (title: string, cell: (result: Result) => string, figure = true):
   figure,
 });
 
-const what = [column("Workload", workName, false), column("By", ({ implementation }) => implementation, false)];
-const sustained = column("Sustained", ({ sustained, unit }) => formatRate(sustained, unit));
-const ofPeak = column("Of peak", ({ shareOfPeak }) => formatShare(shareOfPeak));
-const outcome = [
+const burnColumns = [
+  column("Workload", workName, false),
+  column("By", ({ implementation }) => implementation, false),
+  column("Sustained", ({ sustained, unit }) => formatRate(sustained, unit)),
+  column("Of peak", ({ shareOfPeak }) => formatShare(shareOfPeak)),
   column("Clock", ({ clockHertz }) => formatClock(clockHertz)),
   column("Power", ({ powerWatts }) => formatPower(powerWatts)),
   column("Checks", ({ checks }) => String(checks)),
   column("Errors", ({ errors }) => String(errors)),
 ];
-const burnColumns = [...what, sustained, ofPeak, ...outcome];
-const benchColumns = [
-  ...what,
-  column("Problem", ({ problem }) => problem, false),
-  sustained,
-  column("Burst", ({ burst, unit }) => formatRate(burst, unit)),
-  ofPeak,
-  column("At clock", ({ shareOfPeakAtClock }) => formatShare(shareOfPeakAtClock)),
-  ...outcome,
-];
+
+function burnLines(results: Result[], paint: Paint): string[] {
+  const table = formatColumns(burnColumns, results, (text, result, { title }) => {
+    if (!result) return paint("dim", text);
+    return title === "Errors" && result.errors > 0 ? paint("red", text) : text;
+  });
+  return table ? table.split("\n") : [];
+}
 
 /** Each card with its figures, reasons and coverage, then the run's verdict. There is no final line break. */
 export function formatReport(report: Report, options: { color: boolean }): string {
   const paint = painter(options.color);
-  const columns = report.mode === "bench" ? benchColumns : burnColumns;
+  const figures = report.mode === "bench" ? benchLines : burnLines;
   const closing = [...reasons(report, paint), ...report.notes.map(plainText), summary(report, paint)];
-  return [...report.cards.map((card) => cardSection(card, columns, paint)), closing.join("\n")].join("\n\n");
+  return [
+    ...report.cards.map((card) => cardSection(card, figures(card.results, paint), paint)),
+    closing.join("\n"),
+  ].join("\n\n");
 }
 
-function cardSection(card: CardReport, columns: Column<Result>[], paint: Paint): string {
+function cardSection(card: CardReport, figures: string[], paint: Paint): string {
   const names = card.kind === "gpu" ? [card.pci, card.uuid].filter(Boolean).join("  ") : "";
   const title = [
     paint("bold", plainText(`${cardLabel(card)}  ${card.model}`)),
     paint(verdictStyles[card.verdict], card.verdict.toUpperCase()),
     ...(names ? [paint("dim", plainText(names))] : []),
   ];
-  const table = formatColumns(columns, card.results, (text, result, { title }) => {
-    if (!result) return paint("dim", text);
-    return title === "Errors" && result.errors > 0 ? paint("red", text) : text;
-  });
-  const body = [...reasons(card, paint), ...(table ? table.split("\n") : []), ...coverage(card).map(plainText)];
-  return [title.join("  "), ...body.map((line) => `  ${line}`)].join("\n");
+  const body = [...reasons(card, paint), ...figures, ...coverage(card).map(plainText)];
+  return [title.join("  "), ...body.map((line) => line && `  ${line}`)].join("\n");
 }
 
 export const findingLine = ({ kind, severity, message }: Finding, paint: Paint): string =>
@@ -96,9 +96,18 @@ function coverage({ coverage, untested }: CardReport): string[] {
   );
   return [
     ...(coverage.loadSeconds > 0 ? [reached.length > 0 ? `${load} Reached ${reached.join(" and ")}.` : load] : []),
-    ...unexplained.map((skip) => `Not run: ${workName(skip)}. ${skip.message}`),
+    ...notRun(unexplained),
     ...coverage.notes,
   ];
+}
+
+/** One line for each reason. */
+function notRun(skipped: Coverage["skipped"]): string[] {
+  return [...new Set(skipped.map(({ message }) => message))].map((reason) => {
+    const steps = skipped.filter(({ message }) => message === reason);
+    const names = steps.map((step) => [workName(step), step.problem].filter(Boolean).join(" "));
+    return `Not run: ${names.join(", ")}. ${reason}`;
+  });
 }
 
 function summary({ verdict, cards }: Report, paint: Paint): string {

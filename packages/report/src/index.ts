@@ -1,3 +1,4 @@
+export { formatBenchCsv } from "./bench-csv.ts";
 export { formatReport } from "./format-report.ts";
 export { plainText } from "./plain-text.ts";
 export { createProgressView, type ProgressView } from "./progress-view.ts";

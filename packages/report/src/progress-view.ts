@@ -56,7 +56,7 @@ export function createProgressView(stream: NodeJS.WriteStream): ProgressView {
     let lasting: string[] = [];
     if (event.type === "judgement" && !event.final) lasting = news.in(event.report);
     if (event.type === "header" && !live) {
-      const steps = event.plan.steps.map(workName).join(", ");
+      const steps = [...new Set(event.plan.steps.filter(({ standIn }) => !standIn).map(workName))].join(", ");
       lasting = event.plan.cards.map((card) => plainText(`${cardLabel(card)}  ${card.model}: ${steps}`));
     }
     show(progress, lasting, event.t);

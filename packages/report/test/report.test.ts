@@ -51,8 +51,8 @@ test("a benchmark's table has more figures, and no column for a figure that is u
     .split("\n")
     .filter((line) => line.includes("Workload"));
   expect(titles.map((line) => line.trim().split(/ {2,}/).join())).toEqual([
-    "Workload,By,Problem,Sustained,Burst,Of peak,At clock,Clock,Power,Checks,Errors",
-    "Workload,By,Problem,Sustained,Checks,Errors",
+    "Workload,By,Problem,Sustained,Burst,Of peak,At clock,Clock,Power,Checks",
+    "Workload,By,Problem,Sustained,Checks",
   ]);
 });
 
@@ -75,7 +75,7 @@ test("a driver's text stays text", () => {
   });
   card.coverage.notes = [hostileText];
   const text = formatReport(reportOf([card], { mode: "bench", notes: [hostileText] }), plain);
-  expect(text.match(/ABC DE/g)).toHaveLength(8);
+  expect(text.match(/ABC DE/g)).toHaveLength(9);
   expect(formatTable([[hostileText, "x"], ["a", "y"], ["short"]])).toBe("ABC DE  x\na       y\nshort");
 });
 

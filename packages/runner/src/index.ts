@@ -6,3 +6,4 @@ export { makePlan, type PlanOptions } from "./make-plan.ts";
 export { numberCards } from "./number-cards.ts";
 export { replayRecording } from "./replay.ts";
 export { type Run, type RunOptions, startRun } from "./run/start-run.ts";
+export { expandWorkName } from "./work-names.ts";

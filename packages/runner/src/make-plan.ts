@@ -1,49 +1,142 @@
-import { type Card, type Implementation, type Plan, UsageError, type WorkRequest, workName } from "@burnwatch/contract";
+import {
+  type Card,
+  type Implementation,
+  type ListedWork,
+  type Plan,
+  type ProfileName,
+  type Step,
+  UsageError,
+  workName,
+} from "@burnwatch/contract";
 import { checkRequest, workloads } from "@burnwatch/kernels";
+import { type ProfileStep, profiles } from "./profiles.ts";
+import { expandWorkName, workloadNamed } from "./work-names.ts";
 
 export interface PlanOptions {
   mode: "burn" | "bench";
   cards: Card[];
-  /** Each is `name` for all of a workload's variants, or `name:variant`. */
-  workloads?: string[];
+  /** Takes the place of the profile. */
+  workloads?: ListedWork[];
+  profile?: ProfileName;
   /** The whole run. Null lasts until the run is stopped. */
   durationSeconds?: number | null;
   implementation?: Implementation;
   problem?: string;
+  bodies?: number;
+  /** Runs each workload on problems from small to large. */
+  sweep?: boolean;
+  /** How often a benchmark measures each step. */
+  rounds?: number;
   unchecked?: boolean;
   expectGpus?: number;
 }
 
-const defaultBurn = ["gemm-fp32", "gemm-bf16", "memory-global:copy"];
-const defaultBurnSeconds = 60;
-const benchSecondsPerStep = 4;
 /** Longer runs loop rounds, so that every step meets the card both cold and hot. */
-const longestStepSeconds = 20;
+const stepSeconds = { burn: 20, bench: 4 };
+const sweepPointSeconds = 1;
+const defaultSweep = ["gemm-fp32", "memory-global:read"];
 
-/** Spreads a run's duration over its steps. Throws `UsageError` for work that does not exist. */
+const landed = (work: string) => workloads.some(({ name }) => name === work.split(":")[0]);
+
+/** Lays the work out in steps and rounds. Throws `UsageError` for work that does not exist. */
 export function makePlan(options: PlanOptions): Plan {
-  const { mode, cards, implementation, problem, unchecked, expectGpus } = options;
-  const named = options.workloads?.length ? options.workloads : undefined;
-  if (problem !== undefined && !named) throw new UsageError("A problem size needs a workload. Name one with it.");
-
-  const names = named ?? (mode === "burn" ? defaultBurn : workloads.map(({ name }) => name));
-  const unique = new Map(names.flatMap(expandName).map((work) => [workName(work), work]));
-  const requests = [...unique.values()].map((work): WorkRequest => ({ ...work, problem, implementation, unchecked }));
-  for (const request of requests) checkRequest(request);
-
-  const defaultSeconds = mode === "burn" ? defaultBurnSeconds : benchSecondsPerStep * requests.length;
-  const durationSeconds = options.durationSeconds === undefined ? defaultSeconds : options.durationSeconds;
-  const seconds = durationSeconds === null ? longestStepSeconds : stepSeconds(durationSeconds / requests.length, mode);
-  const steps = requests.map((request) => ({ ...request, seconds, required: named !== undefined }));
-  return { mode, cards, steps, durationSeconds, expectGpus };
+  const { mode, cards, implementation, unchecked, expectGpus } = options;
+  const listed = listedWork(options);
+  const steps = withProblems(listed ? listedSteps(listed, options) : defaultSteps(options), options).map(
+    (step): Step => ({ ...step, implementation, unchecked }),
+  );
+  // Work that nobody named is passed over where it lacks the implementation.
+  for (const step of steps) checkRequest(listed ? step : { ...step, implementation: undefined });
+  const timing = mode === "bench" ? benchTiming(steps, options) : burnTiming(steps, options);
+  return { mode, cards, ...timing, expectGpus };
 }
 
-/** A benchmark measures each step in one piece. */
-const stepSeconds = (share: number, mode: PlanOptions["mode"]): number =>
-  mode === "bench" ? share : share / Math.ceil(share / longestStepSeconds);
+function listedWork({ workloads: listed, mode, bodies, problem }: PlanOptions): ListedWork[] | undefined {
+  if (listed?.length) return listed;
+  if (problem !== undefined) throw new UsageError("--size needs a workload. Name one with it.");
+  return mode === "bench" && bodies !== undefined ? [{ work: "nbody" }] : undefined;
+}
 
-function expandName(name: string): Pick<WorkRequest, "workload" | "variant">[] {
-  const [workload = "", ...rest] = name.trim().toLowerCase().split(":");
-  const variants = rest.length > 0 ? [rest.join(":")] : workloads.find((info) => info.name === workload)?.variants;
-  return (variants ?? [""]).map((variant) => ({ workload, variant }));
+function stepsOf({ work, seconds }: ListedWork, { mode, sweep }: PlanOptions, required: boolean): Step[] {
+  const requests = expandWorkName(work);
+  const points = sweep ? sweepOf(requests[0]?.workload ?? "") : [undefined];
+  const usualSeconds = sweep ? sweepPointSeconds : stepSeconds[mode];
+  const share = seconds === undefined ? usualSeconds : seconds / requests.length / points.length;
+  return requests.flatMap((request) =>
+    points.map((problem, point) => ({
+      ...request,
+      problem,
+      seconds: share,
+      required: required && point === 0,
+      sweepPoint: sweep ? point : undefined,
+    })),
+  );
+}
+
+function sweepOf(workload: string): readonly string[] {
+  const { sweep } = workloadNamed(workload);
+  if (sweep.length > 0) return sweep;
+  const choices = workloads.filter((each) => each.sweep.length > 0).map(({ name }) => name);
+  throw new UsageError(`${workload} has no sweep. These have one: ${choices.join(", ")}.`);
+}
+
+/** Work that is listed twice keeps its first place, and gets the time that was given last. */
+function listedSteps(listed: ListedWork[], options: PlanOptions): Step[] {
+  const steps = listed.flatMap((work) => stepsOf(work, options, true));
+  return [...new Map(steps.map((step) => [`${workName(step)} ${step.problem}`, step])).values()];
+}
+
+function defaultSteps(options: PlanOptions): Step[] {
+  if (options.mode === "burn") return profileSteps(profiles[options.profile ?? "quick"].round, options);
+  const names = options.sweep ? defaultSweep : workloads.map(({ name }) => name);
+  return names.flatMap((work) => stepsOf({ work }, options, false));
+}
+
+function profileSteps(round: ProfileStep[], options: PlanOptions): Step[] {
+  const steps: Step[] = [];
+  for (const { work, seconds, standIn } of round.filter(({ work }) => landed(work))) {
+    steps.push(...stepsOf({ work, seconds }, options, false));
+    if (!standIn || !landed(standIn)) continue;
+    steps.push(...stepsOf({ work: standIn, seconds }, options, false).map((step) => ({ ...step, standIn: true })));
+  }
+  return steps;
+}
+
+function withProblems(steps: Step[], { problem, bodies, sweep }: PlanOptions): Step[] {
+  if ([problem, bodies, sweep || undefined].filter((each) => each !== undefined).length > 1) {
+    throw new UsageError("--size, --bodies and --sweep each choose the problem. Give only one.");
+  }
+  if (problem !== undefined) return steps.map((step) => ({ ...step, problem }));
+  if (bodies === undefined) return steps;
+  if (!steps.some(({ workload }) => workload === "nbody")) {
+    throw new UsageError("--bodies is for nbody, which is not among this run's workloads.");
+  }
+  return steps.map((step) => (step.workload === "nbody" ? { ...step, problem: String(bodies) } : step));
+}
+
+type Timing = Pick<Plan, "steps" | "durationSeconds" | "rounds">;
+
+const secondsOf = (steps: Step[]): number => steps.reduce((sum, step) => sum + (step.standIn ? 0 : step.seconds), 0);
+
+function fitted(steps: Step[], roundSeconds: number): Step[] {
+  const scale = roundSeconds / secondsOf(steps);
+  return steps.map((step) => ({ ...step, seconds: step.seconds * scale }));
+}
+
+/** Times that the user gave are kept. Others are fitted, so that a whole number of rounds fills the run. */
+function burnTiming(steps: Step[], options: PlanOptions): Timing {
+  const timed = options.workloads?.some(({ seconds }) => seconds !== undefined);
+  const usual = timed ? secondsOf(steps) : profiles[options.profile ?? "quick"].durationSeconds;
+  const { durationSeconds = usual } = options;
+  if (durationSeconds === null || (timed && durationSeconds >= secondsOf(steps))) return { steps, durationSeconds };
+  const rounds = Math.ceil(durationSeconds / secondsOf(steps));
+  return { steps: fitted(steps, durationSeconds / rounds), durationSeconds };
+}
+
+/** A benchmark measures each step in one piece, once in each round. */
+function benchTiming(steps: Step[], options: PlanOptions): Timing {
+  const { rounds = 1, durationSeconds = rounds * secondsOf(steps) } = options;
+  if (durationSeconds !== null) return { steps: fitted(steps, durationSeconds / rounds), durationSeconds, rounds };
+  if (options.rounds !== undefined) throw new UsageError("--repeat needs a run that ends, not --duration forever.");
+  return { steps, durationSeconds };
 }

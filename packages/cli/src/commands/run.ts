@@ -61,7 +61,7 @@ export async function run(
     });
     listener = running.sensed;
     void interrupted(interruption).then(running.stop);
-    const status = display.finish(await running.report, runDirectory);
+    const status = await display.finish(await running.report, runDirectory);
 
     listener = (snapshot) => metrics.state.sensed(snapshot);
     sensors.setPace("idle");

@@ -1,5 +1,5 @@
 import { dirname, resolve } from "node:path";
-import { didYouMean, type SettingName, settingNames, UsageError } from "@burnwatch/contract";
+import { didYouMean, type ListedWork, type SettingName, settingNames, UsageError } from "@burnwatch/contract";
 import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
 import { readSmallText } from "../small-file.ts";
 import { definitionOf, type GivenSettings, parseSetting, quote } from "./given.ts";
@@ -20,12 +20,13 @@ export async function readConfigFile(path: string): Promise<GivenSettings> {
     throw new UsageError(`${placeAt(contents.range[0])}: expected lines of \`key: value\`, such as \`duration: 10m\`.`);
   }
 
+  const placeOf = (node: unknown) => placeAt(isNode(node) ? node.range?.[0] : contents.range[0]);
   const given: GivenSettings = {};
   for (const { key, value } of contents.items) {
-    const place = placeAt(isNode(key) ? key.range[0] : contents.range[0]);
+    const place = placeOf(key);
     const name = settingNamed(String(key), place);
     const origin = `${place}: ${name}`;
-    const text = valueText(name, value, origin);
+    const text = name === "workload" ? await workloadText(value, placeOf, origin) : valueText(name, value, origin);
     parseSetting(name, { text, origin });
     const isPath = ["FILE", "DIR"].includes(definitionOf(name).value ?? "");
     given[name] = { text: isPath ? resolve(dirname(path), text) : text, origin };
@@ -46,5 +47,29 @@ function valueText(name: SettingName, value: unknown, origin: string): string {
   const takesList = definitionOf(name).value === "LIST";
   const texts = takesList && isSeq(value) ? value.items.map(textOf) : [textOf(value)];
   if (texts.includes(undefined)) throw new UsageError(`${origin} takes ${takesList ? "a plain list" : "one value"}.`);
+  return texts.join(",");
+}
+
+/** Workloads are names, or `name: time`, in a list or a map. Each is checked here, where its line is known. */
+async function workloadText(value: unknown, placeOf: (node: unknown) => string, origin: string): Promise<string> {
+  const { expandWorkName } = await import("@burnwatch/runner");
+  const entries = (isSeq(value) ? value.items : [value]).flatMap((item): { key: unknown; value: unknown }[] =>
+    isMap(item) ? item.items : [{ key: item, value: null }],
+  );
+  const texts = entries.map(({ key, value }) => {
+    const given = { name: textOf(key), time: value === null ? "" : textOf(value)?.replaceAll(" ", "") };
+    const entryOrigin = isNode(key) ? `${placeOf(key)}: workload` : origin;
+    if (given.name === undefined || given.time === undefined) {
+      throw new UsageError(`${entryOrigin} takes names, each alone or with a time, such as \`- gemm-fp32: 2m\`.`);
+    }
+    const text = given.time ? `${given.name}=${given.time}` : given.name;
+    const listed = parseSetting("workload", { text, origin: entryOrigin }) as ListedWork[];
+    try {
+      for (const { work } of listed) expandWorkName(work);
+    } catch (error) {
+      throw error instanceof UsageError ? new UsageError(`${entryOrigin}: ${error.message}`) : error;
+    }
+    return text;
+  });
   return texts.join(",");
 }

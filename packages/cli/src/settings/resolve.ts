@@ -51,10 +51,24 @@ function variable(name: string): Given | undefined {
 export async function configure(command: CommandName, flags: GivenSettings, file?: string): Promise<Configuration> {
   const path = file ?? variable("config")?.text;
   const inFile = path === undefined ? {} : await (await import("./config-file.ts")).readConfigFile(path);
+  const names = settingNames.filter((name) => definitionOf(name).commands.includes(command));
+  const variables: GivenSettings = Object.fromEntries(names.map((name) => [name, variable(name)]));
   const given: GivenSettings = {};
-  for (const name of settingNames.filter((each) => definitionOf(each).commands.includes(command))) {
-    const chosen = flags[name] ?? variable(name) ?? inFile[name];
-    if (chosen) given[name] = chosen;
+  for (const source of [inFile, variables, flags]) {
+    const offered = names.filter((name) => source[name]);
+    for (const name of offered) given[name] = source[name];
+    for (const name of names) settleRivalry(name, given, offered);
   }
   return new Configuration(given);
+}
+
+/** Of two settings that do the same job, keeps the one that the latest source has just offered. */
+function settleRivalry(name: SettingName, given: GivenSettings, offered: SettingName[]): void {
+  const rival = definitionOf(name).rival as SettingName | undefined;
+  const isOn = (each: SettingName) => given[each] && parseSetting(each, given[each]) !== false;
+  if (!rival || !isOn(name) || !isOn(rival)) return;
+  if (offered.includes(name) && offered.includes(rival)) {
+    throw new UsageError(`${given[name]?.origin} cannot go with ${given[rival]?.origin}. Give one of them.`);
+  }
+  delete given[offered.includes(name) ? rival : name];
 }

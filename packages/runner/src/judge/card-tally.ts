@@ -65,6 +65,7 @@ export class CardTally {
         break;
       case "work-ended":
         this.neighbours.loadChanged(undefined);
+        if (this.started) this.results.get(this.started.step)?.endRound(event.completed);
         if (event.completed && this.started && !this.completed.get(this.started.step)?.covered) {
           this.completed.set(this.started.step, { covered: event.covered });
         }

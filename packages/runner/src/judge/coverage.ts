@@ -9,9 +9,9 @@ export function coverageOf(tally: CardTally, plan: Plan): Coverage {
     sharedSeconds: tally.sharedSeconds,
     unprotectedSeconds: tally.unprotectedSeconds,
     memoryBytes: Math.max(0, ...[...tally.results.values()].map(({ work }) => work.memoryBytes)),
-    skipped: plan.steps.flatMap(({ workload, variant }, index) => {
+    skipped: plan.steps.flatMap(({ workload, variant, problem }, index) => {
       const skip = tally.skipped.get(index);
-      return skip ? [{ workload, variant, message: skip.message }] : [];
+      return skip ? [{ workload, variant, problem, message: skip.message }] : [];
     }),
     sensors: [...tally.sources],
     neighboursVisible: tally.neighbours.visible,

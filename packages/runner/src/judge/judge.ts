@@ -94,7 +94,7 @@ export class Judge {
       verdict: verdictOf(findings, [...runShortfalls, ...untested]),
       findings,
       untested,
-      results: [...tally.results.values()].map((result) => result.result(plan.mode)),
+      results: [...tally.results.values()].map((result) => result.result(plan)),
       coverage: coverageOf(tally, plan),
       startupSeconds: tally.firstLoadAt === undefined ? undefined : processSeconds + tally.firstLoadAt,
     };

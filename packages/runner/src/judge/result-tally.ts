@@ -1,4 +1,5 @@
-import type { CardReadings, EventOf, Mode, Result, Work } from "@burnwatch/contract";
+import { type CardReadings, type EventOf, mostRounds, type Plan, type Result, type Work } from "@burnwatch/contract";
+import { summarize } from "./repeated.ts";
 import { highest, RunningMedian, RunningRatio, ratio } from "./series.ts";
 
 const burstSeconds = 1;
@@ -10,6 +11,8 @@ export class ResultTally {
   #seconds = 0;
   #burst: number | undefined;
   readonly #sustained = new RunningMedian();
+  #round = new RunningMedian();
+  readonly #roundRates: number[] = [];
   readonly #delivered = new RunningRatio();
   readonly #clock = new RunningMedian();
   readonly #power = new RunningRatio();
@@ -32,11 +35,18 @@ export class ResultTally {
     if (inFirstMoments) this.#burst = highest(this.#burst, rate);
     if (sample.warmUp) return;
     this.#sustained.add(rate);
+    this.#round.add(rate);
     if (readings.clockHertz?.core !== undefined) this.#clock.add(readings.clockHertz.core);
     if (readings.powerWatts !== undefined) this.#power.add(readings.powerWatts);
   }
 
-  result(mode: Mode): Result {
+  endRound(completed: boolean): void {
+    const rate = this.#round.value;
+    if (completed && rate !== undefined && this.#roundRates.length < mostRounds) this.#roundRates.push(rate);
+    this.#round = new RunningMedian();
+  }
+
+  result({ mode, rounds }: Plan): Result {
     const sustained = this.#sustained.value;
     const clockHertz = this.#clock.value;
     return {
@@ -49,6 +59,9 @@ export class ResultTally {
       powerWatts: this.#power.value,
       shareOfPeak: ratio(sustained, this.work.peak),
       shareOfPeakAtClock: ratio(ratio(sustained, clockHertz), this.work.peakPerClock),
+      secondsPerRepeat: ratio(this.work.amountPerRepeat, sustained),
+      amountPerUnitCycle: ratio(ratio(sustained, clockHertz), this.work.units),
+      repeated: rounds ? summarize(this.#roundRates) : undefined,
       seconds: this.#seconds,
       checks: this.checks,
       errors: this.errors,

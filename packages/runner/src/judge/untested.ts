@@ -1,4 +1,4 @@
-import { type EventOf, type Shortfall, type StopReason, workName } from "@burnwatch/contract";
+import { type EventOf, type Shortfall, type Step, type StopReason, workName } from "@burnwatch/contract";
 import { asSentence, inSeconds } from "../wording.ts";
 import type { CardTally } from "./card-tally.ts";
 
@@ -32,8 +32,13 @@ export function cardShortfalls(tally: CardTally, header: Header): Shortfall[] {
 export const setupShortfalls = ({ problems }: Header): Shortfall[] =>
   problems.map(({ message, advice }) => ({ reason: "set-up", message, advice }));
 
-const ranEndlessRound = ({ completed, skipped }: CardTally, { plan }: Header): boolean =>
-  plan.durationSeconds === null && plan.steps.every((_, index) => completed.has(index) || skipped.has(index));
+/** Whether the card need not run a step: it cannot, or the step stands in for one that it can run. */
+const isExcused = ({ skipped }: CardTally, { standIn }: Step, index: number): boolean =>
+  skipped.has(index) || (standIn === true && !skipped.has(index - 1));
+
+const ranEndlessRound = (tally: CardTally, { plan }: Header): boolean =>
+  plan.durationSeconds === null &&
+  plan.steps.every((step, index) => tally.completed.has(index) || isExcused(tally, step, index));
 
 function skippedSteps(tally: CardTally, { plan }: Header): Shortfall[] {
   const ranNothing = tally.skipped.size === plan.steps.length;
@@ -47,7 +52,7 @@ function skippedSteps(tally: CardTally, { plan }: Header): Shortfall[] {
 function uncheckedSteps(tally: CardTally, { plan }: Header): Shortfall[] {
   const unchecked = plan.steps.filter((step, index) => {
     const checked = !step.unchecked && tally.completed.get(index)?.covered && tally.results.get(index)?.checks;
-    return !checked && !tally.skipped.has(index);
+    return !checked && !isExcused(tally, step, index);
   });
   if (unchecked.length === 0) return [];
   const message = unchecked.every((step) => step.unchecked)
@@ -59,7 +64,8 @@ function uncheckedSteps(tally: CardTally, { plan }: Header): Shortfall[] {
 function disturbance(tally: CardTally, { plan, thresholds }: Header): Shortfall[] {
   if (tally.skipped.size === plan.steps.length) return [];
   const undisturbed = tally.loadSeconds - tally.sharedSeconds;
-  const whole = Math.max(plan.durationSeconds ?? 0, tally.loadSeconds);
+  // A benchmark does not make up for the steps that it passes over.
+  const whole = Math.max(plan.rounds ? 0 : (plan.durationSeconds ?? 0), tally.loadSeconds);
   if (undisturbed > 0 && undisturbed >= whole * thresholds.undisturbedRatio) return [];
   const message = `Only ${inSeconds(undisturbed)} of ${inSeconds(whole)} were undisturbed load.`;
   return [{ reason: "disturbed", message, advice: "Run again when nothing else uses the card or the host." }];

@@ -6,6 +6,7 @@ import { CardWorker, type Outcome, type WorkerContext } from "./card-worker.ts";
 import type { Halt } from "./halt.ts";
 import { Schedule } from "./schedule.ts";
 import { SensorGuard } from "./sensor-guard.ts";
+import { SweepLimit } from "./sweep-limit.ts";
 
 export interface CardContext extends WorkerContext {
   plan: Plan;
@@ -17,6 +18,7 @@ export class CardRun {
   readonly #guard: SensorGuard;
   readonly #worker: CardWorker;
   readonly #schedule: Schedule;
+  readonly #sweep = new SweepLimit();
   #admitted = false;
   #halt: Halt | undefined;
   #answering: Promise<boolean> | undefined;
@@ -26,7 +28,13 @@ export class CardRun {
     private readonly context: CardContext,
   ) {
     this.#guard = new SensorGuard(found.card, context.thresholds);
-    this.#worker = new CardWorker(found, context);
+    this.#worker = new CardWorker(found, {
+      ...context,
+      emit: (event) => {
+        this.#sweep.observe(event);
+        context.emit(event);
+      },
+    });
     this.#schedule = new Schedule(context.plan);
   }
 
@@ -84,6 +92,8 @@ export class CardRun {
   async #runStep(step: Step): Promise<void> {
     const { clock, emit, plan } = this.context;
     const { uuid } = this.found.card;
+    const refusal = this.#sweep.refusal(step);
+    if (refusal) return this.#skip(step, "unsupported", refusal);
     const setUpAt = clock.awake();
     const prepared = await this.#worker.prepare(step);
     if (prepared?.type !== "prepared") return this.#failed(step, prepared, "setting up");
@@ -93,6 +103,7 @@ export class CardRun {
     this.#schedule.spendOnSetUp(loadAt - setUpAt);
     const { elapsedSeconds } = this.#schedule;
     emit({ type: "work-started", uuid, step: plan.steps.indexOf(step), work: prepared.work, elapsedSeconds });
+    this.#sweep.begin(prepared.work);
     const ran = await this.#worker.run(step, this.#schedule.secondsFor(step));
     this.#schedule.spendOnLoad(clock.awake() - loadAt);
     const { completed, covered } = ran?.type === "ran" ? ran : { completed: false, covered: false };
@@ -111,10 +122,14 @@ export class CardRun {
       const what = reason === "lost" ? "the driver lost the card" : "the worker failed";
       this.#fault({ reason, message: asSentence(`${during}, ${what}: ${message}`) });
     } else {
-      this.#schedule.drop(step);
-      const index = this.context.plan.steps.indexOf(step);
-      this.context.emit({ type: "step-skipped", uuid: this.found.card.uuid, step: index, reason, message });
+      this.#skip(step, this.#sweep.continues(step) ? "unsupported" : reason, message);
     }
+  }
+
+  #skip(step: Step, reason: "unsupported" | "set-up", message: string): void {
+    this.#schedule.drop(step);
+    const index = this.context.plan.steps.indexOf(step);
+    this.context.emit({ type: "step-skipped", uuid: this.found.card.uuid, step: index, reason, message });
   }
 
   /** Stopping is how an endless run passes, so a fault that shows during the stop must outrank it. */

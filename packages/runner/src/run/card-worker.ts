@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import type { Step, Thresholds } from "@burnwatch/contract";
+import { type Step, type Thresholds, workRequestSchema } from "@burnwatch/contract";
 import { workerEnvironment } from "@burnwatch/kernels";
 import { within } from "../deadline.ts";
 import type { FoundCard } from "../discovery/found-card.ts";
@@ -41,7 +41,7 @@ export class CardWorker {
 
   async prepare(step: Step): Promise<Outcome> {
     const { adapters, hardware } = this.found;
-    const { seconds: _seconds, required: _required, ...request } = step;
+    const request = workRequestSchema.parse(step);
     const card = { adapters, hardware, cacheDirectory: this.context.cacheDirectory };
     const outcome = await this.#ask({ type: "prepare", card, request, seed: randomInt(1, 2 ** 31) }, step, "set-up");
     const mayRetry = !this.#safeWebgpu && !this.#stopped && adapters.some(({ backend }) => backend === "webgpu");

@@ -11,43 +11,53 @@ export class Schedule {
   elapsedSeconds = 0;
   readonly #roundSeconds: number;
   readonly #duration: number;
+  readonly #rounds: number | undefined;
+  readonly #planned: Step[];
   #runnable: Step[];
   /** What is left of this round, beginning with the current step. */
   #queue: Step[] = [];
   #roundEnd = 0;
 
   constructor(plan: Plan) {
-    this.#runnable = plan.steps;
-    this.#roundSeconds = secondsOf(plan.steps);
+    this.#runnable = plan.steps.filter(({ standIn }) => !standIn);
+    this.#planned = plan.steps;
+    this.#rounds = plan.rounds;
+    this.#roundSeconds = secondsOf(this.#runnable);
     this.#duration = plan.durationSeconds ?? Number.POSITIVE_INFINITY;
   }
 
   /** Each step comes at least once, however short the run. */
   *steps(): Generator<Step, void> {
-    for (let round = 0; this.#runnable.length > 0; round++) {
+    for (let round = 0; this.#runnable.length > 0 && round !== this.#rounds; round++) {
       this.#roundEnd = Math.min(this.#duration, this.elapsedSeconds + this.#roundSeconds);
       this.#queue = this.#runnable;
-      for (const step of this.#runnable) {
-        if (round > 0 && this.#duration - this.elapsedSeconds < negligibleSeconds) return;
+      for (let step = this.#queue[0]; step; step = this.#queue[0]) {
+        const timeIsUp = this.#duration - this.elapsedSeconds < negligibleSeconds;
+        if (round > 0 && timeIsUp && !this.#rounds) return;
         yield step;
-        this.#queue = this.#queue.slice(1);
+        this.#queue = this.#queue.filter((each) => each !== step);
       }
     }
   }
 
   /** The current step's share of what is left of the round. */
   secondsFor(step: Step): number {
+    if (this.#rounds) return step.seconds;
     return Math.max(0, ((this.#roundEnd - this.elapsedSeconds) * step.seconds) / secondsOf(this.#queue));
   }
 
-  /** Gives a step's time to the others from now on. */
+  /** Gives a step's time to its stand-in from now on, or else to the others. */
   drop(step: Step): void {
-    this.#runnable = this.#runnable.filter((each) => each !== step);
+    const next = this.#planned[this.#planned.indexOf(step) + 1];
+    const standIns = next?.standIn ? [next] : [];
+    const replace = (steps: Step[]) => steps.flatMap((each) => (each === step ? standIns : [each]));
+    this.#runnable = replace(this.#runnable);
+    this.#queue = replace(this.#queue);
   }
 
   /** Set-up is free at first, when it may tune. Later it counts, so that a long run ends on time. */
   spendOnSetUp(seconds: number): void {
-    if (this.elapsedSeconds >= this.#roundSeconds) this.elapsedSeconds += seconds;
+    if (this.elapsedSeconds >= this.#roundSeconds && !this.#rounds) this.elapsedSeconds += seconds;
   }
 
   spendOnLoad(seconds: number): void {

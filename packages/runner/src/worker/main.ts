@@ -1,5 +1,5 @@
 // The child process in which all native code runs: it surveys one backend, or loads one card.
-import { messageOf } from "@burnwatch/contract";
+import { messageOf, UsageError } from "@burnwatch/contract";
 import {
   DeviceLostError,
   type Load,
@@ -45,7 +45,8 @@ async function obey(command: Exclude<Command, { type: "stop" }>): Promise<Answer
 }
 
 function failureReason(error: unknown): Failure["reason"] {
-  if (error instanceof UnsupportedError) return "unsupported";
+  // A profile's workload may lack the implementation that was asked for.
+  if (error instanceof UnsupportedError || error instanceof UsageError) return "unsupported";
   if (error instanceof SetupError) return "set-up";
   return error instanceof DeviceLostError ? "lost" : "crashed";
 }

@@ -1,0 +1,69 @@
+import type { CardReport, Report, Result } from "@burnwatch/contract";
+import { checkOutcome } from "./bench-tables.ts";
+import { plainText } from "./plain-text.ts";
+
+const columns = [
+  ...["gpu", "uuid", "model", "verdict", "workload", "variant", "problem", "implementation", "outcome", "reason"],
+  ...["unit", "sustained", "burst", "amount_per_repeat", "seconds_per_repeat", "amount_per_unit_cycle"],
+  ...["share_of_peak", "share_of_peak_at_clock", "clock_hertz", "power_watts", "checks", "errors"],
+  ...["runs", "mean", "median", "deviation", "spread"],
+  ...["repeats", "cpu_seconds", "cpu_deviation", "transfer_seconds", "transfer_deviation"],
+  ...["compute_seconds", "compute_deviation", "set_up_seconds", "speed_up"],
+] as const;
+
+type Row = Partial<Record<(typeof columns)[number], string | number>>;
+
+function resultRows(result: Result): Row[] {
+  const { workload, variant, problem, implementation, unit, sustained, burst, checks, errors } = result;
+  const { rates, ...statistics } = result.repeated ?? {};
+  const row: Row = {
+    ...{ workload, variant, problem, implementation, unit, sustained, burst, checks, errors },
+    outcome: checkOutcome(result),
+    amount_per_repeat: result.amountPerRepeat,
+    seconds_per_repeat: result.secondsPerRepeat,
+    amount_per_unit_cycle: result.amountPerUnitCycle,
+    share_of_peak: result.shareOfPeak,
+    share_of_peak_at_clock: result.shareOfPeakAtClock,
+    clock_hertz: result.clockHertz,
+    power_watts: result.powerWatts,
+    runs: rates?.length,
+    ...statistics,
+  };
+  const { crossover } = result;
+  if (!crossover) return [row];
+  return crossover.rows.map(({ repeats, cpu, transfer, compute, speedUp }) => ({
+    ...row,
+    repeats,
+    cpu_seconds: cpu.mean,
+    cpu_deviation: cpu.deviation,
+    transfer_seconds: transfer.mean,
+    transfer_deviation: transfer.deviation,
+    compute_seconds: compute.mean,
+    compute_deviation: compute.deviation,
+    set_up_seconds: crossover.setUpSeconds,
+    speed_up: speedUp,
+  }));
+}
+
+function cardRows({ gpu, uuid, model, verdict, results, coverage, findings, untested }: CardReport): Row[] {
+  const rows = [
+    ...results.flatMap(resultRows),
+    ...coverage.skipped.map(({ message, ...work }): Row => ({ ...work, outcome: "not run", reason: message })),
+  ];
+  // A card that did nothing still gets a row, so that it is not overlooked.
+  if (rows.length === 0) rows.push({ outcome: "not run", reason: [...findings, ...untested][0]?.message });
+  return rows.map((row) => ({ gpu, uuid, model, verdict, ...row }));
+}
+
+/** A row for each card and step, in base units. No text can become a spreadsheet's formula. */
+export async function formatBenchCsv(report: Report): Promise<string> {
+  const { stringify } = await import("csv-stringify/sync");
+  return stringify(report.cards.flatMap(cardRows), {
+    header: true,
+    columns,
+    escape_formulas: true,
+    cast: { string: (text) => plainText(text).trim() },
+    // Some spreadsheets split on semicolons, which would start a new cell inside an unquoted text.
+    quoted_match: ";",
+  });
+}

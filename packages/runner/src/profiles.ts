@@ -1,0 +1,51 @@
+import type { ProfileName } from "@burnwatch/contract";
+
+export interface ProfileStep {
+  /** As `--workload` takes it. Its variants share the time. */
+  work: string;
+  seconds: number;
+  /** Takes this step's place on a card that cannot run it. */
+  standIn?: string;
+}
+
+export interface Profile {
+  /** Stretched or shrunk so that a whole number of rounds fills the run. */
+  round: ProfileStep[];
+  /** Null lasts until the run is stopped. */
+  durationSeconds: number | null;
+}
+
+/** Five minutes. Arithmetic comes first, so that memory is tested hot. */
+const everySubsystem: ProfileStep[] = [
+  { work: "gemm-fp32", seconds: 25 },
+  { work: "gemm-fp64", seconds: 15 },
+  { work: "gemm-tf32", seconds: 10 },
+  { work: "gemm-fp8", seconds: 10 },
+  { work: "gemm-int8", seconds: 10 },
+  { work: "gemm-int4", seconds: 10 },
+  { work: "gemm-int1", seconds: 10 },
+  { work: "nbody", seconds: 15 },
+  { work: "gemm-fp16", seconds: 15 },
+  { work: "gemm-bf16", seconds: 20 },
+  { work: "memtest", seconds: 50 },
+  { work: "memory-global", seconds: 30 },
+  { work: "memory-l2", seconds: 10 },
+  { work: "memory-l1", seconds: 10 },
+  { work: "memory-shared", seconds: 10 },
+  { work: "pcie", seconds: 20 },
+  { work: "pulse", seconds: 30 },
+];
+
+export const profiles: Record<ProfileName, Profile> = {
+  quick: {
+    round: [
+      { work: "gemm-fp32", seconds: 20 },
+      { work: "gemm-bf16", seconds: 20, standIn: "gemm-fp16" },
+      { work: "memory-global:copy", seconds: 10 },
+      { work: "memtest", seconds: 10 },
+    ],
+    durationSeconds: 60,
+  },
+  standard: { round: everySubsystem, durationSeconds: 900 },
+  soak: { round: everySubsystem, durationSeconds: null },
+};

@@ -1,0 +1,19 @@
+import { didYouMean, UsageError, type WorkRequest } from "@burnwatch/contract";
+import { checkRequest, type WorkloadInfo, workloads } from "@burnwatch/kernels";
+
+export function workloadNamed(name: string): WorkloadInfo {
+  const info = workloads.find((each) => each.name === name);
+  if (info) return info;
+  const names = workloads.map((each) => each.name);
+  const hint = didYouMean(name, names) || " `burnwatch bench --list` names them.";
+  throw new UsageError(`there is no workload "${name}".${hint}`);
+}
+
+/** The work that `name:variant` means, or `name` with all its variants. Throws `UsageError` if there is none. */
+export function expandWorkName(name: string): WorkRequest[] {
+  const [workload = "", ...rest] = name.trim().toLowerCase().split(":");
+  const { variants } = workloadNamed(workload);
+  const requests = (rest.length > 0 ? [rest.join(":")] : variants).map((variant) => ({ workload, variant }));
+  for (const request of requests) checkRequest(request);
+  return requests;
+}
