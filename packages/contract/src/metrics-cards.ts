@@ -26,6 +26,13 @@ export const cardMetrics = {
     labels: ["domain"],
     dcgm: fields("MAX_SM_CLOCK", "MAX_MEM_CLOCK"),
   }),
+  applicationClock: gpu("clock_application_hertz", "Core or memory clock that the card is set to compute at.", {
+    labels: ["domain"],
+    dcgm: fields("APP_SM_CLOCK", "APP_MEM_CLOCK"),
+  }),
+  defaultApplicationClock: gpu("clock_default_application_hertz", "Application clock that the card ships with.", {
+    labels: ["domain"],
+  }),
   power: gpu("power_watts", "Power that the card draws.", { dcgm: fields("POWER_USAGE") }),
   powerLimit: gpu("power_limit_watts", "Power limit in force.", { dcgm: fields("ENFORCED_POWER_LIMIT") }),
   defaultPowerLimit: gpu("power_default_limit_watts", "Power limit that the card ships with.", {
@@ -68,8 +75,12 @@ export const cardMetrics = {
     labels: ["type"],
     dcgm: fields("CORRECTABLE_REMAPPED_ROWS", "UNCORRECTABLE_REMAPPED_ROWS"),
   }),
-  remapPending: gpu("remap_pending", "1 while the replacement of a memory row waits for a reset.", {
-    dcgm: fields("ROW_REMAP_PENDING"),
+  retiredPages: gpu("retired_pages_total", "Memory pages given up after correctable or uncorrectable errors.", {
+    labels: ["type"],
+    dcgm: fields("RETIRED_SBE", "RETIRED_DBE"),
+  }),
+  remapPending: gpu("remap_pending", "1 while the replacement of a memory row or page waits for a reset.", {
+    dcgm: fields("ROW_REMAP_PENDING", "RETIRED_PENDING"),
   }),
   remapFailed: gpu("remap_failed", "1 if a bad memory row could not be replaced.", {
     dcgm: fields("ROW_REMAP_FAILURE"),
@@ -80,10 +91,12 @@ export const cardMetrics = {
   pcieMaxGeneration: gpu("pcie_max_generation", "Highest PCIe generation that the link can use.", {
     dcgm: fields("PCIE_MAX_LINK_GEN"),
   }),
+  pcieSlotGeneration: gpu("pcie_slot_generation", "Highest PCIe generation that the card's slot offers."),
   pcieLanes: gpu("pcie_lanes", "PCIe lanes in use.", { dcgm: fields("PCIE_LINK_WIDTH") }),
   pcieMaxLanes: gpu("pcie_max_lanes", "Most PCIe lanes that the link can use.", {
     dcgm: fields("PCIE_MAX_LINK_WIDTH"),
   }),
+  pcieSlotLanes: gpu("pcie_slot_lanes", "PCIe lanes that the card's slot offers."),
   pcieReplays: gpu("pcie_replays_total", "PCIe packets that had to be sent again.", {
     dcgm: fields("PCIE_REPLAY_COUNTER"),
   }),

@@ -18,4 +18,5 @@ export const hostMetrics = {
   cpuTemperature: host("host_cpu_temperature_celsius", "Temperature of the CPU."),
   cpuLoad: host("host_cpu_load_ratio", "Share of recent time in which the CPU's cores were busy."),
   power: host("host_power_watts", "Power that the whole host draws, from its own meter."),
+  onBattery: host("host_on_battery", "1 while a laptop runs on its battery."),
 };

@@ -28,6 +28,9 @@ export const cardReadingsSchema = z
     temperatureHeadroomCelsius: numbersBy("slowdown", "shutdown"),
     clockHertz: numbersBy("core", "memory"),
     maxClockHertz: numbersBy("core", "memory"),
+    /** The clocks that the card is set to run compute work at, and those that it ships with. */
+    applicationClockHertz: numbersBy("core", "memory"),
+    defaultApplicationClockHertz: numbersBy("core", "memory"),
     powerWatts: z.number(),
     powerLimitWatts: z.number(),
     defaultPowerLimitWatts: z.number(),
@@ -43,10 +46,14 @@ export const cardReadingsSchema = z
     eccErrors: numbersBy("correctable", "uncorrectable"),
     eccLifetimeErrors: numbersBy("correctable", "uncorrectable"),
     remappedRows: numbersBy("correctable", "uncorrectable"),
+    /** What cards before Ampere have in place of remapped rows. */
+    retiredPages: numbersBy("correctable", "uncorrectable"),
+    /** A row or a page waits for a reset to be replaced. */
     remapPending: z.boolean(),
     remapFailed: z.boolean(),
-    pcieGeneration: numbersBy("current", "max"),
-    pcieWidth: numbersBy("current", "max"),
+    /** `max` may be the card's alone, so a link is known to be degraded only when it is below `slot` too. */
+    pcieGeneration: numbersBy("current", "max", "slot"),
+    pcieWidth: numbersBy("current", "max", "slot"),
     pcieReplays: z.number(),
     nvlinks: z.array(z.object({ link: z.int(), up: z.boolean(), errors: numbersBy("replay", "recovery", "crc") })),
     /** Events by XID code since sampling began. Present and empty where XIDs are being watched. */
@@ -91,6 +98,8 @@ export const hostReadingsSchema = z
     cpuLoadRatio: z.number(),
     /** From a whole-system meter, never an estimate. */
     powerWatts: z.number(),
+    /** Absent on a host that has no battery. */
+    onBattery: z.boolean(),
   })
   .partial();
 export type HostReadings = z.infer<typeof hostReadingsSchema>;

@@ -18,6 +18,8 @@ const publishers: { [Name in keyof Readings]: (scrape: Scrape, reading: Readings
   },
   clockHertz: (scrape, domains) => scrape.addEach(metrics.clock, domains),
   maxClockHertz: (scrape, domains) => scrape.addEach(metrics.maxClock, domains),
+  applicationClockHertz: (scrape, domains) => scrape.addEach(metrics.applicationClock, domains),
+  defaultApplicationClockHertz: (scrape, domains) => scrape.addEach(metrics.defaultApplicationClock, domains),
   powerWatts: (scrape, watts) => scrape.add(metrics.power, watts),
   powerLimitWatts: (scrape, watts) => scrape.add(metrics.powerLimit, watts),
   defaultPowerLimitWatts: (scrape, watts) => scrape.add(metrics.defaultPowerLimit, watts),
@@ -36,15 +38,18 @@ const publishers: { [Name in keyof Readings]: (scrape: Scrape, reading: Readings
   eccErrors: (scrape, types) => scrape.addEach(metrics.eccErrors, types),
   eccLifetimeErrors: (scrape, types) => scrape.addEach(metrics.eccLifetimeErrors, types),
   remappedRows: (scrape, types) => scrape.addEach(metrics.remappedRows, types),
+  retiredPages: (scrape, types) => scrape.addEach(metrics.retiredPages, types),
   remapPending: (scrape, pending) => scrape.add(metrics.remapPending, pending),
   remapFailed: (scrape, failed) => scrape.add(metrics.remapFailed, failed),
-  pcieGeneration(scrape, { current, max }) {
+  pcieGeneration(scrape, { current, max, slot }) {
     scrape.add(metrics.pcieGeneration, current);
     scrape.add(metrics.pcieMaxGeneration, max);
+    scrape.add(metrics.pcieSlotGeneration, slot);
   },
-  pcieWidth(scrape, { current, max }) {
+  pcieWidth(scrape, { current, max, slot }) {
     scrape.add(metrics.pcieLanes, current);
     scrape.add(metrics.pcieMaxLanes, max);
+    scrape.add(metrics.pcieSlotLanes, slot);
   },
   pcieReplays: (scrape, replays) => scrape.add(metrics.pcieReplays, replays),
   nvlinks(scrape, links) {

@@ -9,6 +9,7 @@ export function collectHost(scrape: Scrape, { gpusPresent, gpusExpected, host, s
   scrape.add(metrics.cpuTemperature, host.cpuTemperatureCelsius);
   scrape.add(metrics.cpuLoad, host.cpuLoadRatio);
   scrape.add(metrics.power, host.powerWatts);
+  scrape.add(metrics.onBattery, host.onBattery);
   for (const { source, up, durationSeconds, ageSeconds, readErrors, problem } of sources) {
     scrape.add(metrics.sensorUp, up, { source });
     scrape.add(metrics.sensorDuration, durationSeconds, { source });

@@ -11,6 +11,8 @@ export const everyReading: Required<CardReadings> = {
   temperatureHeadroomCelsius: { slowdown: 25, shutdown: 31 },
   clockHertz: { core: 1.38e9, memory: 2.619e9 },
   maxClockHertz: { core: 1.98e9, memory: 2.619e9 },
+  applicationClockHertz: { core: 1.5e9, memory: 2.619e9 },
+  defaultApplicationClockHertz: { core: 1.98e9, memory: 2.619e9 },
   powerWatts: 697,
   powerLimitWatts: 700,
   defaultPowerLimitWatts: 700,
@@ -25,10 +27,11 @@ export const everyReading: Required<CardReadings> = {
   eccErrors: { correctable: 2, uncorrectable: 0 },
   eccLifetimeErrors: { correctable: 9, uncorrectable: 1 },
   remappedRows: { correctable: 0, uncorrectable: 1 },
+  retiredPages: { correctable: 3, uncorrectable: 0 },
   remapPending: false,
   remapFailed: false,
-  pcieGeneration: { current: 4, max: 5 },
-  pcieWidth: { current: 8, max: 16 },
+  pcieGeneration: { current: 4, max: 5, slot: 4 },
+  pcieWidth: { current: 8, max: 16, slot: 8 },
   pcieReplays: 3,
   nvlinks: [{ link: 0, up: true, errors: { replay: 0, recovery: 1, crc: 2 } }],
   xids: { "13": 2, "79": 1 },
@@ -53,7 +56,7 @@ export const sensed = (index: number, changes: Partial<SensedCard> = {}): Sensed
 export const snapshot = (...cards: SensedCard[]): SensorSnapshot => ({
   sources: [{ source: "nvml", up: true, durationSeconds: 0.004, ageSeconds: 0, readErrors: 0 }],
   cards,
-  host: { cpuTemperatureCelsius: 48, cpuLoadRatio: 0.1, powerWatts: 1200 },
+  host: { cpuTemperatureCelsius: 48, cpuLoadRatio: 0.1, powerWatts: 1200, onBattery: false },
 });
 
 export function serving(first: SensorSnapshot, expectGpus?: number): ExporterState {

@@ -34,6 +34,7 @@ describe.runIf(hasFakeNvml())("NVML", () => {
         powerLimit: 650_000,
         "clock.1": 1350,
         "clock.2": 2600,
+        "applicationClock.0": 1500,
         "field.74.0": "3 51831931000",
         "field.270.0": "3 2000000000",
         utilization: "99 33",
@@ -73,6 +74,8 @@ describe.runIf(hasFakeNvml())("NVML", () => {
         temperatureHeadroomCelsius: { slowdown: 30, shutdown: 36 },
         clockHertz: { core: 1350e6, memory: 2600e6 },
         maxClockHertz: { core: 1980e6, memory: 2619e6 },
+        applicationClockHertz: { core: 1500e6, memory: 2619e6 },
+        defaultApplicationClockHertz: { core: 1980e6, memory: 2619e6 },
         powerWatts: 681.24,
         powerLimitWatts: 650,
         defaultPowerLimitWatts: 700,
@@ -193,6 +196,13 @@ describe.runIf(hasFakeNvml())("NVML", () => {
     nvml.setCard(0, { answers: { "ecc.1.0": 1, remap: "0 1 1 0" } });
     const { cards } = await sensors.until(({ cards }) => cards[0]?.readings.eccErrors?.uncorrectable === 1);
     expect(cards[0]?.readings.remapPending).toBe(true);
+  });
+
+  test("gives the retired pages of a card that remaps no rows", async () => {
+    const answers = { ...unsupported("remap"), "field.29.0": "1 2", "field.30.0": "1 3", "field.31.0": "1 1" };
+    const { readings } = await read({ answers });
+    expect(readings).toMatchObject({ retiredPages: { correctable: 2, uncorrectable: 3 }, remapPending: true });
+    expect(readings.remappedRows).toBeUndefined();
   });
 
   test("counts XID events by card and code", async () => {

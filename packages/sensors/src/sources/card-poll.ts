@@ -1,4 +1,4 @@
-import type { CardIdentity } from "@burnwatch/contract";
+import type { CardIdentity, CardReadings } from "@burnwatch/contract";
 import { nowSeconds, within } from "../clock.ts";
 import { readSleep } from "../linux/pci.ts";
 import { notAnswering } from "../problems.ts";
@@ -11,7 +11,9 @@ const deadlineSeconds = 3;
 const firstWaitSeconds = 8;
 const waitSeconds = { load: 0.15, idle: 0.9 };
 /** Each read restarts a card's idle timer, so one that is known to sleep is left alone long enough to do so. */
-const dozeSeconds = 30;
+export const dozeSeconds = 30;
+
+export const isBusy = (readings: CardReadings | undefined) => (readings?.utilizationRatio?.core ?? 0) > 0;
 
 export interface CardReader {
   /** Undefined until the driver has named the card. */
@@ -43,7 +45,8 @@ export class CardPoll {
     if (this.#reader.directory) await this.#sleep.refresh(this.#sleep.last?.value === "never" ? dozeSeconds : 0);
     const sleep = this.#sleep.last?.value;
     if (sleep === "asleep") return;
-    const mayDoze = sleep === "sometimes" && !wasAsleep && this.#context.pace === "idle";
+    const busy = isBusy(this.#readings.last?.value.readings);
+    const mayDoze = sleep === "sometimes" && !wasAsleep && !busy && this.#context.pace === "idle";
     await this.#readings.refresh(mayDoze ? dozeSeconds : 0);
   }
 

@@ -1,5 +1,6 @@
+import { nvidiaSmi } from "./nvidia-smi/index.ts";
 import { nvml } from "./nvml/index.ts";
 import type { SourceDefinition } from "./source.ts";
 
 /** The sources of cards' readings, best first. */
-export const sourceDefinitions: SourceDefinition[] = [nvml];
+export const sourceDefinitions: SourceDefinition[] = [nvml, nvidiaSmi];

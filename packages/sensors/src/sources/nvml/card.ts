@@ -1,6 +1,7 @@
 import { type CardIdentity, type CardReadings, normalizePci, slotUuid } from "@burnwatch/contract";
 import { nowSeconds } from "../../clock.ts";
 import { pciDirectory } from "../../linux/pci.ts";
+import { type Link, readSlot } from "../../linux/pcie-link.ts";
 import { compact } from "../../values.ts";
 import type { CardReader } from "../card-poll.ts";
 import type { SourceContext } from "../source.ts";
@@ -31,6 +32,7 @@ export class NvmlCard implements CardReader {
   readonly #session: Session;
   readonly #index: number;
   #handle?: bigint;
+  #slot: Link = {};
   #xidsWatched = false;
   #regular?: { at: number; readings: CardReadings };
   #rare?: { at: number; readings: CardReadings; traits: Traits };
@@ -59,7 +61,7 @@ export class NvmlCard implements CardReader {
   async #readGroups(device: Device): Promise<CardReadings> {
     const at = nowSeconds();
     if (!this.#rare || at - this.#rare.at > rareSeconds) {
-      this.#rare = { at, traits: await readTraits(device), readings: await readRare(device) };
+      this.#rare = { at, traits: await readTraits(device), readings: await readRare(device, this.#slot) };
     }
     const { traits } = this.#rare;
     if (!this.#regular || at - this.#regular.at > regularSeconds) {
@@ -67,7 +69,7 @@ export class NvmlCard implements CardReader {
       this.#regular = { at, readings: await readRegular(device, traits, this.#session.driver) };
       // An uncorrectable error is what remaps a row, and a run may end before the next rare read.
       const after = this.#regular.readings.eccErrors?.uncorrectable;
-      if (before !== undefined && after !== before) this.#rare.readings = await readRare(device);
+      if (before !== undefined && after !== before) this.#rare.readings = await readRare(device, this.#slot);
     }
     const [rare, regular] = [this.#rare.readings, this.#regular.readings];
     return compact({
@@ -102,6 +104,7 @@ export class NvmlCard implements CardReader {
     const [serial, vbios] = [await device.text("Serial"), await device.text("VbiosVersion")];
     this.identity = { uuid, model, vendor: "nvidia", pci, driver, serial, vbios };
     this.directory = pci && pciDirectory(context.sysfsRoot, pci);
+    if (this.directory) this.#slot = await readSlot(this.directory);
     this.#xidsWatched = (await xids?.add(handle, uuid)) ?? false;
     return handle;
   }

@@ -1,6 +1,7 @@
 // A card's readings in three groups, by how often they are worth their cost.
 import type { CardReadings } from "@burnwatch/contract";
-import { over, positive, times } from "../../values.ts";
+import type { Link } from "../../linux/pcie-link.ts";
+import { isSet, over, positive, times } from "../../values.ts";
 import { nvidiaThrottleReasons, thermalLimits } from "../nvidia.ts";
 import { type Device, versionedStruct } from "./device.ts";
 import { readNvlinks } from "./nvlinks.ts";
@@ -8,6 +9,9 @@ import { readProcesses } from "./processes.ts";
 import { isAtLeast } from "./version.ts";
 
 const fieldId = {
+  retiredCorrectable: 29,
+  retiredUncorrectable: 30,
+  retirementPending: 31,
   powerCapTime: 74,
   syncBoostTime: 76,
   memoryTemperature: 82,
@@ -19,13 +23,12 @@ const fieldId = {
   hwThermalTime: 270,
   powerBrakeTime: 271,
 };
-const clock = { sm: 1, memory: 2 };
+const clock = { graphics: 0, sm: 1, memory: 2 };
 const threshold = { shutdown: 0, slowdown: 1 };
 const coreSensor = 0;
 const unknownPerformanceState = 32;
 const recoveryActions = ["none", "reset", "reboot", "drain_p2p", "drain_and_reset"] as const;
 
-const isSet = (flag: number | undefined) => (flag === undefined ? undefined : flag !== 0);
 /** Margins are negative, whichever type the driver declares. */
 const signed = (value: number | undefined) => (value === undefined ? undefined : value | 0);
 
@@ -53,9 +56,9 @@ function decodeThrottle(bits: number | undefined, supported = -1): CardReadings[
   );
 }
 
-async function readClocks(device: Device, name: string): Promise<CardReadings["clockHertz"]> {
+async function readClocks(device: Device, name: string, core = clock.sm): Promise<CardReadings["clockHertz"]> {
   return {
-    core: times(await device.number(name, clock.sm), 1e6),
+    core: times(await device.number(name, core), 1e6),
     memory: times(await device.number(name, clock.memory), 1e6),
   };
 }
@@ -124,18 +127,26 @@ export async function readRegular(device: Device, traits: Traits, driver: string
 }
 
 /** What seldom changes, or takes many calls. */
-export async function readRare(device: Device): Promise<CardReadings> {
+export async function readRare(device: Device, slot: Link): Promise<CardReadings> {
+  const retired = await device.fields([
+    fieldId.retiredCorrectable,
+    fieldId.retiredUncorrectable,
+    fieldId.retirementPending,
+  ]);
   const [correctable, uncorrectable, pending, failed] = await device.numbers("RemappedRows", 4);
   const [migMode] = await device.numbers("MigMode", 2);
   return {
     maxClockHertz: await readClocks(device, "MaxClockInfo"),
+    applicationClockHertz: await readClocks(device, "ApplicationsClock", clock.graphics),
+    defaultApplicationClockHertz: await readClocks(device, "DefaultApplicationsClock", clock.graphics),
     defaultPowerLimitWatts: over(positive(await device.number("PowerManagementDefaultLimit")), 1000),
     eccLifetimeErrors: await readEcc(device, "lifetime"),
     remappedRows: { correctable, uncorrectable },
-    remapPending: isSet(pending),
+    retiredPages: { correctable: retired[0], uncorrectable: retired[1] },
+    remapPending: isSet(pending ?? retired[2]),
     remapFailed: isSet(failed),
-    pcieGeneration: { max: positive(await device.number("MaxPcieLinkGeneration")) },
-    pcieWidth: { max: positive(await device.number("MaxPcieLinkWidth")) },
+    pcieGeneration: { max: positive(await device.number("MaxPcieLinkGeneration")), slot: slot.generation },
+    pcieWidth: { max: positive(await device.number("MaxPcieLinkWidth")), slot: slot.width },
     pcieReplays: await device.number("PcieReplayCounter"),
     nvlinks: await readNvlinks(device),
     migEnabled: isSet(migMode),

@@ -1,0 +1,58 @@
+import { type CardIdentity, normalizePci, slotUuid } from "@burnwatch/contract";
+import { XMLParser } from "fast-xml-parser";
+import type { SourceCard, SourceResult } from "../../protocol.ts";
+import { Element } from "./element.ts";
+import { readingsOfGpu } from "./readings.ts";
+
+const parser = new XMLParser({ parseTagValue: false, ignoreAttributes: (name) => name !== "id" });
+/** Warnings may stand around the document. */
+const document = /<nvidia_smi_log>.*<\/nvidia_smi_log>/s;
+/** A program's name is whatever its author chose, and the table of clocks is most of the output. */
+const unwanted = /<(process_name|supported_clocks)>.*?<\/\1>/gs;
+const unreachable = /device handle for GPU ?(?:\d+: )?([0-9a-f:]+\.\d): (.*)/gi;
+const saysLost = (text: string) => /GPU is lost/i.test(text);
+
+function readCard(log: Element, node: unknown, countError: () => void): SourceCard | undefined {
+  const faults: string[] = [];
+  const gpu = new Element(node, (text) => faults.push(text));
+  const pci = normalizePci(gpu.text("@_id") ?? gpu.child("pci").text("pci_bus_id") ?? "");
+  const uuid = gpu.text("uuid") ?? (pci && slotUuid(pci));
+  if (!uuid) return undefined;
+  const identity: CardIdentity = {
+    uuid,
+    model: gpu.text("product_name") ?? "NVIDIA GPU",
+    vendor: "nvidia",
+    pci,
+    driver: log.text("driver_version"),
+    serial: gpu.text("serial"),
+    vbios: gpu.text("vbios_version"),
+  };
+  const readings = readingsOfGpu(gpu);
+  if (faults.some(saysLost)) return { identity, state: "lost", readings: {} };
+  for (const fault of faults) {
+    if (!/requires reset/i.test(fault)) countError();
+    else if ((readings.recoveryAction ?? "none") === "none") readings.recoveryAction = "reset";
+  }
+  const silent = faults.length > 0 && Object.keys(readings).length === 0;
+  return { identity, state: silent ? "stale" : "up", readings };
+}
+
+/** The cards in the output of `nvidia-smi -q -x`, or undefined if it holds no whole document. */
+export function parseQuery(output: string, countError: () => void): SourceResult | undefined {
+  const xml = document.exec(output)?.[0].replace(unwanted, "");
+  if (!xml) return undefined;
+  const root = parser.parse(xml).nvidia_smi_log;
+  const log = new Element(root, countError);
+  const cards = [root.gpu ?? []].flat().flatMap((gpu) => readCard(log, gpu, countError) ?? []);
+  return { cards, incomplete: cards.length < (log.number("attached_gpus") ?? 0) };
+}
+
+/** The cards that nvidia-smi complains it cannot reach. */
+export function parseUnreachable(output: string): SourceCard[] {
+  return [...output.matchAll(unreachable)].flatMap(([, address = "", reason = ""]) => {
+    const pci = normalizePci(address);
+    if (!pci) return [];
+    const identity: CardIdentity = { uuid: slotUuid(pci), model: "NVIDIA GPU", vendor: "nvidia", pci };
+    return { identity, state: saysLost(reason) ? "lost" : "stale", readings: {} };
+  });
+}
