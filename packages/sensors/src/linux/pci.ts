@@ -8,6 +8,9 @@ const vendorNames = { nvidia: "NVIDIA", amd: "AMD", intel: "Intel", apple: "Appl
 export interface PciGpu {
   directory: string;
   driver: string | undefined;
+  /** Four hex digits each. */
+  vendorId: string;
+  deviceId: string;
   identity: CardIdentity;
 }
 
@@ -25,7 +28,7 @@ export async function readPciGpu(directory: string): Promise<PciGpu | undefined>
   if (!pci || !isGpu) return undefined;
   const vendor = vendorFromPciId(Number.parseInt(vendorId, 16));
   const model = `${vendorNames[vendor]} GPU ${vendorId}:${deviceId}`;
-  return { directory, driver, identity: { uuid: slotUuid(pci), model, vendor, pci } };
+  return { directory, driver, vendorId, deviceId, identity: { uuid: slotUuid(pci), model, vendor, pci } };
 }
 
 /** NVIDIA's GPUs on the bus, but for those set aside for virtual machines. */

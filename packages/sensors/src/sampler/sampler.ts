@@ -9,7 +9,6 @@ import { Poll } from "./poll.ts";
 
 /** A read that takes longer goes out with a later sample. */
 const waitSeconds = { load: 0.22, idle: 1 };
-const hostRestSeconds = 0.9;
 const hostDeadlineSeconds = 10;
 /** How often a source that does not apply is looked for again. */
 const absentRestSeconds = 30;
@@ -36,14 +35,16 @@ export class Sampler {
   #tally: Tally = { readErrors: {}, xids: [] };
   readonly #sources: OpenSource[];
   readonly #host: Poll<HostReadings>;
+  readonly #hostRestSeconds: number;
 
   constructor(options: SampleRequest) {
     this.#pace = options.pace;
     this.#sources = sourceDefinitions
       .filter(({ name }) => options.source === "auto" || options.source === name)
       .map((definition) => this.#open(definition, options));
-    const readHost = openHost(options);
-    this.#host = new Poll(() => readHost().catch(() => ({})));
+    const host = openHost(options);
+    this.#host = new Poll(() => host.read().catch(() => ({})));
+    this.#hostRestSeconds = host.restSeconds;
   }
 
   async sample(pace: Pace): Promise<Sample> {
@@ -51,7 +52,7 @@ export class Sampler {
     const reads = this.#sources.map(({ definition, poll }) =>
       poll.refresh(poll.last?.value ? definition.restSeconds?.[pace] : absentRestSeconds),
     );
-    await within(waitSeconds[pace], Promise.all([...reads, this.#host.refresh(hostRestSeconds)]));
+    await within(waitSeconds[pace], Promise.all([...reads, this.#host.refresh(this.#hostRestSeconds)]));
     const tally = this.#tally;
     this.#tally = { readErrors: {}, xids: [] };
     return {

@@ -1,5 +1,7 @@
 import type { HostReadings } from "@burnwatch/contract";
+import { openBattery } from "../linux/battery.ts";
 import { Files } from "../linux/files.ts";
+import { type Channel, Hwmon } from "../linux/hwmon.ts";
 import type { SamplerOptions } from "../protocol.ts";
 import { combine, over, positive } from "../values.ts";
 
@@ -7,13 +9,6 @@ const files = new Files();
 const cpuChips = /^(coretemp|k10temp|zenpower|cpu_thermal)$/;
 /** Best first. Tctl may carry an offset for the fans, which Tdie does not. */
 const cpuLabels = [/^Package id/, /^Tdie$/, /^Tctl$/, /^$/];
-
-async function findCpuTemperature(chip: string): Promise<string | undefined> {
-  const inputs = await files.names(chip, /^temp\d+_input$/);
-  const labels = await Promise.all(inputs.map((input) => files.text(`${chip}/${input.replace("input", "label")}`)));
-  const index = cpuLabels.map((best) => labels.findIndex((label) => best.test(label ?? ""))).find((at) => at >= 0);
-  return index === undefined ? undefined : `${chip}/${inputs[index]}`;
-}
 
 /** An ACPI meter covers the whole system, unless it says that it measures a part, as on Grace. */
 async function findMeter(chip: string): Promise<string | undefined> {
@@ -26,16 +21,16 @@ async function findMeter(chip: string): Promise<string | undefined> {
 }
 
 async function findSensors(sysfsRoot: string) {
-  const temperatures: string[] = [];
+  const temperatures: Channel[] = [];
   let meter: string | undefined;
   for (const entry of await files.names(`${sysfsRoot}/class/hwmon`, /^hwmon\d+$/)) {
     const chip = `${sysfsRoot}/class/hwmon/${entry}`;
     const name = (await files.text(`${chip}/name`)) ?? (await files.text(`${chip}/device/name`)) ?? "";
-    const temperature = cpuChips.test(name) && (await findCpuTemperature(chip));
-    if (temperature) temperatures.push(temperature);
+    if (cpuChips.test(name))
+      temperatures.push(...(await Hwmon.open(chip, files)).channels("temp", ...cpuLabels).slice(0, 1));
     if (name === "power_meter") meter ??= await findMeter(chip);
   }
-  return { temperatures, meter };
+  return { temperatures, meter, readOnBattery: await openBattery(sysfsRoot) };
 }
 
 /** The share of CPU time that was busy since the last call. */
@@ -52,29 +47,43 @@ function openCpuLoad(): () => Promise<number | undefined> {
 }
 
 async function readWithSysteminformation(): Promise<HostReadings> {
-  const { cpuTemperature, currentLoad } = await import("systeminformation");
-  const [temperature, load] = await Promise.all([cpuTemperature(), currentLoad()]);
+  const { battery, cpuTemperature, currentLoad } = await import("systeminformation");
+  const [temperature, load, batteries] = await Promise.all([cpuTemperature(), currentLoad(), battery()]);
   return {
     cpuTemperatureCelsius: positive(temperature?.main ?? undefined),
     cpuLoadRatio: over(load?.currentLoad ?? undefined, 100),
+    onBattery: batteries?.length ? !batteries.some(({ acConnected }) => acConnected) : undefined,
   };
+}
+
+export interface HostSource {
+  read(): Promise<HostReadings>;
+  /** The least time between reads. */
+  restSeconds: number;
 }
 
 /**
  * The host's own readings. On Linux they come straight from the kernel, since systeminformation reads every hwmon
  * chip to find the CPU's, and so wakes a sleeping GPU.
  */
-export function openHost({ source, sysfsRoot }: SamplerOptions): () => Promise<HostReadings> {
-  if (process.platform !== "linux" || source === "systeminformation") return readWithSysteminformation;
+export function openHost({ source, sysfsRoot }: SamplerOptions): HostSource {
+  // systeminformation starts other programs on macOS and Windows.
+  if (process.platform !== "linux" || source === "systeminformation")
+    return { read: readWithSysteminformation, restSeconds: 9 };
+  return { read: openLinuxHost(sysfsRoot), restSeconds: 0.9 };
+}
+
+function openLinuxHost(sysfsRoot: string): HostSource["read"] {
   const found = findSensors(sysfsRoot);
   const readCpuLoad = openCpuLoad();
   return async () => {
-    const { temperatures, meter } = await found;
-    const millidegrees = await Promise.all(temperatures.map((path) => files.number(path)));
+    const { temperatures, meter, readOnBattery } = await found;
+    const millidegrees = await Promise.all(temperatures.map((channel) => channel.read("input")));
     return {
       cpuTemperatureCelsius: over(combine(millidegrees, Math.max), 1000),
       cpuLoadRatio: await readCpuLoad(),
       powerWatts: meter === undefined ? undefined : over(positive(await files.number(meter)), 1e6),
+      onBattery: await readOnBattery(),
     };
   };
 }

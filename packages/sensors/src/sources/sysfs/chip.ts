@@ -1,0 +1,67 @@
+// What the hwmon chips of amdgpu, i915 and xe have in common.
+import type { CardReadings } from "@burnwatch/contract";
+import { nowSeconds } from "../../clock.ts";
+import { firstPositive, type Hwmon } from "../../linux/hwmon.ts";
+import { combine, minus, over, positive } from "../../values.ts";
+
+const sensorLabels = { core: /^(edge|pkg|)$/, hotspot: /^(junction|hotspot)$/, memory: /^(mem|vram)$/ };
+type Sensor = keyof typeof sensorLabels;
+const sensors = Object.keys(sensorLabels) as Sensor[];
+type BySensor = Partial<Record<Sensor, number>>;
+export type ThermalLimits = Record<"slowdown" | "shutdown", BySensor>;
+
+/** The whole card first. Some Intel cards meter only the package. */
+const powerLabels = [/^card$/, /^(PPT|PPT0|slowPPT|)$/, /^pkg$/];
+/** A card that has left the bus reads as all ones, which makes 511 degrees. Unused limits are set as high. */
+const highestCelsius = 200;
+
+async function readCelsius(hwmon: Hwmon, attribute: string): Promise<BySensor> {
+  const found: BySensor = {};
+  for (const sensor of sensors) {
+    const celsius = over(positive(await hwmon.channels("temp", sensorLabels[sensor])[0]?.read(attribute)), 1000);
+    if (celsius !== undefined && celsius < highestCelsius) found[sensor] = celsius;
+  }
+  return found;
+}
+
+export async function readThermalLimits(hwmon: Hwmon): Promise<ThermalLimits> {
+  return { slowdown: await readCelsius(hwmon, "crit"), shutdown: await readCelsius(hwmon, "emergency") };
+}
+
+export async function readTemperatures(hwmon: Hwmon, limits: ThermalLimits): Promise<CardReadings> {
+  const celsius = await readCelsius(hwmon, "input");
+  const headroom = (limit: BySensor) =>
+    combine(
+      sensors.map((sensor) => minus(limit[sensor], celsius[sensor])),
+      Math.min,
+    );
+  return {
+    temperatureCelsius: celsius,
+    temperatureHeadroomCelsius: { slowdown: headroom(limits.slowdown), shutdown: headroom(limits.shutdown) },
+  };
+}
+
+/** Intel's sustained limit is `max`, and its `cap` is for bursts. AMD has only `cap`. */
+export async function readPowerLimits(hwmon: Hwmon): Promise<CardReadings> {
+  const channels = hwmon.channels("power", ...powerLabels);
+  return {
+    powerLimitWatts: over(await firstPositive(channels, "max", "cap"), 1e6),
+    defaultPowerLimitWatts: over(await firstPositive(channels, "cap_default", "rated_max"), 1e6),
+  };
+}
+
+export const readFanRpm = async (hwmon: Hwmon) => hwmon.channels("fan", /^/)[0]?.read("input");
+
+/** Gives a card's power, as the growth of its energy counter where it has no other figure. */
+export class PowerMeter {
+  #last?: { joules: number; at: number };
+
+  async read(hwmon: Hwmon): Promise<CardReadings> {
+    const joules = over(await firstPositive(hwmon.channels("energy", ...powerLabels), "input"), 1e6);
+    const [last, at] = [this.#last, nowSeconds()];
+    this.#last = joules === undefined ? undefined : { joules, at };
+    const mean = last && positive(over(minus(joules, last.joules), at - last.at));
+    const metered = await firstPositive(hwmon.channels("power", ...powerLabels), "input", "average");
+    return { powerWatts: over(metered, 1e6) ?? mean, energyJoules: joules };
+  }
+}
