@@ -14,9 +14,15 @@ export interface Found extends Discovery {
 const absenceKinds: SetupProblem["kind"][] = ["no-driver", "no-device", "no-vulkan-loader", "software-only"];
 
 /** Asks the backends and the sensors what the host has. */
-export async function findCards({ settings }: Configuration, sensed: Promise<SensorSnapshot>): Promise<Found> {
+export async function findCards(
+  { settings }: Configuration,
+  sensed: Promise<SensorSnapshot>,
+  { forRun = false } = {},
+): Promise<Found> {
   const allowSoftware = settings["allow-software"] ?? false;
-  const discovery = await discover({ workerEntry, backend: settings.backend, allowSoftware, sensed });
+  // Elsewhere, or with one source alone, the sensors may miss a card that only WebGPU would find.
+  const hurry = forRun && process.platform === "linux" && settings.sensors === "auto";
+  const discovery = await discover({ workerEntry, backend: settings.backend, allowSoftware, sensed, hurry });
   const snapshot = await sensed;
 
   const vendors = snapshot.cards.map(({ identity }) => identity.vendor);

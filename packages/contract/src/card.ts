@@ -21,5 +21,8 @@ export const cardSchema = cardIdentitySchema.extend({
   gpu: z.int(),
   /** `software` is a WebGPU adapter that the CPU emulates. */
   kind: z.enum(["gpu", "cpu", "software"]),
+  /** Streaming multiprocessors and memory, as the backend finds them. */
+  units: z.int().optional(),
+  memoryBytes: z.number().optional(),
 });
 export type Card = z.infer<typeof cardSchema>;

@@ -50,15 +50,32 @@ export const recordedEventSchema = z.discriminatedUnion("type", [
     gpusFound: z.int(),
     problems: z.array(setupProblemSchema),
   }),
+  /** A later one replaces an earlier. */
   event("inventory", { host: hostInventorySchema }),
   event("sensors", sensorSnapshotSchema.shape),
   /** Our own process stood still until now: the host slept, or the process was stopped. */
   event("pause", { seconds: z.number() }),
-  event("worker-started", { uuid, pid: z.int() }),
+  event("worker-started", {
+    uuid,
+    pid: z.int(),
+    /** How many backends it may open the card with. */
+    backends: z.int().optional(),
+    /** How an earlier worker died, for which this one leaves out WebGPU's riskiest setting. */
+    predecessor: z.string().optional(),
+  }),
   /** The card cannot run a step: by design, or for a fault in the host's set-up. */
   event("step-skipped", { uuid, step, reason: z.enum(["unsupported", "set-up"]), message: z.string() }),
   /** The card has set a step up and begins to loop it, with `elapsedSeconds` of the run's duration spent. */
-  event("work-started", { uuid, step, work: workSchema, elapsedSeconds: z.number() }),
+  event("work-started", {
+    uuid,
+    step,
+    work: workSchema,
+    elapsedSeconds: z.number(),
+    /** Like cards should reach like rates on this work. */
+    comparable: z.boolean().optional(),
+    /** For work that all cards should begin together: whether they did. */
+    together: z.boolean().optional(),
+  }),
   /** About a quarter of a second of the card's current work. */
   event("sample", {
     uuid,

@@ -91,6 +91,9 @@ export const coverageSchema = z.object({
   unprotectedSeconds: z.number(),
   /** The most memory that one step held. */
   memoryBytes: z.number(),
+  /** The most memory that `memtest` made a whole pass over. */
+  memoryTestedBytes: z.number(),
+  memoryTotalBytes: z.number().optional(),
   /** Steps that the card could not run. */
   skipped: z.array(
     z.object({ workload: z.string(), variant: z.string(), problem: z.string().optional(), message: z.string() }),

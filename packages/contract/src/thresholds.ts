@@ -16,6 +16,8 @@ export const thresholdsSchema = z.object({
   setUpSeconds: z.number(),
   /** The most that a step is extended by, to finish each of its checks once. */
   extensionSeconds: z.number(),
+  /** The most that a card waits for the others, before a step that all should begin together. */
+  inStepSeconds: z.number(),
   /** A standstill of this length is a pause, and is not judged. */
   pauseSeconds: z.number(),
   /** Another process has computed on the card for this long. */
@@ -33,7 +35,9 @@ export const defaultThresholds: Thresholds = {
   stalledSeconds: 30,
   setUpSeconds: 180,
   extensionSeconds: 30,
+  inStepSeconds: 60,
   pauseSeconds: 5,
-  sharedSeconds: 1,
+  // The list of processes is read once a second, and one read proves little.
+  sharedSeconds: 2,
   undisturbedRatio: 0.5,
 };

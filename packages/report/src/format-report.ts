@@ -90,7 +90,7 @@ function coverage({ coverage, untested }: CardReport): string[] {
     formatTemperature(maxTemperatureCelsius),
     maxPowerWatts && formatPower(maxPowerWatts) + limit,
   ].filter(Boolean);
-  const load = `Loaded for ${formatTime(coverage.loadSeconds)}, on up to ${formatBytes(coverage.memoryBytes)} of memory.`;
+  const load = `Loaded for ${formatTime(coverage.loadSeconds)}. ${memoryCovered(coverage)}`;
   const unexplained = coverage.skipped.filter(
     (skip) => !untested.some(({ message }) => message.includes(skip.message)),
   );
@@ -99,6 +99,12 @@ function coverage({ coverage, untested }: CardReport): string[] {
     ...notRun(unexplained),
     ...coverage.notes,
   ];
+}
+
+function memoryCovered({ memoryBytes, memoryTestedBytes, memoryTotalBytes }: Coverage): string {
+  const of = memoryTotalBytes === undefined ? "" : ` of ${formatBytes(memoryTotalBytes)}`;
+  if (memoryTestedBytes > 0) return `Memory tested: ${formatBytes(memoryTestedBytes)}${of}.`;
+  return `Memory used: ${formatBytes(memoryBytes)}${of}, with no memtest pass.`;
 }
 
 /** One line for each reason. */

@@ -5,5 +5,6 @@ export { selectCards } from "./discovery/select-cards.ts";
 export { makePlan, type PlanOptions } from "./make-plan.ts";
 export { numberCards } from "./number-cards.ts";
 export { replayRecording } from "./replay.ts";
-export { type Run, type RunOptions, startRun } from "./run/start-run.ts";
+export type { Run } from "./run/conduct.ts";
+export { type RunOptions, startRun } from "./run/start-run.ts";
 export { expandWorkName } from "./work-names.ts";

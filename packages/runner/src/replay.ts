@@ -1,9 +1,11 @@
 import { open } from "node:fs/promises";
+import { join } from "node:path";
 import { type RecordedEvent, type Report, recordedEventSchema, UsageError } from "@burnwatch/contract";
 import { Judge } from "./judge/judge.ts";
 
 /** The report that a recording gives. An unreadable line leaves a gap, and a recording with a gap is never a pass. */
-export async function replayRecording(path: string): Promise<Report> {
+export async function replayRecording(directory: string): Promise<Report> {
+  const path = join(directory, "recording.jsonl");
   const file = await open(path);
   try {
     let judge: Judge | undefined;

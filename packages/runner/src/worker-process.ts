@@ -17,13 +17,14 @@ export interface Death {
 
 /** The parent's end of a worker. */
 export class WorkerProcess {
+  onProgress: (progress: Progress) => void = () => {};
   readonly #child: ChildProcess;
   readonly #death: Promise<Death>;
   #dead: Death | undefined;
   #answer: (answer: Answer | Death) => void = () => {};
   #stderr = "";
 
-  constructor(entry: string, env: NodeJS.ProcessEnv, onProgress: (progress: Progress) => void = () => {}) {
+  constructor(entry: string, env: NodeJS.ProcessEnv) {
     this.#child = fork(entry, [String(process.pid)], {
       env,
       execArgv: [],
@@ -35,8 +36,9 @@ export class WorkerProcess {
       this.#stderr = (this.#stderr + text).slice(-keptStderrCharacters);
     });
     this.#child.on("message", (message: Answer | Progress) => {
-      if (message.type === "heartbeat" || message.type === "sample" || message.type === "mismatch") onProgress(message);
-      else this.#answer(message);
+      if (message.type === "heartbeat" || message.type === "sample" || message.type === "mismatch") {
+        this.onProgress(message);
+      } else this.#answer(message);
     });
     this.#death = this.#awaitDeath();
   }

@@ -34,6 +34,7 @@ describe("a healthy run", () => {
       sharedSeconds: 0,
       unprotectedSeconds: 0,
       memoryBytes: 2000,
+      memoryTestedBytes: 0,
       skipped: [],
       sensors: ["nvml"],
       neighboursVisible: true,
@@ -65,6 +66,12 @@ describe("a healthy run", () => {
   test("has one result for each step however many rounds there are", () => {
     const script = new Script({ durationSeconds: 30 }).round().round().round().end();
     expect(cardOf(script)?.results.map(({ seconds }) => seconds)).toEqual([15, 15]);
+  });
+
+  test("counts memory as tested only after a whole pass of memtest", () => {
+    const tested = (covered: boolean) =>
+      cardOf(new Script().step(0).begin(1, { workload: "memtest" }).load(1).finishStep({ covered }))?.coverage;
+    expect([tested(true)?.memoryTestedBytes, tested(false)?.memoryTestedBytes]).toEqual([2000, 0]);
   });
 
   test("says so when it loads only the CPU", () => {
@@ -127,16 +134,16 @@ describe("other processes", () => {
     const script = new Script()
       .startWorkers()
       .begin(0)
-      .load(2, { readings: withProcesses(100) });
+      .load(3, { readings: withProcesses(100) });
     script
-      .load(3, { rate: 50, readings: withProcesses(100, 7) })
+      .load(4, { rate: 50, readings: withProcesses(100, 7) })
       .finishStep()
       .step(1, 5, { readings: withProcesses(100) })
       .end();
     expect(cardOf(script)).toMatchObject({
       verdict: "warn",
       findings: [{ kind: "shared" }],
-      coverage: { sharedSeconds: 3 },
+      coverage: { sharedSeconds: 4 },
     });
     expect(cardOf(script)?.results[0]?.sustained).toBe(100);
   });
@@ -155,8 +162,37 @@ describe("other processes", () => {
     ["two processes under one id", [1, 1], 10],
     ["our worker for another card", [100, 101], 0],
   ])("%s", (_, pids, sharedSeconds) => {
-    const script = new Script({ cards: [gpu(0), gpu(1)] }).startWorkers().round({ readings: withProcesses(...pids) });
+    const script = new Script({ cards: [gpu(0), gpu(1)] }).startWorkers();
+    script.t += 3;
+    script.round({ readings: withProcesses(...pids) });
     expect(cardOf(script)?.coverage.sharedSeconds).toBe(sharedSeconds);
+  });
+
+  test.each([
+    ["once for CUDA and once for Vulkan", [4242, 4242], 0],
+    ["beside a stranger", [4242, 4300], 7.25],
+    ["twice, and a stranger under the same id", [1, 1, 1], 7.25],
+  ])("a worker with two backends is listed %s", (_, pids, sharedSeconds) => {
+    const script = new Script().add({ type: "worker-started", uuid: "GPU-0", pid: 100, backends: 2 });
+    expect(cardOf(script.round({ readings: withProcesses(...pids) }))?.coverage.sharedSeconds).toBe(sharedSeconds);
+  });
+
+  test("our survey, still listed as the load begins, is no stranger", () => {
+    const script = new Script().sense(withProcesses()).startWorkers().begin(0);
+    script.load(2.5, { readings: withProcesses(4200, 4242) }).load(2.5, { readings: withProcesses(4242) });
+    expect(cardOf(script)?.coverage.sharedSeconds).toBe(0);
+  });
+
+  test("a worker that is unlisted under Vulkan is no stranger once it uses CUDA", () => {
+    const script = new Script().startWorkers().begin(0, { implementation: "wgsl" });
+    script.load(5, { readings: withProcesses() }).finishStep();
+    script.step(1, 5, { readings: withProcesses(4242) });
+    expect(cardOf(script)?.coverage).toMatchObject({ neighboursVisible: true, sharedSeconds: 0 });
+  });
+
+  test("a list that goes away under load is said to", () => {
+    const script = new Script().sense(withProcesses()).startWorkers().round();
+    expect(cardOf(script)?.coverage.notes).toEqual(["Other processes on this card could not be seen."]);
   });
 
   test("a process that was there before our worker is a stranger", () => {

@@ -29,7 +29,7 @@ export async function run(
   }
 
   return withSensors(configuration, { pace: "load", onSnapshot }, async (sensors) => {
-    const finding = findCards(configuration, sensors.first);
+    const finding = findCards(configuration, sensors.first, { forRun: true });
     // The HTTP server loads while the drivers are being asked.
     const metrics = await (await import("../run-metrics.ts")).serveRunMetrics(configuration);
     const found = await Promise.race([finding, interrupted(interruption)]);
@@ -52,7 +52,7 @@ export async function run(
       force: settings.force ?? false,
       maxTemperatureCelsius: settings["max-temp"],
       firstSnapshot: latest ?? found.snapshot,
-      inventory: readHostInventory(samplerEntry),
+      readInventory: () => readHostInventory(samplerEntry),
       onEvent(event: StreamEvent) {
         if (event.type === "header" && cards.length > 0) tell(metrics.notice);
         metrics.state.apply(event);

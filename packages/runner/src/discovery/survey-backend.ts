@@ -1,15 +1,14 @@
 import type { BackendName, SetupProblem } from "@burnwatch/contract";
-import type { Survey } from "@burnwatch/kernels";
+import { type Survey, workerEnvironment } from "@burnwatch/kernels";
 import { within } from "../deadline.ts";
 import { asSentence } from "../wording.ts";
 import { WorkerProcess } from "../worker-process.ts";
 
+export const startSurveyor = (workerEntry: string) => new WorkerProcess(workerEntry, workerEnvironment([]));
+
 /** Surveys a backend in a child process. A driver that hangs or crashes there is a problem of the set-up. */
-export async function surveyBackend(backend: BackendName, workerEntry: string, seconds: number): Promise<Survey> {
-  const worker = new WorkerProcess(workerEntry, process.env);
-  const answer = await within(seconds, worker.ask({ type: "survey", backend }));
-  // Freeing a driver takes a while, and nothing needs to wait for it.
-  void worker.kill();
+export async function surveyIn(surveyor: WorkerProcess, backend: BackendName, seconds: number): Promise<Survey> {
+  const answer = await within(seconds, surveyor.ask({ type: "survey", backend }));
   if (answer?.type === "surveyed") return answer.survey;
 
   const advice = "Check the driver and the system's log. A reboot may be needed.";
@@ -24,4 +23,13 @@ export async function surveyBackend(backend: BackendName, workerEntry: string, s
     problem = { kind: "error", message: asSentence(`${search} failed: ${answer.message}`), advice };
   }
   return { backend, adapters: [], libraries: [], problems: [problem] };
+}
+
+/** The same, in a process of its own that ends with the survey. */
+export async function surveyBackend(backend: BackendName, workerEntry: string, seconds: number): Promise<Survey> {
+  const surveyor = startSurveyor(workerEntry);
+  const survey = await surveyIn(surveyor, backend, seconds);
+  // Freeing a driver takes a while, and nothing needs to wait for it.
+  void surveyor.kill();
+  return survey;
 }

@@ -7,6 +7,7 @@ import {
   sensorsOf,
   type Thresholds,
   temperatureOf,
+  workName,
 } from "@burnwatch/contract";
 import { safetyMargin } from "../safety.ts";
 import { Neighbours } from "./neighbours.ts";
@@ -21,14 +22,20 @@ export class CardTally {
   /** Steps that once ran for all of their time, and whether they ever made every kind of check then. */
   readonly completed = new Map<number, { covered: boolean }>();
   readonly sources = new Set<string>();
+  /** Work that should have begun together with the other cards, and once did not. */
+  readonly outOfStep = new Set<string>();
   readonly neighbours: Neighbours;
   stopped: EventOf<"card-stopped"> | undefined;
   /** The latest step to have been started. */
   started: EventOf<"work-started"> | undefined;
+  /** How a worker ended that was then replaced. */
+  deadWorker: string | undefined;
   firstLoadAt: number | undefined;
   loadSeconds = 0;
   sharedSeconds = 0;
   unprotectedSeconds = 0;
+  memoryTestedBytes = 0;
+  memoryTotalBytes: number | undefined;
   maxTemperatureCelsius: number | undefined;
   maxPowerWatts: number | undefined;
   powerLimitWatts: number | undefined;
@@ -49,7 +56,8 @@ export class CardTally {
         this.#addSensors(event);
         break;
       case "worker-started":
-        this.neighbours.workerStarted();
+        this.neighbours.workerStarted(event);
+        this.deadWorker ??= event.predecessor;
         break;
       case "step-skipped":
         this.skipped.set(event.step, event);
@@ -57,14 +65,18 @@ export class CardTally {
       case "work-started":
         this.started = event;
         this.firstLoadAt ??= event.t;
-        this.neighbours.loadChanged(event.t);
+        this.neighbours.workStarted(event);
+        if (event.together === false) this.outOfStep.add(workName(event.work));
         if (!this.results.has(event.step)) this.results.set(event.step, new ResultTally(event.work));
         break;
       case "sample":
         this.#addSample(event);
         break;
       case "work-ended":
-        this.neighbours.loadChanged(undefined);
+        this.neighbours.workEnded();
+        if (event.covered && this.started?.work.workload === "memtest") {
+          this.memoryTestedBytes = Math.max(this.memoryTestedBytes, this.started.work.memoryBytes);
+        }
         if (this.started) this.results.get(this.started.step)?.endRound(event.completed);
         if (event.completed && this.started && !this.completed.get(this.started.step)?.covered) {
           this.completed.set(this.started.step, { covered: event.covered });
@@ -80,6 +92,7 @@ export class CardTally {
     const readings = readingsOf(this.card, event);
     this.#sensed = { t: event.t, readings };
     this.neighbours.sensed(event);
+    this.memoryTotalBytes ??= readings.memoryBytes?.total;
     for (const source of sensorsOf(this.card, event)?.sources ?? []) this.sources.add(source);
     if (this.firstLoadAt === undefined || this.stopped) return;
     this.maxTemperatureCelsius = highest(this.maxTemperatureCelsius, temperatureOf(readings));
@@ -95,9 +108,10 @@ export class CardTally {
 
     const fresh = this.#sensed && sample.t - this.#sensed.t <= this.thresholds.staleSeconds ? this.#sensed : undefined;
     const readings = fresh?.readings ?? {};
-    result.addSpeed(sample, readings, this.neighbours.present);
+    const shared = this.neighbours.presentAt(sample.t);
+    result.addSpeed(sample, readings, shared);
     this.loadSeconds += sample.wallSeconds;
-    if (this.neighbours.present) this.sharedSeconds += sample.wallSeconds;
+    if (shared) this.sharedSeconds += sample.wallSeconds;
     if (!safetyMargin(readings, this.thresholds)) this.unprotectedSeconds += sample.wallSeconds;
   }
 }

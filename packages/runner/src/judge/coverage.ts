@@ -1,6 +1,9 @@
 import type { Coverage, Plan } from "@burnwatch/contract";
-import { inSeconds } from "../wording.ts";
+import { asSentence, inSeconds } from "../wording.ts";
 import type { CardTally } from "./card-tally.ts";
+import { settlingSeconds } from "./neighbours.ts";
+
+const notes = [kindNote, protectionNote, neighboursNote, deadWorkerNote, outOfStepNote];
 
 /** What a card's verdict rests on. */
 export function coverageOf(tally: CardTally, plan: Plan): Coverage {
@@ -9,6 +12,8 @@ export function coverageOf(tally: CardTally, plan: Plan): Coverage {
     sharedSeconds: tally.sharedSeconds,
     unprotectedSeconds: tally.unprotectedSeconds,
     memoryBytes: Math.max(0, ...[...tally.results.values()].map(({ work }) => work.memoryBytes)),
+    memoryTestedBytes: tally.memoryTestedBytes,
+    memoryTotalBytes: tally.card.board ? tally.card.memoryBytes : (tally.memoryTotalBytes ?? tally.card.memoryBytes),
     skipped: plan.steps.flatMap(({ workload, variant, problem }, index) => {
       const skip = tally.skipped.get(index);
       return skip ? [{ workload, variant, problem, message: skip.message }] : [];
@@ -18,7 +23,7 @@ export function coverageOf(tally: CardTally, plan: Plan): Coverage {
     maxTemperatureCelsius: tally.maxTemperatureCelsius,
     maxPowerWatts: tally.maxPowerWatts,
     powerLimitWatts: tally.powerLimitWatts,
-    notes: [kindNote(tally), protectionNote(tally), neighboursNote(tally)].filter((note) => note !== undefined),
+    notes: notes.flatMap((note) => note(tally) ?? []),
   };
 }
 
@@ -38,6 +43,15 @@ function protectionNote({ loadSeconds, unprotectedSeconds, maxTemperatureCelsius
 }
 
 function neighboursNote({ card, loadSeconds, neighbours }: CardTally): string | undefined {
-  const unseen = card.kind === "gpu" && loadSeconds > 0 && !neighbours.visible;
+  const unseen = card.kind === "gpu" && loadSeconds > settlingSeconds && !neighbours.visible;
   return unseen ? "Other processes on this card could not be seen." : undefined;
+}
+
+function deadWorkerNote({ deadWorker }: CardTally): string | undefined {
+  return deadWorker && `A worker ${asSentence(deadWorker)} Another took its place, without WebGPU's f16 on NVIDIA.`;
+}
+
+function outOfStepNote({ outOfStep }: CardTally): string | undefined {
+  if (outOfStep.size === 0) return undefined;
+  return `${[...outOfStep].join(", ")} began without some of the other cards, which were not ready in time.`;
 }

@@ -2,6 +2,8 @@ import { type Card, type EventOf, type SensorSnapshot, sensorsOf } from "@burnwa
 
 /** How long a driver may take to list a process that has begun to compute. */
 const listingSeconds = 2;
+/** Our own surveys, a replaced worker, or the workers of a run that has just ended leave the driver's list by then. */
+export const settlingSeconds = 3;
 
 /** The ids of the processes on a card. Undefined where they are unknown, or as for a MIG slice are the whole board's. */
 export function processesOn(card: Card, snapshot: SensorSnapshot): number[] | undefined {
@@ -11,13 +13,13 @@ export function processesOn(card: Card, snapshot: SensorSnapshot): number[] | un
 
 /** Tells other processes on a card from our own, also in a container whose driver gives other ids, or none. */
 export class Neighbours {
-  /** Another process computes on the card now. */
-  present = false;
-  #listed = false;
-  #workerUnlisted = false;
-  #workerStarted = false;
-  #loadedSince: number | undefined;
+  #pids: number[] = [];
   #before: number[] = [];
+  #worker: EventOf<"worker-started"> | undefined;
+  #loadedSince: number | undefined;
+  #listedSinceWorker = false;
+  #workerUnlisted = false;
+  readonly #implementations = new Set<string>();
 
   constructor(
     private readonly card: Card,
@@ -26,28 +28,41 @@ export class Neighbours {
 
   /** A driver that leaves out our own worker would leave out others. */
   get visible(): boolean {
-    return this.#listed && !this.#workerUnlisted;
+    return this.#listedSinceWorker && !this.#workerUnlisted;
   }
 
-  workerStarted(): void {
-    this.#workerStarted = true;
+  /** Whether another process computes on the card, by the latest readings. */
+  presentAt(t: number): boolean {
+    const strangers = this.#pids.filter((pid) => !this.ownPids.has(pid));
+    if (!this.#worker || strangers.length === 0) return false;
+    if (strangers.some((pid) => this.#before.includes(pid))) return true;
+    if (t - this.#worker.t < settlingSeconds) return false;
+    const oneIsOurs = strangers.length === this.#pids.length && !this.#workerUnlisted;
+    // One process may be listed once for each backend that it has opened.
+    return !oneIsOurs || new Set(strangers).size > 1 || strangers.length > (this.#worker.backends ?? 1);
   }
 
-  loadChanged(since: number | undefined): void {
-    this.#loadedSince = since;
+  workerStarted(event: EventOf<"worker-started">): void {
+    this.#worker = event;
+  }
+
+  workStarted({ t, work }: EventOf<"work-started">): void {
+    this.#loadedSince = t;
+    // A driver that leaves out a Vulkan client lists it once it uses CUDA.
+    if (!this.#implementations.has(work.implementation)) this.#workerUnlisted = false;
+    this.#implementations.add(work.implementation);
+  }
+
+  workEnded(): void {
+    this.#loadedSince = undefined;
   }
 
   sensed(event: EventOf<"sensors">): void {
     const pids = processesOn(this.card, event);
-    this.present = false;
-    if (!pids) return;
-    this.#listed = true;
-    if (!this.#workerStarted) this.#before = pids;
-    if (pids.length === 0 && this.#readUnderLoad(event)) this.#workerUnlisted = true;
-
-    const strangers = pids.filter((pid) => !this.ownPids.has(pid));
-    const oneIsOurs = strangers.length === pids.length && !this.#workerUnlisted;
-    this.present = strangers.length > (oneIsOurs ? 1 : 0) || strangers.some((pid) => this.#before.includes(pid));
+    this.#pids = pids ?? [];
+    if (!this.#worker) this.#before = this.#pids;
+    else if (this.#pids.length > 0) this.#listedSinceWorker = true;
+    if (pids?.length === 0 && this.#readUnderLoad(event)) this.#workerUnlisted = true;
   }
 
   #readUnderLoad(event: EventOf<"sensors">): boolean {

@@ -1,34 +1,37 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { type Plan, type SensorSnapshot, type Step, type StopReason, workName } from "@burnwatch/contract";
-import type { FoundCard } from "../discovery/found-card.ts";
+import { type Card, type Plan, type SensorSnapshot, type Step, type StopReason, workName } from "@burnwatch/contract";
+import { workloads } from "@burnwatch/kernels";
 import { asSentence } from "../wording.ts";
-import { CardWorker, type Outcome, type WorkerContext } from "./card-worker.ts";
 import type { Halt } from "./halt.ts";
 import { Schedule } from "./schedule.ts";
 import { SensorGuard } from "./sensor-guard.ts";
+import type { StartLine } from "./start-line.ts";
 import { SweepLimit } from "./sweep-limit.ts";
+import type { Outcome, Worker, WorkerContext } from "./worker.ts";
 
 export interface CardContext extends WorkerContext {
   plan: Plan;
   force: boolean;
+  startLine: StartLine;
+  workerFor(card: Card, context: WorkerContext): Worker;
 }
 
 /** Takes one card through the plan, until it is done or something halts it. */
 export class CardRun {
   readonly #guard: SensorGuard;
-  readonly #worker: CardWorker;
+  readonly #worker: Worker;
   readonly #schedule: Schedule;
   readonly #sweep = new SweepLimit();
   #admitted = false;
+  #onTick = () => {};
   #halt: Halt | undefined;
   #answering: Promise<boolean> | undefined;
 
   constructor(
-    private readonly found: FoundCard,
+    private readonly card: Card,
     private readonly context: CardContext,
   ) {
-    this.#guard = new SensorGuard(found.card, context.thresholds);
-    this.#worker = new CardWorker(found, {
+    this.#guard = new SensorGuard(card, context.thresholds);
+    this.#worker = context.workerFor(card, {
       ...context,
       emit: (event) => {
         this.#sweep.observe(event);
@@ -46,8 +49,9 @@ export class CardRun {
         if (this.#halt) break;
         await this.#runStep(step);
       }
+      this.context.startLine.leave(this.card.uuid);
       const halt = await this.#finalHalt();
-      this.context.emit({ type: "card-stopped", uuid: this.found.card.uuid, ...halt });
+      this.context.emit({ type: "card-stopped", uuid: this.card.uuid, ...halt });
       return halt.reason;
     } finally {
       await this.#worker.end();
@@ -64,6 +68,7 @@ export class CardRun {
     const danger = this.#admitted ? this.#guard.danger(this.context.clock.awake()) : undefined;
     const halt = this.#guard.lost ?? danger ?? this.#worker.trouble();
     if (halt) this.halt(halt);
+    this.#onTick();
   }
 
   /** The first reason stands. */
@@ -74,35 +79,42 @@ export class CardRun {
     const excused = afterPause && (halt.reason === "lost" || halt.reason === "hung");
     this.#halt = excused ? { reason: "suspended", message: `After the host stood still: ${halt.message}` } : halt;
     this.#answering = this.#worker.stop();
+    this.context.startLine.leave(this.card.uuid);
   }
 
   async #admit(): Promise<void> {
-    if (this.found.adapters.length === 0) {
+    if (!this.#worker.reachesCard) {
       return this.halt({ reason: "unreachable", message: "No backend that may be used reaches this card." });
     }
     const { clock, force } = this.context;
-    while (!this.#halt && !this.#guard.occupants(clock.awake())) await sleep(50);
-    const occupants = this.#guard.occupants(clock.awake()) ?? [];
-    if (occupants.length > 0 && !force) {
-      this.halt({ reason: "busy", message: `Another process is computing on this card (id ${occupants.join(", ")}).` });
+    while (!this.#halt && this.#guard.occupancy && !this.#guard.isSettled(clock.awake())) {
+      this.#worker.vacate();
+      await new Promise<void>((resolve) => {
+        this.#onTick = resolve;
+      });
     }
+    const { occupancy } = this.#guard;
+    if (occupancy && !force) this.halt({ reason: "busy", message: occupancy });
     this.#admitted = true;
   }
 
   async #runStep(step: Step): Promise<void> {
-    const { clock, emit, plan } = this.context;
-    const { uuid } = this.found.card;
+    const { clock, emit, plan, startLine } = this.context;
+    const { uuid } = this.card;
     const refusal = this.#sweep.refusal(step);
     if (refusal) return this.#skip(step, "unsupported", refusal);
     const setUpAt = clock.awake();
     const prepared = await this.#worker.prepare(step);
     if (prepared?.type !== "prepared") return this.#failed(step, prepared, "setting up");
+    const { comparable, inStep } = workloads.find(({ name }) => name === step.workload) ?? {};
+    const together = inStep && !this.#halt ? await startLine.wait(uuid, step, clock.awake()) : undefined;
     if (this.#halt) return;
 
     const loadAt = clock.awake();
     this.#schedule.spendOnSetUp(loadAt - setUpAt);
     const { elapsedSeconds } = this.#schedule;
-    emit({ type: "work-started", uuid, step: plan.steps.indexOf(step), work: prepared.work, elapsedSeconds });
+    const index = plan.steps.indexOf(step);
+    emit({ type: "work-started", uuid, step: index, work: prepared.work, elapsedSeconds, comparable, together });
     this.#sweep.begin(prepared.work);
     const ran = await this.#worker.run(step, this.#schedule.secondsFor(step));
     this.#schedule.spendOnLoad(clock.awake() - loadAt);
@@ -128,8 +140,9 @@ export class CardRun {
 
   #skip(step: Step, reason: "unsupported" | "set-up", message: string): void {
     this.#schedule.drop(step);
+    this.context.startLine.drop(this.card.uuid, step);
     const index = this.context.plan.steps.indexOf(step);
-    this.context.emit({ type: "step-skipped", uuid: this.found.card.uuid, step: index, reason, message });
+    this.context.emit({ type: "step-skipped", uuid: this.card.uuid, step: index, reason, message });
   }
 
   /** Stopping is how an endless run passes, so a fault that shows during the stop must outrank it. */

@@ -1,69 +1,74 @@
 import { randomInt } from "node:crypto";
-import { type Step, type Thresholds, workRequestSchema } from "@burnwatch/contract";
-import { workerEnvironment } from "@burnwatch/kernels";
+import { type Step, workRequestSchema } from "@burnwatch/contract";
+import { type Adapter, workerEnvironment } from "@burnwatch/kernels";
 import { within } from "../deadline.ts";
 import type { FoundCard } from "../discovery/found-card.ts";
-import type { Answer, Command, Progress } from "../worker/protocol.ts";
-import { type Death, WorkerProcess } from "../worker-process.ts";
-import type { RunClock } from "./clock.ts";
-import type { NewEvent } from "./event-stream.ts";
+import type { Command, Progress } from "../worker/protocol.ts";
+import { WorkerProcess } from "../worker-process.ts";
 import type { Halt } from "./halt.ts";
 import { Watchdog } from "./watchdog.ts";
+import { type Outcome, type Worker, type WorkerContext, warmUpFor } from "./worker.ts";
 
 /** How long queued work gets to end after a stop. With the worker's exit, this keeps a stop under 3 s. */
 const drainSeconds = 1.2;
-const longestWarmUpSeconds = 5;
 
-export interface WorkerContext {
+interface ProcessContext extends WorkerContext {
   workerEntry: string;
   cacheDirectory: string;
-  thresholds: Thresholds;
-  clock: RunClock;
-  emit(event: NewEvent): void;
 }
 
-/** Undefined when the command was cut short. */
-export type Outcome = Answer | Death | undefined;
-
-/** One card's worker under watch. Its progress goes into the event stream. */
-export class CardWorker {
+/** One card's worker process, under watch. */
+export class CardWorker implements Worker {
+  #adapters: Adapter[];
+  #findMoreAdapters: FoundCard["findMoreAdapters"];
+  #surveyor: WorkerProcess | undefined;
   #process: WorkerProcess | undefined;
   #watchdog: Watchdog | undefined;
-  #safeWebgpu = false;
+  /** How the worker ended that had Dawn's fastest settings, which are known to abort on some cards. */
+  #fastWebgpuDeath: string | undefined;
   #abandon = () => {};
   #pending: Promise<Outcome> = Promise.resolve(undefined);
   #stopped = false;
 
   constructor(
     private readonly found: FoundCard,
-    private readonly context: WorkerContext,
-  ) {}
+    private readonly context: ProcessContext,
+  ) {
+    this.#adapters = found.adapters;
+    this.#findMoreAdapters = found.findMoreAdapters;
+    this.#surveyor = found.surveyor;
+  }
+
+  get reachesCard(): boolean {
+    return this.#adapters.length > 0;
+  }
+
+  vacate(): void {
+    void this.#surveyor?.kill();
+    this.#surveyor = undefined;
+  }
 
   async prepare(step: Step): Promise<Outcome> {
-    const { adapters, hardware } = this.found;
     const request = workRequestSchema.parse(step);
-    const card = { adapters, hardware, cacheDirectory: this.context.cacheDirectory };
+    const { cacheDirectory } = this.context;
+    const card = { adapters: this.#adapters, hardware: this.found.hardware, cacheDirectory };
     const outcome = await this.#ask({ type: "prepare", card, request, seed: randomInt(1, 2 ** 31) }, step, "set-up");
-    const mayRetry = !this.#safeWebgpu && !this.#stopped && adapters.some(({ backend }) => backend === "webgpu");
-    if (outcome?.type !== "died" || !mayRetry) return outcome;
-    // Dawn's fastest settings are known to abort on some cards.
-    this.#safeWebgpu = true;
+    if (this.#stopped || !(await this.#findsAnotherWay(outcome))) return outcome;
+    await this.#process?.kill();
     this.#process = undefined;
     return this.prepare(step);
   }
 
   run(step: Step, seconds: number): Promise<Outcome> {
-    const warmUpSeconds = Math.min(seconds / 3, longestWarmUpSeconds);
+    const warmUpSeconds = warmUpFor(seconds);
     const extensionSeconds = step.unchecked ? 0 : this.context.thresholds.extensionSeconds;
     return this.#ask({ type: "run", seconds, warmUpSeconds, extensionSeconds }, step, "load");
   }
 
-  /** Why the worker should be given up, if it should. */
   trouble(): Halt | undefined {
     return this.#watchdog?.check(this.context.clock.awake());
   }
 
-  /** Cuts the current command short. Gives false if the card still owed work that it should have finished. */
   async stop(): Promise<boolean> {
     this.#stopped = true;
     const watchdog = this.#watchdog;
@@ -80,28 +85,52 @@ export class CardWorker {
 
   async end(): Promise<void> {
     this.#stopped = true;
-    await this.#process?.end();
+    await (this.#process ?? this.#surveyor)?.end();
+  }
+
+  /** Whether a new process might set up what this one could not. */
+  async #findsAnotherWay(outcome: Outcome): Promise<boolean> {
+    if (outcome?.type === "died") {
+      if (this.#fastWebgpuDeath || !this.#adapters.some(({ backend }) => backend === "webgpu")) return false;
+      this.#fastWebgpuDeath = outcome.account;
+      return true;
+    }
+    const refused = outcome?.type === "failed" && (outcome.reason === "unsupported" || outcome.reason === "set-up");
+    const finding = refused ? this.#findMoreAdapters?.() : undefined;
+    if (!finding) return false;
+    this.#findMoreAdapters = undefined;
+    const more = await this.#unlessAbandoned(finding);
+    if (!more?.length) return false;
+    this.#adapters = [...this.#adapters, ...more];
+    return true;
+  }
+
+  #unlessAbandoned<Value>(promise: Promise<Value>): Promise<Value | undefined> {
+    return new Promise((resolve, reject) => {
+      this.#abandon = () => resolve(undefined);
+      promise.then(resolve, reject);
+    });
   }
 
   async #ask(command: Command, step: Step, phase: Watchdog["phase"]): Promise<Outcome> {
     if (this.#stopped) return undefined;
     this.#process ??= this.#start();
     this.#watchdog = new Watchdog(step, phase, this.context.thresholds, this.context.clock.awake());
-    const answer = this.#process.ask(command);
-    this.#pending = new Promise((resolve) => {
-      this.#abandon = () => resolve(undefined);
-      void answer.then(resolve);
-    });
+    this.#pending = this.#unlessAbandoned(this.#process.ask(command));
     const outcome = await this.#pending;
     this.#watchdog = undefined;
     return outcome;
   }
 
   #start(): WorkerProcess {
-    const env = { ...workerEnvironment(this.found.adapters), ...(this.#safeWebgpu && { BURNWATCH_SAFE_WEBGPU: "1" }) };
-    const worker = new WorkerProcess(this.context.workerEntry, env, (progress) => this.#heard(progress));
+    const death = this.#fastWebgpuDeath;
+    const env = { ...workerEnvironment(this.#adapters), ...(death && { BURNWATCH_SAFE_WEBGPU: "1" }) };
+    const worker = this.#surveyor ?? new WorkerProcess(this.context.workerEntry, env);
+    this.#surveyor = undefined;
+    worker.onProgress = (progress) => this.#heard(progress);
     const { pid } = worker;
-    if (pid !== undefined) this.context.emit({ type: "worker-started", uuid: this.found.card.uuid, pid });
+    const started = { uuid: this.found.card.uuid, backends: this.#adapters.length, predecessor: death };
+    if (pid !== undefined) this.context.emit({ type: "worker-started", pid, ...started });
     return worker;
   }
 

@@ -2,8 +2,17 @@ import { uptime } from "node:os";
 
 const monotonic = () => performance.now() / 1000;
 
-/** A run's clock. It notices when this process has stood still, provided that it is read several times a second. */
-export class RunClock {
+export interface Clock {
+  /** Monotonic seconds since the run began. */
+  readonly t: number;
+  /** Seconds since the run began, without its pauses. Durations and deadlines go by this. */
+  awake(): number;
+  /** Infinite if there has been no pause. */
+  secondsSincePause(): number;
+}
+
+/** A real run's clock. It notices when this process has stood still, provided that it is read several times a second. */
+export class RunClock implements Clock {
   /** How long the process had been running when the run began. */
   readonly origin = monotonic();
   #last = { monotonic: this.origin, uptime: uptime() };
@@ -15,12 +24,10 @@ export class RunClock {
     private readonly onPause: (seconds: number) => void,
   ) {}
 
-  /** Monotonic seconds since the run began. */
   get t(): number {
     return monotonic() - this.origin;
   }
 
-  /** Seconds since the run began, without its pauses. Durations and deadlines go by this. */
   awake(): number {
     const now = { monotonic: monotonic(), uptime: uptime() };
     const passed = now.monotonic - this.#last.monotonic;
@@ -35,7 +42,6 @@ export class RunClock {
     return this.#awake;
   }
 
-  /** Infinite if there has been no pause. */
   secondsSincePause(): number {
     return this.awake() - this.#resumedAt;
   }

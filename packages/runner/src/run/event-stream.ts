@@ -1,13 +1,20 @@
 import type { EventOf, RecordedEvent, Report, StreamEvent } from "@burnwatch/contract";
 import { Judge } from "../judge/judge.ts";
-import type { RunClock } from "./clock.ts";
-import type { RunFiles } from "./run-files.ts";
+import type { Clock } from "./clock.ts";
 
 const judgementSeconds = 1;
 
 type Unstamped<Event> = Event extends unknown ? Omit<Event, "seq" | "t"> : never;
 /** An event before it has its place in the stream. */
 export type NewEvent = Unstamped<RecordedEvent>;
+
+/** Where a run's events and report are kept. */
+export interface Journal {
+  record(event: RecordedEvent): void;
+  /** Adds what has gone wrong with the keeping. */
+  withNotes(report: Report): Report;
+  close(report: Report): Promise<Report>;
+}
 
 /** Puts a run's events in order, and hands each to the recording, the judge and the listener. */
 export class EventStream {
@@ -18,8 +25,8 @@ export class EventStream {
 
   constructor(
     header: Unstamped<EventOf<"header">>,
-    private readonly clock: RunClock,
-    private readonly files: RunFiles,
+    private readonly clock: Clock,
+    private readonly files: Journal,
     private readonly listener: (event: StreamEvent) => void,
   ) {
     const stamped = { ...header, seq: 0, t: 0 };
@@ -41,7 +48,7 @@ export class EventStream {
 
   /** Call this several times a second. */
   tick(): void {
-    if (this.clock.t - this.#judged.t >= judgementSeconds) this.#publishJudgement();
+    if (!this.#ended && this.clock.t - this.#judged.t >= judgementSeconds) this.#publishJudgement();
   }
 
   /** Ends the stream and saves the report. */

@@ -1,5 +1,5 @@
 import { type Card, readingsOf, type SensorSnapshot, sensorsOf, type Thresholds } from "@burnwatch/contract";
-import { processesOn } from "../judge/neighbours.ts";
+import { processesOn, settlingSeconds } from "../judge/neighbours.ts";
 import { lostToSensors } from "../judge/rules/lost.ts";
 import { safetyMargin } from "../safety.ts";
 import { inSeconds } from "../wording.ts";
@@ -7,12 +7,22 @@ import type { Halt } from "./halt.ts";
 
 /** One wild reading condemns no card. */
 const hotReadingsToStop = 2;
-/** Our own surveys, or the workers of a run that has just ended, leave the driver's list within this time. */
-const settlingSeconds = 3;
+/** Where the driver hides its processes, this much use of the card shows one. */
+const busyUtilizationRatio = 0.9;
+
+function occupancyOf(card: Card, snapshot: SensorSnapshot): string | undefined {
+  const pids = processesOn(card, snapshot);
+  if (pids) return pids.length > 0 ? `Another process is computing on this card (id ${pids.join(", ")}).` : undefined;
+  // Some other vendors' idle cards report full use.
+  const use = card.vendor === "nvidia" && !card.board ? readingsOf(card, snapshot).utilizationRatio?.core : undefined;
+  if (use === undefined || use < busyUtilizationRatio) return undefined;
+  return `A process that cannot be seen from here keeps this card ${Math.round(use * 100)}% busy.`;
+}
 
 /** Decides from the sensors whether a card may be loaded. Times are the run clock's awake seconds. */
 export class SensorGuard {
-  #processes: number[] = [];
+  /** Before the worker starts: who else is on the card, as a sentence. */
+  occupancy: string | undefined;
   #lost = false;
   #sensedAt = 0;
   #protectedAt: number | undefined;
@@ -25,7 +35,7 @@ export class SensorGuard {
 
   sensed(snapshot: SensorSnapshot, now: number): void {
     this.#sensedAt = now;
-    this.#processes = processesOn(this.card, snapshot) ?? [];
+    this.occupancy = occupancyOf(this.card, snapshot);
     this.#lost ||= sensorsOf(this.card, snapshot)?.state === "lost";
     const margin = safetyMargin(readingsOf(this.card, snapshot), this.thresholds);
     if (!margin) return;
@@ -33,10 +43,9 @@ export class SensorGuard {
     this.#hot = { readings: margin.celsius <= 0 ? this.#hot.readings + 1 : 0, position: margin.position };
   }
 
-  /** Before the worker starts: the ids of other processes on the card, or undefined while it is too early to say. */
-  occupants(now: number): number[] | undefined {
-    const settled = this.#sensedAt >= settlingSeconds || now >= settlingSeconds + this.thresholds.staleSeconds;
-    return this.#processes.length === 0 || settled ? this.#processes : undefined;
+  /** Whoever is still on the card now is not merely leaving it. */
+  isSettled(now: number): boolean {
+    return this.#sensedAt >= settlingSeconds || now >= settlingSeconds + this.thresholds.staleSeconds;
   }
 
   get lost(): Halt | undefined {

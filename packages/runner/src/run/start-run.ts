@@ -1,23 +1,20 @@
+import { hostname } from "node:os";
 import {
   defaultThresholds,
   type HostInventory,
   type Plan,
-  type Report,
   type SensorSnapshot,
   type SetupProblem,
   type StreamEvent,
   type Thresholds,
 } from "@burnwatch/contract";
-import { within } from "../deadline.ts";
 import type { FoundCard } from "../discovery/found-card.ts";
-import { CardRun } from "./card-run.ts";
+import { CardWorker } from "./card-worker.ts";
 import { RunClock } from "./clock.ts";
-import { EventStream, type NewEvent } from "./event-stream.ts";
+import { conduct, type Run } from "./conduct.ts";
 import { RunFiles } from "./run-files.ts";
 
 const tickSeconds = 0.1;
-/** A very short run waits this long for the host's inventory. */
-const inventorySeconds = 0.3;
 
 export interface RunOptions {
   plan: Plan;
@@ -35,63 +32,32 @@ export interface RunOptions {
   /** Every card that was discovered. `expectGpus` also counts those that were not selected and have no sensors. */
   discovered?: FoundCard[];
   firstSnapshot: SensorSnapshot;
-  inventory: Promise<HostInventory>;
+  readInventory(): Promise<HostInventory>;
   onEvent(event: StreamEvent): void;
-}
-
-export interface Run {
-  /** Takes each snapshot of the sensors. The safety stop needs several a second. */
-  sensed(snapshot: SensorSnapshot): void;
-  stop(): void;
-  /** Settles when report.json is written and no worker is left. */
-  report: Promise<Report>;
 }
 
 /** Loads all cards at once. Throws `UsageError` if the run's directory cannot be used. */
 export function startRun(options: RunOptions): Run {
-  const { plan, version, problems, maxTemperatureCelsius } = options;
+  const { plan, version, problems, maxTemperatureCelsius, cards, discovered = [] } = options;
   const thresholds = { ...defaultThresholds, maxTemperatureCelsius, ...options.thresholds };
-  const files = new RunFiles(options.runDirectory);
-  const clock = new RunClock(thresholds.pauseSeconds, (seconds) => emit({ type: "pause", seconds }));
+  const journal = new RunFiles(options.runDirectory);
+  const clock = new RunClock(thresholds.pauseSeconds, (seconds) => run.paused(seconds));
   const start = { startedAt: new Date().toISOString(), processSeconds: clock.origin, gpusFound: countGpus(options) };
-  const header = { type: "header", format: 1, version, ...start, plan, thresholds, problems } as const;
-  const stream = new EventStream(header, clock, files, options.onEvent);
-  const emit = (event: NewEvent) => stream.emit(event);
-  const cardRuns = options.cards.map((found) => new CardRun(found, { ...options, thresholds, clock, emit }));
+  for (const unused of discovered.filter((found) => !cards.includes(found))) void unused.surveyor?.kill();
 
-  function sensed(snapshot: SensorSnapshot): void {
-    emit({ type: "sensors", ...snapshot });
-    for (const cardRun of cardRuns) cardRun.sensed(snapshot);
-  }
-
-  function stop(): void {
-    const before = plan.durationSeconds === null ? "a full round" : "its time was over";
-    for (const cardRun of cardRuns)
-      cardRun.halt({ reason: "interrupted", message: `The run was stopped before ${before}.` });
-  }
-
-  function tick(): void {
-    clock.awake();
-    for (const cardRun of cardRuns) cardRun.tick();
-    stream.tick();
-  }
-
-  async function finish(): Promise<Report> {
-    const ticker = setInterval(tick, tickSeconds * 1000);
-    // A verdict does not depend on the inventory.
-    const inventory = options.inventory.then((host) => emit({ type: "inventory", host })).catch(() => {});
-    const reasons = await Promise.all(cardRuns.map((cardRun) => cardRun.run()))
-      .catch((error: unknown) => {
-        stop();
-        throw error;
-      })
-      .finally(() => clearInterval(ticker));
-    await within(inventorySeconds, inventory);
-    return stream.end(reasons.includes("interrupted") ? "interrupted" : "completed");
-  }
-
-  sensed(options.firstSnapshot);
-  return { sensed, stop, report: finish() };
+  const run = conduct({
+    ...options,
+    header: { version, ...start, plan, thresholds, problems },
+    clock,
+    journal,
+    host: { hostname: hostname() },
+    workerFor(card, context) {
+      const found = cards.find((each) => each.card.uuid === card.uuid) ?? { card, adapters: [] };
+      return new CardWorker(found, { ...options, ...context });
+    },
+  });
+  const ticker = setInterval(run.tick, tickSeconds * 1000);
+  return { sensed: run.sensed, stop: run.stop, report: run.report.finally(() => clearInterval(ticker)) };
 }
 
 /** Counts boards, whoever sees them, unless the driver says that they are gone. */

@@ -103,7 +103,7 @@ export class Script {
     return this.each((uuid, index) => ({ type: "worker-started", uuid, pid: 100 + index }));
   }
 
-  begin(step: number): this {
+  begin(step: number, more: Partial<Work> = {}): this {
     const work: Work = {
       workload: this.plan.steps[step]?.workload ?? "",
       variant: "",
@@ -114,6 +114,7 @@ export class Script {
       memoryBytes: 1000 * (step + 1),
       peak: 200,
       peakPerClock: 125e-9,
+      ...more,
     };
     return this.each((uuid) => ({ type: "work-started", uuid, step, work, elapsedSeconds: this.t }));
   }

@@ -1,0 +1,34 @@
+import type { Step, Thresholds } from "@burnwatch/contract";
+import type { Answer } from "../worker/protocol.ts";
+import type { Death } from "../worker-process.ts";
+import type { Clock } from "./clock.ts";
+import type { NewEvent } from "./event-stream.ts";
+import type { Halt } from "./halt.ts";
+
+const longestWarmUpSeconds = 5;
+
+export const warmUpFor = (stepSeconds: number): number => Math.min(stepSeconds / 3, longestWarmUpSeconds);
+
+export interface WorkerContext {
+  thresholds: Thresholds;
+  clock: Clock;
+  emit(event: NewEvent): void;
+}
+
+/** Undefined when the command was cut short. */
+export type Outcome = Answer | Death | undefined;
+
+/** What does a card's work, and puts its progress into the event stream: a process, or a simulation. */
+export interface Worker {
+  /** False for a card that no backend reaches. */
+  readonly reachesCard: boolean;
+  /** Takes whatever of ours may be listed on the card off it. The card can still be worked afterwards. */
+  vacate(): void;
+  prepare(step: Step): Promise<Outcome>;
+  run(step: Step, seconds: number): Promise<Outcome>;
+  /** Why the worker should be given up, if it should. */
+  trouble(): Halt | undefined;
+  /** Cuts the current command short. Gives false if the card still owed work that it should have finished. */
+  stop(): Promise<boolean>;
+  end(): Promise<void>;
+}
