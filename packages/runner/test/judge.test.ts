@@ -93,7 +93,7 @@ describe("findings", () => {
     expect(script.report.cards.map(({ verdict }) => verdict)).toEqual(["fail", "pass"]);
     expect(script.report.verdict).toBe("fail");
     expect(cardOf(script)?.findings[0]?.message).toBe(
-      "2 checks failed in gemm-fp32. The first, 1.0 s into the run, was a digest check: repeat 7 differs.",
+      "2 checks failed in gemm-fp32. The first, 1.0 s into the run, was the digest check: repeat 7 differs.",
     );
   });
 

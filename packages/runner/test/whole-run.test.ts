@@ -99,6 +99,14 @@ describe.runIf(hasFakeNvml())("fake NVIDIA cards", () => {
     expect(outcomes(report)).toEqual([expected, "pass"]);
   });
 
+  test("a stop in mid-step is heard, also by a worker that never waits for its card", async () => {
+    useFakeCards([{}]);
+    const run = await begin({ seconds: 600 });
+    await run.loadFor(0.5);
+    run.stop();
+    expect(outcomes(await finished(run))).toEqual(["untested interrupted"]);
+  });
+
   test("a worker that stands still blames no card", async () => {
     useFakeCards([{}]);
     const run = await begin({ forever: true, seconds: 60, thresholds: { stalledSeconds: 2, hungSeconds: 2 } });

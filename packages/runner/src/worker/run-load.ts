@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Load } from "@burnwatch/kernels";
 import type { Answer, Progress, RunCommand, Sample } from "./protocol.ts";
 
@@ -64,6 +65,8 @@ export async function runLoad(
       }
       const warmedUp = sample.warmUp && elapsed >= command.warmUpSeconds;
       if (news.length > 0 || warmedUp || sample.wallSeconds >= sampleSeconds) flush();
+      // A card that is always ahead of the host would leave no turn for heartbeats or a stop.
+      await setImmediate();
     }
   } finally {
     flush();

@@ -11,7 +11,7 @@ export const wrongResults: Rule = (tally) => {
     observe(event) {
       if (event.type === "sample" && event.errors > 0) errors += event.errors;
       else if (event.type === "mismatch") {
-        first ||= ` The first, ${inSeconds(event.t)} into the run, was a ${event.check} check: ${asSentence(event.message)}`;
+        first ||= ` The first, ${inSeconds(event.t)} into the run, was the ${event.check} check: ${asSentence(event.message)}`;
       } else return;
       if (tally.started) failing.add(workName(tally.started.work));
     },
