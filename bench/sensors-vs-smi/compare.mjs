@@ -1,0 +1,63 @@
+// The two tools never read at the same moment. So the median of burnwatch's values must lie within the range of
+// nvidia-smi's over the same seconds, widened by a tolerance.
+
+/** Series that move, and by how much they may differ. All others must be equal. */
+const tolerances = [
+  [/^temperature_(celsius|.*headroom)/, () => 2],
+  [/^clock_hertz core/, (hertz) => 0.02 * hertz],
+  [/^power_watts/, (watts) => Math.max(5, 0.03 * watts)],
+  // The counter is read once a second.
+  [/^energy_joules_total a second/, (watts) => 0.15 * watts],
+  [/^throttle_seconds_total/, (seconds) => (seconds > 0 ? 1.5 : 0)],
+  [/^(utilization|fan_speed)_ratio/, () => 0.05],
+  [/^memory_total_bytes/, () => 2 ** 20],
+  [/^memory_(used|free)_bytes/, () => 16 * 2 ** 20],
+];
+
+const present = (samples, series) => samples.map((sample) => sample?.[series]).filter((value) => value !== undefined);
+const sorted = (values) => values.toSorted((a, b) => a - b);
+
+function show(value, series) {
+  if (typeof value !== "number") return value?.replace("NVIDIA ", "") ?? "none";
+  if (series.includes("hertz")) return `${Math.round(value / 1e6)}M`;
+  if (series.includes("bytes")) return `${Math.round(value / 2 ** 20)}Mi`;
+  return String(Number(value.toFixed(2)));
+}
+
+function agrees(series, ours, lowest, highest) {
+  if (typeof ours !== "number" || typeof lowest !== "number") return ours === lowest;
+  const tolerance = tolerances.find(([pattern]) => pattern.test(series))?.[1](highest) ?? 1e-9;
+  return ours >= lowest - tolerance && ours <= highest + tolerance;
+}
+
+/** One card's cells by series, from each tool's samples. `agrees` is undefined where nvidia-smi has no counterpart. */
+export function compareCard(published, expected) {
+  const cells = new Map();
+  for (const series of new Set([...expected, ...published].flatMap((sample) => Object.keys(sample ?? {})))) {
+    const [all, theirs] = [sorted(present(published, series)), sorted(present(expected, series))];
+    const ours = all[Math.floor(all.length / 2)];
+    if (!expected.some((sample) => sample && series in sample)) {
+      cells.set(series, { text: show(ours, series) });
+    } else if (ours !== undefined || theirs.length > 0) {
+      const range = [...new Set([theirs[0], theirs.at(-1)].map((value) => show(value, series)))].join("..");
+      const text = show(ours, series) === range ? `${range} =` : `${show(ours, series)} / ${range}`;
+      cells.set(series, { text, agrees: agrees(series, ours, theirs[0], theirs.at(-1)) });
+    }
+  }
+  return cells;
+}
+
+/** A row for each series of each card, and a column for each of `columns`: { title, cards: { uuid: cells } }. */
+export function formatTable(columns) {
+  const rows = [["burnwatch / nvidia-smi", ...columns.map(({ title }) => title)]];
+  const showCell = (cell) => (cell?.agrees === false ? `${cell.text} DIFFERS` : (cell?.text ?? ""));
+  for (const uuid of new Set(columns.flatMap(({ cards }) => Object.keys(cards)))) {
+    rows.push([uuid]);
+    for (const series of new Set(columns.flatMap(({ cards }) => [...(cards[uuid]?.keys() ?? [])]))) {
+      rows.push([series, ...columns.map(({ cards }) => showCell(cards[uuid]?.get(series)))]);
+    }
+  }
+  const widths = rows[0].map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
+  const line = (row) => row.map((cell, column) => cell.padEnd(widths[column])).join("  ");
+  return rows.map((row) => line(row).trimEnd()).join("\n");
+}
