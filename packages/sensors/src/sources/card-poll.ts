@@ -6,6 +6,8 @@ import type { SourceCard } from "../protocol.ts";
 import { Poll } from "../sampler/poll.ts";
 import type { SourceContext, SourceRead } from "./source.ts";
 
+/** koffi keeps this many call stacks, and maps a new one for every call beyond them. */
+export const cardsAtOnce = 16;
 const deadlineSeconds = 3;
 /** A driver can take seconds to bring a card up. */
 const firstWaitSeconds = 8;
@@ -71,9 +73,11 @@ export class CardPoll {
   }
 }
 
-/** Reads all of a source's cards at once. The source is down when every one of them hangs. */
+/** Reads all of a source's cards. The source is down when every one of them hangs. */
 export async function readCards(polls: CardPoll[], driver: string): Promise<SourceRead> {
-  await Promise.all(polls.map((poll) => poll.refresh()));
+  for (let first = 0; first < polls.length; first += cardsAtOnce) {
+    await Promise.all(polls.slice(first, first + cardsAtOnce).map((poll) => poll.refresh()));
+  }
   return {
     cards: polls.flatMap((poll) => poll.card ?? []),
     incomplete: polls.some((poll) => !poll.card && poll.state !== "lost"),

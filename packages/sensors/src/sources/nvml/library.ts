@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { LibraryHandle } from "koffi";
+import { cardsAtOnce } from "../card-poll.ts";
 
 /** The values of `nvmlReturn_t` that we act on. */
 export const status = {
@@ -62,7 +63,7 @@ function bind(library: LibraryHandle): Nvml {
 async function importKoffi() {
   const { default: koffi } = await import("koffi");
   // NVML expects the stack of an ordinary thread. Pages that it does not touch cost nothing.
-  koffi.config({ async_stack_size: 8 * 2 ** 20, resident_async_pools: 8 });
+  koffi.config({ async_stack_size: 8 * 2 ** 20, resident_async_pools: cardsAtOnce });
   return koffi;
 }
 
