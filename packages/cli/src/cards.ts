@@ -1,4 +1,4 @@
-import type { SensorSnapshot, SetupProblem } from "@burnwatch/contract";
+import { mayHideGpu, type SensorSnapshot, type SetupProblem } from "@burnwatch/contract";
 import { type Discovery, discover, type FoundCard, selectCards } from "@burnwatch/runner";
 import { tell } from "./output.ts";
 import { workerEntry } from "./places.ts";
@@ -9,9 +9,6 @@ export interface Found extends Discovery {
   /** Of sensors and backends. */
   problems: SetupProblem[];
 }
-
-/** What every host without a GPU hears from the backends. */
-const absenceKinds: SetupProblem["kind"][] = ["no-driver", "no-device", "no-vulkan-loader", "software-only"];
 
 /** Asks the backends and the sensors what the host has. */
 export async function findCards(
@@ -36,7 +33,8 @@ export async function findCards(
       }),
     ),
   ];
-  return { ...discovery, snapshot, problems };
+  const distinct = new Map(problems.map((problem) => [problem.message, problem]));
+  return { ...discovery, snapshot, problems: [...distinct.values()] };
 }
 
 /** The cards to load. The CPU never stands in for a GPU that is there but out of reach, since it would pass. */
@@ -48,7 +46,7 @@ export function chooseCards(found: Found, configuration: Configuration): FoundCa
   return [found.cpu];
 }
 
-function showsSignOfGpu({ snapshot, surveys }: Found): boolean {
-  if (snapshot.cards.length > 0 || snapshot.sources.some(({ problem }) => problem)) return true;
-  return surveys.some(({ problems }) => problems.some(({ kind }) => !absenceKinds.includes(kind)));
+function showsSignOfGpu({ snapshot, problems }: Found): boolean {
+  // A sensor source has a problem only on a host that it applies to.
+  return snapshot.cards.length > 0 || snapshot.sources.some(({ problem }) => problem) || problems.some(mayHideGpu);
 }

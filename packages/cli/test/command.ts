@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, vi } from "vitest";
 
@@ -24,6 +24,18 @@ export function scratch(files: Record<string, string | Buffer> = {}): string {
   return folder;
 }
 
+/** The environment of a host that shows no GPU, with its state in this folder. */
+export function withoutGpu(state: string): NodeJS.ProcessEnv {
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("BURNWATCH_"));
+  const noGpu = {
+    BURNWATCH_SENSORS: "sysfs",
+    BURNWATCH_SYSFS: scratch(),
+    VK_DRIVER_FILES: "none",
+    VK_ICD_FILENAMES: "none",
+  };
+  return { ...Object.fromEntries(inherited), ...noGpu, XDG_STATE_HOME: state, XDG_RUNTIME_DIR: state };
+}
+
 export interface Options {
   env?: Record<string, string | undefined>;
   cwd?: string;
@@ -34,11 +46,11 @@ export interface Options {
 /** Starts the command on a host with no GPU, unless `env` adds one, and with a state folder of its own. */
 export function start(args: string[], { env, cwd = scratch(), entry = join(root, "dist/burnwatch.js") }: Options = {}) {
   const state = scratch();
-  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("BURNWATCH_"));
-  const noGpu = { BURNWATCH_SYSFS: scratch(), VK_DRIVER_FILES: "none", VK_ICD_FILENAMES: "none" };
+  // A file that cannot be loaded hides a real CUDA driver, and a fake one comes before it.
+  const libraries = [env?.LD_LIBRARY_PATH ?? process.env.LD_LIBRARY_PATH, scratch({ "libcuda.so.1": "" })];
   const child = spawn(process.execPath, [entry, ...args], {
     cwd,
-    env: { ...Object.fromEntries(inherited), ...noGpu, XDG_STATE_HOME: state, XDG_RUNTIME_DIR: state, ...env },
+    env: { ...withoutGpu(state), ...env, LD_LIBRARY_PATH: libraries.filter(Boolean).join(delimiter) },
     // Its own group, so that a test can press Ctrl-C as a terminal does.
     detached: true,
   });

@@ -1,10 +1,12 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type CommandName, didYouMean, settingNames, UsageError } from "@burnwatch/contract";
+import { type CommandName, settingNames, UsageError, verdicts } from "@burnwatch/contract";
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
+import { statusOf } from "../src/exit-status.ts";
 import { parseSetting } from "../src/settings/given.ts";
 import { configure } from "../src/settings/resolve.ts";
-import { scratch } from "./command.ts";
+import { root, scratch } from "./command.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -25,42 +27,6 @@ test("a setting of another command has no effect", async () => {
   vi.stubEnv("BURNWATCH_UNCHECKED", "1");
   expect(await fromFile("size: 8x8x8\n")).toMatchObject({ unchecked: undefined, size: undefined });
   expect(await fromFile("size: 8x8x8\n", "bench")).toMatchObject({ unchecked: true, size: "8x8x8" });
-});
-
-test.each([
-  ["duration", "90s", 90],
-  ["duration", "1.5H", 5400],
-  ["duration", " 1h 30m ", 5400],
-  ["duration", "Forever", null],
-  ["listen", ":9480", { host: undefined, port: 9480 }],
-  ["listen", "[::1]:1", { host: "::1", port: 1 }],
-  ["listen", "node-7.lab:0", { host: "node-7.lab", port: 0 }],
-  ["device", "0, 1,,1 3b:00.0", ["0", "1", "3b:00.0"]],
-  ["backend", "CUDA", "cuda"],
-  ["json", "Off", false],
-  ["bodies", "640,000", 640_000],
-  ["workload", "gemm-fp32=1m30s memtest", [{ work: "gemm-fp32", seconds: 90 }, { work: "memtest" }]],
-] as const)("%s reads %j", (name, text, value) => {
-  expect(parseSetting(name, { text, origin: name })).toEqual(value);
-});
-
-test.each([
-  ["duration", "90", "is not a duration"],
-  ["duration", "-5s", "is not a duration"],
-  ["duration", "1,5h", "is not a duration"],
-  ["duration", "500ms", "is not a duration"],
-  ["duration", "0s", "is shorter than 1s"],
-  ["duration", "400d", "is longer than 365d"],
-  ["listen", "9480", "is not HOST:PORT"],
-  ["listen", "http://localhost:9480", "is not HOST:PORT"],
-  ["listen", ":70000", "has a port above 65535"],
-  ["expect-gpus", "1.5", "is not a whole number"],
-  ["bodies", "640.000", "is not a whole number"],
-  ["workload", "gemm-fp32=90", "has a time that is not"],
-  ["workload", "gemm-fp32=", "has a time that is not"],
-  ["device", ",", "names nothing"],
-] as const)("%s refuses %j", (name, text, reason) => {
-  expect(() => parseSetting(name, { text, origin: "HERE" })).toThrow(`HERE: "${text}" ${reason}`);
 });
 
 test.each([
@@ -135,7 +101,13 @@ test("any text gives a value or a one-line usage error", () => {
   fc.assert(property, { seed: 1, numRuns: 1000 });
 });
 
-test("only a near spelling is suggested", () => {
-  expect(didYouMean("MaxTemp", settingNames)).toBe(" Did you mean max-temp?");
-  expect(didYouMean("prometheus", settingNames)).toBe("");
+test("--fail-on changes the status of a warning alone", () => {
+  const statuses = (failOn: "fail" | "warn") => verdicts.map((verdict) => `${verdict} ${statusOf(verdict, failOn)}`);
+  expect(statuses("fail")).toEqual(["pass 0", "warn 0", "untested 3", "fail 1"]);
+  expect(statuses("warn")).toEqual(["pass 0", "warn 1", "untested 3", "fail 1"]);
+});
+
+test("the manual names every setting", () => {
+  const page = readFileSync(join(root, "docs/commands.md"), "utf8");
+  expect(settingNames.filter((name) => !new RegExp(`\`--${name}[ \`]`).test(page))).toEqual([]);
 });

@@ -1,3 +1,4 @@
+import { noGpuMessage, sensorsOf } from "@burnwatch/contract";
 import { formatTable, plainText } from "@burnwatch/report";
 import { type Found, findCards } from "../cards.ts";
 import { exitStatus } from "../exit-status.ts";
@@ -22,7 +23,7 @@ function listingOf({ cards, cpu, surveys, snapshot, problems }: Found) {
   return {
     format: 1,
     cards: [...cards, cpu].map(({ card, adapters }) => {
-      const sensed = snapshot.cards.find(({ identity }) => identity.uuid === (card.board ?? card.uuid));
+      const sensed = sensorsOf(card, snapshot);
       return {
         ...card,
         state: sensed?.state,
@@ -55,10 +56,10 @@ function formatListing({ cards, backends, sensors, problems }: ReturnType<typeof
   ]);
   const sensorRows = sensors.map(({ source, up }) => [source, up ? "up" : "down"]);
   return [
-    ...(cards.some(({ kind }) => kind === "gpu") ? [] : ["No GPU was found."]),
+    ...(cards.some(({ kind }) => kind === "gpu") ? [] : [noGpuMessage(problems)]),
     formatTable([["Device", "Model", "Backends", "Sensors", "Driver", "PCI", "UUID"], ...cardRows]),
     formatTable([["Backend", "Devices", "Libraries"], ...backendRows]),
-    formatTable([["Sensor source", "State"], ...sensorRows]),
+    sensors.length > 0 ? formatTable([["Sensor source", "State"], ...sensorRows]) : "No sensor source applies.",
     ...problems.map(({ kind, message, advice }) => `${kind}: ${plainText(message)}\n  ${plainText(advice)}`),
   ].join("\n\n");
 }

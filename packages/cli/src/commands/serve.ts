@@ -14,16 +14,17 @@ export async function serve(configuration: Configuration, interruption: AbortSig
   process.exitCode = exitStatus.ok;
   const log = createLog(configuration.settings["log-level"]);
   const state = new ExporterState(version, configuration.settings["expect-gpus"]);
-  const server = await listen(state, configuration, (message) => log.error(message));
-  log.info(`Serving metrics at ${server.url}/metrics`);
-
   const logChanges = changeLogger(log);
   function onSnapshot(snapshot: SensorSnapshot): void {
     state.sensed(snapshot);
     logChanges(health(state).problems);
   }
-  await withSensors(configuration, { pace: "idle", onSnapshot }, () => interrupted(interruption));
-  server.close();
+  await withSensors(configuration, { pace: "idle", onSnapshot }, async () => {
+    const server = await listen(state, configuration, (message) => log.error(message));
+    log.info(`Serving metrics at ${server.url}/metrics`);
+    await interrupted(interruption);
+    server.close();
+  });
   return exitStatus.ok;
 }
 

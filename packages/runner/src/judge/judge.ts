@@ -3,6 +3,7 @@ import {
   type EventOf,
   type Finding,
   type HostInventory,
+  noGpuMessage,
   type RecordedEvent,
   type Report,
   type Shortfall,
@@ -108,7 +109,8 @@ export class Judge {
     }
     if (this.#cards.length === 0) {
       const advice = "`burnwatch devices` shows what is missing. `--device cpu` runs on the CPU instead.";
-      shortfalls.push({ reason: "no-cards", message: "No GPU was found.", advice }, ...setupShortfalls(this.header));
+      const message = noGpuMessage(this.header.problems);
+      shortfalls.push({ reason: "no-cards", message, advice }, ...setupShortfalls(this.header));
     }
     return shortfalls;
   }

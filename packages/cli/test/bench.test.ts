@@ -1,0 +1,34 @@
+import { expect, test } from "vitest";
+import { anyPort, burnwatch } from "./command.ts";
+import { reportIn } from "./hosts.ts";
+
+const bench = (line: string) => burnwatch(["bench", "--device", "cpu", ...line.split(" "), ...anyPort]);
+
+test("--size runs exactly that problem", async () => {
+  const { status, stdout } = await bench("gemm-fp32 --size 33x65x17 --duration 1s");
+  expect(status).toBe(0);
+  expect(stdout).toMatch(/gemm-fp32 +js +33x65x17 .* ms .*FLOP\/s .* \d+ passed\n/);
+  expect(stdout).toContain("33x65x17: 72,930 operations in");
+});
+
+test("--repeat gives a rate for each run", async () => {
+  const { cards } = reportIn((await bench("gemm-fp32 --size 32 --repeat 3 --duration 1s --json")).stdout);
+  expect(cards[0]?.results).toMatchObject([{ repeated: { rates: { length: 3 } } }]);
+});
+
+test("a sweep ends where its problems outgrow the card, and still passes", async () => {
+  const { status, stdout } = await bench("gemm-fp32 --sweep --duration 1s --csv");
+  expect(status).toBe(0);
+  expect(stdout).toMatch(/^gpu,uuid,.*\n.*,128x128x128,js,passed,.*\n.*,256x256x256,js,passed,/);
+  expect(stdout).toMatch(/,16384x16384x16384,,not run,"The sweep ends at /);
+});
+
+test("work that was named and cannot run is untested, with the reason", async () => {
+  const { status, stdout } = await bench("gemm-fp32 --implementation cublas");
+  expect([status, stdout]).toEqual([3, expect.stringMatching(/gemm-fp32 could not run: it needs the cuda backend/i)]);
+});
+
+test("unchecked work never earns a pass", async () => {
+  const { status, stdout } = await bench("gemm-fp32 --size 32 --duration 1s --unchecked");
+  expect([status, stdout]).toEqual([3, expect.stringContaining(" unchecked\n")]);
+});

@@ -1,0 +1,50 @@
+import { expect, test } from "vitest";
+import { didYouMean, type SettingDefinition, settingNames, settingTable } from "../src/index.ts";
+
+test.each([
+  ["duration", "90s", 90],
+  ["duration", "1.5H", 5400],
+  ["duration", "1h 30m", 5400],
+  ["duration", "Forever", null],
+  ["listen", ":9480", { host: undefined, port: 9480 }],
+  ["listen", "[::1]:1", { host: "::1", port: 1 }],
+  ["listen", "node-7.lab:0", { host: "node-7.lab", port: 0 }],
+  ["device", "0, 1,,1 3b:00.0", ["0", "1", "3b:00.0"]],
+  ["backend", "CUDA", "cuda"],
+  ["json", "Off", false],
+  ["bodies", "640,000", 640_000],
+  ["workload", "gemm-fp32=1m30s memtest", [{ work: "gemm-fp32", seconds: 90 }, { work: "memtest" }]],
+] as const)("%s reads %j", (name, text, value) => {
+  expect(settingTable[name].schema.parse(text)).toEqual(value);
+});
+
+test.each([
+  ["duration", "90", "is not a duration"],
+  ["duration", "-5s", "is not a duration"],
+  ["duration", "1,5h", "is not a duration"],
+  ["duration", "500ms", "is not a duration"],
+  ["duration", "0s", "is shorter than 1s"],
+  ["duration", "400d", "is longer than 365d"],
+  ["listen", "9480", "is not HOST:PORT"],
+  ["listen", "http://localhost:9480", "is not HOST:PORT"],
+  ["listen", ":70000", "has a port above 65535"],
+  ["expect-gpus", "1.5", "is not a whole number"],
+  ["bodies", "640.000", "is not a whole number"],
+  ["workload", "gemm-fp32=90", "has a time that is not"],
+  ["workload", "gemm-fp32=", "has a time that is not"],
+  ["device", ",", "names nothing"],
+] as const)("%s refuses %j", (name, text, reason) => {
+  expect(settingTable[name].schema.safeParse(text).error?.issues[0]?.message).toContain(reason);
+});
+
+test("only a near spelling is suggested", () => {
+  expect(didYouMean("MaxTemp", settingNames)).toBe(" Did you mean max-temp?");
+  expect(didYouMean("prometheus", settingNames)).toBe("");
+});
+
+test("every default is a valid value, and every rival a setting", () => {
+  for (const { schema, default: fallback, rival } of Object.values<SettingDefinition>(settingTable)) {
+    if (fallback !== undefined) expect(schema.safeParse(fallback).error).toBeUndefined();
+    if (rival !== undefined) expect(settingNames).toContain(rival);
+  }
+});
