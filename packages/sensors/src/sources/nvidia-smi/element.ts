@@ -14,7 +14,7 @@ const flags = new Map([
 
 /** What nvidia-smi writes in place of a value that the card, the driver or the user does not have. */
 const unsupported = /N\/A|not supported|deprecated|not found|insufficient permissions|invalid argument|no data/i;
-const failed = /error|GPU is lost|requires reset|timeout/i;
+const failed = /error|ERR!|GPU is lost|requires reset|timeout/i;
 
 /** An element of nvidia-smi's XML, which may be absent. Whatever stands in place of a value goes to `onFault`. */
 export class Element {
