@@ -8,7 +8,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { publishedSeries, startBurnwatch } from "./sensors-vs-smi/command.mjs";
 import { compareCard, formatTable } from "./sensors-vs-smi/compare.mjs";
-import { alternate, estimateCost, mean, startSampler } from "./sensors-vs-smi/cost.mjs";
+import { alternate, estimateCost, mean, startSampler, timeIdleSamples } from "./sensors-vs-smi/cost.mjs";
 import { expectedNvlinks, expectedSeries, nvidiaSmi } from "./sensors-vs-smi/reference.mjs";
 
 const sources = ["nvml", "nvidia-smi"];
@@ -85,6 +85,7 @@ async function compareIdle(source) {
   // An idle exporter's readings date from its start.
   const [before, nvlinks] = await Promise.all([askSmi(`${name}-before`), source === "nvml" && askNvlinks()]);
   const serve = await startBurnwatch(["serve", "--sensors", source], join(out, `${name}.log`), /^burnwatch_gpu_up/m);
+  notes.push(`Idle serve with ${source} holds ${(serve.residentBytes() / 1e6).toFixed(0)} MB`);
   const { published, expected } = await observe(name, serve, seconds.idle).finally(serve.stop);
   addColumn(`idle, ${source}`, { published, expected: [before, ...expected, nvlinks || {}] });
 }
@@ -105,9 +106,16 @@ async function compareLoaded(source) {
   addColumn(`loaded, ${source}`, observed, source === "nvml");
 }
 
-async function measureCost() {
-  const [run, sample] = await Promise.all([startLoad("cost", "sysfs"), startSampler()]);
-  const blocks = await alternate(sample, startedAt + seconds.lastBlock).finally(run.stop);
+async function compareEachLoaded() {
+  for (const source of sources) await attempt(compareLoaded(source));
+}
+
+async function measureCost(afterComparisons) {
+  const sampler = await startSampler();
+  const idleSeconds = await timeIdleSamples(sampler, afterComparisons);
+  notes.push(`An idle sample of NVML, taken every 5 s, costs ${(1000 * idleSeconds).toFixed(1)} ms of CPU time`);
+  const run = await startLoad("cost", "sysfs");
+  const blocks = await alternate(sampler.sample, startedAt + seconds.lastBlock).finally(run.stop);
   save("cost-blocks.json", JSON.stringify(blocks));
   const percent = (share) => `${(100 * share).toFixed(2)}%`;
   for (const [timer, name] of Object.entries({ seconds: "the card's timer", wallSeconds: "the wall clock" })) {
@@ -126,6 +134,9 @@ function noteFailure(message) {
   failed = true;
 }
 
+/** A part that fails leaves the others their turn. */
+const attempt = (part) => part.catch((error) => noteFailure(error.message));
+
 function finish() {
   const cells = columns.flatMap(({ cards }) => Object.values(cards).flatMap((card) => [...card.values()]));
   const count = (agrees) => cells.filter((cell) => cell.agrees === agrees).length;
@@ -140,9 +151,7 @@ setTimeout(() => {
   finish();
 }, seconds.limit * 1000);
 
-// A part that fails leaves the others their turn.
-const attempt = (part) => part.catch((error) => noteFailure(error.message));
 await Promise.all(sources.map((source) => attempt(compareIdle(source))));
-for (const source of sources) await attempt(compareLoaded(source));
-await attempt(measureCost());
+const comparisons = compareEachLoaded();
+await Promise.all([comparisons, attempt(measureCost(comparisons))]);
 finish();

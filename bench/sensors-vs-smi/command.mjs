@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { openSync } from "node:fs";
+import { openSync, readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -15,6 +15,22 @@ async function freePort() {
   const { port } = server.address();
   await once(server.close(), "close");
   return port;
+}
+
+function statusOf(pid) {
+  try {
+    return readFileSync(`/proc/${pid}/status`, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+/** Of a process and its children. */
+function residentBytes(pid) {
+  const ours = new RegExp(`^P?Pid:\\s+${pid}$`, "m");
+  const statuses = readdirSync("/proc").map(statusOf);
+  const kibibytes = statuses.map((status) => (ours.test(status) && /VmRSS:\s+(\d+)/.exec(status)?.[1]) || 0);
+  return kibibytes.reduce((sum, size) => sum + size * 1024, 0);
 }
 
 /** Starts `burnwatch` with its output in the file `log`, and waits until its metrics match `ready`. */
@@ -42,7 +58,7 @@ export async function startBurnwatch(args, log, ready) {
     }
     await sleep(100);
   }
-  return { scrape, stop };
+  return { scrape, stop, residentBytes: () => residentBytes(child.pid) };
 }
 
 /** The cards' series by UUID, each named by its metric and its own labels. A card's NVLinks are summed. */

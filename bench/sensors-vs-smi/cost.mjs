@@ -10,14 +10,14 @@ const periodSeconds = 0.25;
 const periodsPerBlock = 6;
 const now = () => Date.now() / 1000;
 
-/** Starts the installed sampler, and gives a function that takes one sample at load pace. */
+/** Starts the installed sampler, and gives its process id and a function that takes one sample. */
 export async function startSampler() {
   const command = process.env.PATH.split(delimiter)
     .map((directory) => join(directory, "burnwatch"))
     .find(existsSync);
-  const child = fork(join(dirname(realpathSync(command)), "sampler.js"));
-  async function sample() {
-    child.send({ source: "nvml", sysfsRoot: "/sys", pace: "load" });
+  const child = fork(join(dirname(realpathSync(command)), "sampler.js"), { detached: true });
+  async function sample(pace = "load") {
+    child.send({ source: "nvml", sysfsRoot: "/sys", pace });
     const [{ reports }] = await once(child, "message", { signal: AbortSignal.timeout(10_000) });
     return reports[0];
   }
@@ -25,7 +25,18 @@ export async function startSampler() {
     report = await sample();
     if (report?.problem) throw new Error(`The sampler fails: ${report.problem.message}`);
   }
-  return sample;
+  return { sample, pid: child.pid };
+}
+
+/** The CPU time of one sample of an idle exporter, from one a second until `work` is done. */
+export async function timeIdleSamples({ sample, pid }, work) {
+  // User and system time, in hundredths of a second.
+  const ticks = () => readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(11, 13);
+  const cpuSeconds = () => ticks().reduce((sum, count) => sum + count / 100, 0);
+  const before = cpuSeconds();
+  let count = 0;
+  for (const done = work.then(() => true); !(await Promise.race([done, sleep(1000)])); count++) await sample("idle");
+  return (cpuSeconds() - before) / count;
 }
 
 /** Alternates blocks without and with sampling until the time `until`. */

@@ -56,7 +56,7 @@ const smiCards: Record<string, Expected[]> = {
 
 // biome-ignore format: a card a row
 const sysfsCards: Record<string, Expected> = {
-  rx580: [[[44, none, 50, none], [798.08, 1750, 1366], [41.045, 155, 155], [4096, 512]],
+  rx580: [[[44, none, 50, 50], [798.08, 1750, 1366], [41.045, 155, 155], [4096, 512]],
     { fanRpm: 595, utilizationRatio: { core: 0.11 } }],
   rx7900xtx: [[[53, 68, 40, none], [31, 1249, 2219], [68, 290, 290], [none, none]],
     { fanRpm: 0, temperatureCelsius: { hotspot: 61 }, temperatureLimitCelsius: { slowdown: 100 } }],
@@ -79,6 +79,14 @@ describe.runIf(smiFolder)("nvidia-smi captures", () => {
     expect(readings.map(headline)).toEqual(expected.map(([rows]) => rows));
     expect(readings).toMatchObject(expected.map(([, others]) => others));
   });
+});
+
+const h100Folder = captures("h100") ?? "";
+test.runIf(h100Folder)("the capture of an idle H100", () => {
+  const found = parseQuery(readFileSync(join(h100Folder, "idle.xml"), "utf8"), () => expect.unreachable());
+  const readings = found?.cards[0]?.readings ?? {};
+  expect(headline(readings).flat()).toEqual([33, 37, 56, 62, 345, 2619, 1980, 71.92, 700, 700, 81559, 0]);
+  expect(readings.throttleActive).toMatchObject({ idle: true, power_cap: false });
 });
 
 const sysfsFolder = captures("sysfs") ?? "";

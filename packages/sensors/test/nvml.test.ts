@@ -1,7 +1,9 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { type FakeCard, fakePci, fakeUuid, hasFakeNvml } from "../../../test-support/fake-nvml.ts";
 import { libraryPaths } from "../src/sources/nvml/library.ts";
-import { useFakeNvml, watch } from "./support.ts";
+import { temporaryTree, useFakeNvml, watch } from "./support.ts";
 
 const mebibyte = 2 ** 20;
 const unsupported = (...keys: string[]) =>
@@ -203,6 +205,18 @@ describe.runIf(hasFakeNvml())("NVML", () => {
     const { readings } = await read({ answers });
     expect(readings).toMatchObject({ retiredPages: { correctable: 2, uncorrectable: 3 }, remapPending: true });
     expect(readings.remappedRows).toBeUndefined();
+  });
+
+  test.each([
+    ["a narrow slot", 8, 8],
+    ["no slot from a virtual machine's port", 32, undefined],
+  ])("gives %s", async (_, lanes, slot) => {
+    useFakeNvml();
+    const files = { "port/max_link_width": lanes, "port/gpu/vendor": "0x10de", "bus/pci/devices/other": "" };
+    const sysfsRoot = temporaryTree(files);
+    symlinkSync(join(sysfsRoot, "port/gpu"), join(sysfsRoot, "bus/pci/devices", fakePci(0)));
+    const { cards } = await watch({ sysfsRoot }).first;
+    expect(cards[0]?.readings.pcieWidth).toEqual({ current: 16, max: 16, slot });
   });
 
   test("counts XID events by card and code", async () => {

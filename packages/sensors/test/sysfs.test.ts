@@ -88,6 +88,11 @@ test("an older AMD card has a mean power, an unlabelled sensor and its clock in 
   expect(readings).toMatchObject({ powerWatts: 41, temperatureCelsius: { core: 50 }, clockHertz: { core: 300e6 } });
 });
 
+test("an older AMD card's only limit is also where it shuts down", async () => {
+  const { readings } = await read(amd(0, chip({ temp1_crit: 94_000 })));
+  expect(readings.temperatureHeadroomCelsius).toEqual({ slowdown: 44, shutdown: 44 });
+});
+
 test("the hotspot's throttle bit counts near that sensor's limit, and its time is added up", async () => {
   const hotspot = chip({ temp2_label: "junction", temp2_input: 109_000, temp2_crit: 110_000 });
   const { sensors, readings } = await read(amd(0, { ...hotspot, gpu_metrics: metricsTable(1n << 36n) }));

@@ -36,7 +36,7 @@ async function survey({ device, files }: CardPlace, gpu: PciGpu, reader: DriverR
     chip,
     hwmon,
     port,
-    limits: await readThermalLimits(hwmon),
+    limits: await readThermalLimits(hwmon, gpu.driver),
     bestLink: await readLink(port, "max"),
     slot: await readSlot(device),
     readings: await reader.readRare(),

@@ -24,8 +24,11 @@ async function readCelsius(hwmon: Hwmon, attribute: string): Promise<BySensor> {
   return found;
 }
 
-export async function readThermalLimits(hwmon: Hwmon): Promise<ThermalLimits> {
-  return { slowdown: await readCelsius(hwmon, "crit"), shutdown: await readCelsius(hwmon, "emergency") };
+export async function readThermalLimits(hwmon: Hwmon, driver: string | undefined): Promise<ThermalLimits> {
+  const [slowdown, shutdown] = [await readCelsius(hwmon, "crit"), await readCelsius(hwmon, "emergency")];
+  // Cards before Vega have one sensor and one limit, at which amdgpu powers the host off.
+  if (driver === "amdgpu" && slowdown.hotspot === undefined) shutdown.core ??= slowdown.core;
+  return { slowdown, shutdown };
 }
 
 export async function readTemperatures(hwmon: Hwmon, limits: ThermalLimits): Promise<CardReadings> {
