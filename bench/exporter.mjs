@@ -27,6 +27,14 @@ async function importTypeScript(path) {
 
 const { createFakeNvml } = await importTypeScript(join(root, "test-support/fake-nvml.ts"));
 
+/** An H100's 18 links, each with its state and three counters. They make up half of a scrape. */
+const links = Array.from({ length: 18 }, (_, link) => link);
+const nvlinkAnswers = Object.fromEntries([
+  ["field.91.0", `1 ${links.length}`],
+  ...links.map((link) => [`linkState.${link}`, 1]),
+  ...links.flatMap((link) => [161, 162, 163].map((field) => [`field.${field}.${link}`, "3 0"])),
+]);
+
 const proc = (path) => readFileSync(`/proc/${path}`, "utf8");
 const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
 
@@ -80,7 +88,7 @@ async function idleCost(pid, url) {
 }
 
 async function measure(cards) {
-  const nvml = createFakeNvml({ cards });
+  const nvml = createFakeNvml({ cards: Array(cards).fill({ answers: nvlinkAnswers }) });
   const serve = spawn(process.execPath, [join(root, "dist/burnwatch.js"), "serve", "--listen", "127.0.0.1:0"], {
     env: { ...process.env, ...nvml.env },
     stdio: ["ignore", "inherit", "pipe"],

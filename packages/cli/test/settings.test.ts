@@ -33,6 +33,7 @@ test.each([
   ["plain", "duration: 10m\ndevice: 0,1\n"],
   ["a byte order mark and CRLF", "\ufeffduration: 10m\r\ndevice: 0,1\r\n"],
   ["comments, quotes and a block list", '---\n# soak\n\nduration: "10M"  # short\ndevice:\n  - 0\n  - 1'],
+  ["old line ends", "# soak\u00a0test\rduration: 10m\rdevice: 0,1\r"],
   ["JSON", '{"duration": "10m", "device": [0, 1]}'],
 ])("a config file with %s", async (_, content) => {
   expect(await fromFile(content)).toMatchObject({ duration: 600, device: ["0", "1"] });
@@ -75,6 +76,7 @@ test.each([
   ["workload:\n  - gemm-fp32: {time: 1m}\n", "line 2: workload takes names, each alone or with a time"],
   ["workload:\n", "line 1: workload has no value."],
   ["profile: soak\nworkload: gemm-fp32\n", "line 1: profile cannot go with"],
+  ["json: true\nforce:\u00a0true\n", "line 2: has a no-break space."],
   ["__proto__: 1\n", 'line 1: unknown key "__proto__".'],
   ["duration:\n", "line 1: duration has no value."],
   ["duration: [1m]\n", "line 1: duration takes one value."],

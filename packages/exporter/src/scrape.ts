@@ -48,7 +48,9 @@ export class Scrape {
       const { name, help, type, scope, labels } = metric;
       const options = { name, help, labelNames: [...scopeLabels[scope], ...labels], registers: [registry] };
       const collector = type === "counter" ? new Counter(options) : new Gauge(options);
-      for (const { labels, value } of series) collector.inc(labels, value);
+      // Our series are distinct already, and the collector's own table of them grows slow with many cards.
+      const empty = collector.get.bind(collector);
+      collector.get = async () => ({ ...(await empty()), values: series });
     }
     return registry.metrics();
   }

@@ -7,10 +7,14 @@ import { definitionOf, type GivenSettings, parseSetting, quote } from "./given.t
 /** Reads a YAML file of settings. All of it is checked, also what the present command has no use for. */
 export async function readConfigFile(path: string): Promise<GivenSettings> {
   const lineCounter = new LineCounter();
+  // YAML counts a lone CR as a line break. The library does not, and would take a whole file for its first comment.
+  const source = (await readSmallText(path)).replace(/\r\n?/g, "\n");
   // Failsafe YAML leaves every value as text, as a flag's is, so that `00:01.0` or `1e3` never turn into numbers.
-  const document = parseDocument(await readSmallText(path), { schema: "failsafe", prettyErrors: false, lineCounter });
+  const document = parseDocument(source, { schema: "failsafe", prettyErrors: false, lineCounter });
   const placeAt = (offset = 0) => `${path} line ${lineCounter.linePos(offset).line}`;
 
+  const noBreakSpace = source.search(/^[^#\n]*\u00a0/m);
+  if (noBreakSpace >= 0) throw new UsageError(`${placeAt(noBreakSpace)}: has a no-break space. Type an ordinary one.`);
   const [error] = document.errors;
   if (error?.code === "MULTIPLE_DOCS") throw new UsageError(`${placeAt(error.pos[0])}: only one document is allowed.`);
   if (error) throw new UsageError(`${placeAt(error.pos[0])}: not valid YAML: ${error.message}.`);
