@@ -27,7 +27,12 @@ function receiveText(program, what) {
 function toPtx(file, source, target) {
   const created = [null];
   create(created, source, basename(file), 0, null, null);
-  const options = [`--gpu-architecture=compute_${target}`, "--std=c++17", `--include-path=${dirname(file)}`];
+  const options = [
+    `--gpu-architecture=compute_${target}`,
+    "--std=c++17",
+    "--device-as-default-execution-space",
+    `--include-path=${dirname(file)}`,
+  ];
   if (compile(created[0], options.length, options) !== 0) throw new Error(receiveText(created[0], "ProgramLog"));
   return receiveText(created[0], "PTX");
 }

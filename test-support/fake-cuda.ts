@@ -33,7 +33,8 @@ function compiled(): string {
   mkdirSync(join(draft, "cublas"), { recursive: true });
   const flags = ["-std=c++17", "-O2", "-fopenmp-simd", "-fno-strict-aliasing", "-shared", "-fPIC", "-Wl,-Bsymbolic"];
   const driver = join(draft, "libcuda.so.1");
-  execFileSync("g++", [...flags, join(sources, "driver.cpp"), "-Wl,-soname,libcuda.so.1", "-o", driver]);
+  const units = ["driver.cpp", "kernels.cpp", "gemm.cpp"].map((name) => join(sources, name));
+  execFileSync("g++", [...flags, ...units, "-Wl,-soname,libcuda.so.1", "-o", driver]);
   execFileSync("g++", [...flags, join(sources, "cublas.cpp"), driver, "-o", join(draft, "cublas/libcublasLt.so.12")]);
   try {
     renameSync(draft, folder);

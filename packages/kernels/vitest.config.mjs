@@ -1,1 +1,4 @@
-export { default } from "../../vitest.base.mjs";
+import { mergeConfig } from "vitest/config";
+import base from "../../vitest.base.mjs";
+
+export default mergeConfig(base, { test: { globalSetup: "test/global-setup.ts" } });

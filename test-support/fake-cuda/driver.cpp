@@ -9,18 +9,6 @@
 #include "emulation.h"
 #include "faults.h"
 
-#include "../../packages/kernels/src/device/digest.cu"
-#include "../../packages/kernels/src/workloads/gemm/checks/checksums.cu"
-#include "../../packages/kernels/src/workloads/gemm/checks/permutation.cu"
-#include "../../packages/kernels/src/workloads/gemm/fill.cu"
-#include "../../packages/kernels/src/workloads/memory/sweep.cu"
-
-#define ENTRY(name) {#name, launcher(name)}
-static std::map<std::string, Launcher> kernels = {
-    ENTRY(digest),       ENTRY(sum_inputs), ENTRY(sum_lines),   ENTRY(compare_permutation),
-    ENTRY(fill_operand), ENTRY(read_sweep), ENTRY(write_sweep), ENTRY(copy_sweep),
-};
-
 enum { OK = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, NOT_FOUND = 500, NOT_READY = 600,
        ILLEGAL_ADDRESS = 700, LAUNCH_FAILED = 719 };
 
@@ -103,7 +91,8 @@ int cuDeviceGetPCIBusId(char* address, int length, int card) {
 int cuDeviceGetAttribute(int* value, int attribute, int) {
   int architecture = setting("FAKE_CUDA_ARCHITECTURE", 89);
   std::map<int, int> attributes = {{13, 1980000}, {16, 1},       {18, 0},                {36, 2619000},
-                                   {37, 512},     {38, 1 << 18}, {75, architecture / 10}, {76, architecture % 10}};
+                                   {37, 512},     {38, 1 << 18}, {75, architecture / 10}, {76, architecture % 10},
+                                   {97, 163 << 10}};
   return attributes.count(attribute) ? give(value, attributes[attribute]) : INVALID_VALUE;
 }
 
@@ -120,6 +109,11 @@ int cuMemAllocHost_v2(void** address, size_t bytes) { return give(address, align
 int cuMemAlloc_v2(void** address, size_t bytes) {
   return fake_fault("out-of-memory") ? OUT_OF_MEMORY : cuMemAllocHost_v2(address, bytes);
 }
+int cuMemGetInfo_v2(size_t* free_bytes, size_t* bytes) { return give(free_bytes, 7 << 19) + give(bytes, 4 << 20); }
+int cuMemFreeHost(void* address) {
+  free(address);
+  return health();
+}
 int cuMemFree_v2(void* address) {
   free(address);
   return health();
@@ -132,6 +126,9 @@ int cuMemcpyDtoHAsync_v2(void* target, const void* source, size_t bytes, void*) 
   memcpy(target, source, bytes);
   return health();
 }
+int cuMemcpyHtoDAsync_v2(void* target, const void* source, size_t bytes, void* stream) {
+  return cuMemcpyDtoHAsync_v2(target, source, bytes, stream);
+}
 
 int cuModuleLoadData(std::string** module, const char* ptx) { return give(module, new std::string(ptx)); }
 int cuFuncSetAttribute(void*, int, int) { return OK; }
@@ -142,11 +139,11 @@ int cuModuleGetFunction(Launcher** function, std::string* module, const char* na
 }
 
 int cuLaunchKernel(Launcher* function, unsigned groups, unsigned, unsigned, unsigned threads, unsigned, unsigned,
-                   unsigned, void*, void**, void** extra) {
+                   unsigned shared_bytes, void*, void**, void** extra) {
   gridDim.x = groups;
   blockDim.x = threads;
-  if (!(*function)((const char*)extra[1], *(size_t*)extra[3])) return INVALID_VALUE;
-  if (function == &kernels["copy_sweep"] && fake_fault("wrong-results")) ((u32**)extra[1])[1][5] ^= 1;
+  if (!(*function)((const char*)extra[1], *(size_t*)extra[3], shared_bytes > 0)) return INVALID_VALUE;
+  if (function == &kernels["copy_sweep"] && fake_fault("wrong-results")) ((unsigned**)extra[1])[1][5] ^= 1;
   return health();
 }
 

@@ -1,25 +1,43 @@
-// Enough of CUDA C++ for the host compiler to build the product's own kernels and run them a thread at a time.
+// Enough of CUDA C++ for the host compiler to build the product's own kernels.
 #pragma once
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <functional>
+#include <map>
+#include <string>
 #include <tuple>
+
+#include "threads.h"
 
 #define __global__
 #define __device__
+#define __shared__
+#define __launch_bounds__(...)
+#define __syncthreads threads::barrier
 #define __forceinline__ inline
-
-struct Dimension {
-  unsigned x;
-};
-inline Dimension threadIdx, blockIdx, blockDim, gridDim;
 
 struct uint4 {
   unsigned x, y, z, w;
 };
 inline uint4 make_uint4(unsigned x, unsigned y, unsigned z, unsigned w) { return {x, y, z, w}; }
 
+struct uint2 {
+  unsigned x, y;
+};
+inline uint2 make_uint2(unsigned x, unsigned y) { return {x, y}; }
+
+struct float4 {
+  float x, y, z, w;
+};
+inline float4 make_float4(float x, float y, float z, float w) { return {x, y, z, w}; }
+
+struct double2 {
+  double x, y;
+};
+inline double2 make_double2(double x, double y) { return {x, y}; }
+
+using std::fma;
 using std::min;
 
 template <typename To, typename From>
@@ -34,10 +52,14 @@ inline double __longlong_as_double(long long bits) { return reinterpret<double>(
 inline long long __double_as_longlong(double value) { return reinterpret<long long>(value); }
 inline int __clz(unsigned value) { return value ? __builtin_clz(value) : 32; }
 inline unsigned atomicAdd(unsigned* target, unsigned value) { return (*target += value) - value; }
+inline uint4 __ldg(const uint4* vector) { return *vector; }
+inline uint4 __ldcg(const uint4* vector) { return *vector; }
+inline float inverse_root(float value) { return 1 / sqrtf(value); }
+inline void atomicOr(unsigned* target, unsigned value) { *target |= value; }
 inline void atomicMax(unsigned* target, unsigned value) { *target = std::max(*target, value); }
 
 // Runs a grid. False if the packed arguments are not the size that the kernel takes.
-using Launcher = std::function<bool(const char* arguments, size_t bytes)>;
+using Launcher = std::function<bool(const char* arguments, size_t bytes, bool has_barriers)>;
 
 template <typename Value>
 Value take(const char*& cursor) {
@@ -49,12 +71,15 @@ Value take(const char*& cursor) {
 
 template <typename... Arguments>
 Launcher launcher(void (*kernel)(Arguments...)) {
-  return [kernel](const char* cursor, size_t bytes) {
+  return [kernel](const char* cursor, size_t bytes, bool has_barriers) {
     if (bytes != (sizeof(Arguments) + ...)) return false;
     std::tuple<Arguments...> arguments{take<Arguments>(cursor)...};
-    for (blockIdx.x = 0; blockIdx.x < gridDim.x; blockIdx.x++) {
-      for (threadIdx.x = 0; threadIdx.x < blockDim.x; threadIdx.x++) std::apply(kernel, arguments);
-    }
+    threads::body = [&] { std::apply(kernel, arguments); };
+    threads::run_grid(has_barriers);
     return true;
   };
 }
+
+inline std::map<std::string, Launcher> kernels;
+
+#define REGISTER(name) static bool name##_registered = (kernels[#name] = launcher(name), true);

@@ -3,7 +3,6 @@ import { type Adapter, type Load, SetupError, UnsupportedError, type Workbench, 
 import { backendOf, backends } from "./backends/backends.ts";
 import { Arena } from "./device/arena.ts";
 import type { Device } from "./device/device.ts";
-import { runSlices } from "./device/slices.ts";
 import { checkRequest } from "./workloads/registry.ts";
 import type { Workload } from "./workloads/workload.ts";
 
@@ -12,7 +11,17 @@ const openDevice = async (adapter: Adapter) => (await backends[adapter.backend](
 /** Opens one card for work. Calls drivers, so it belongs in a child process. */
 export function openWorkbench(options: WorkbenchOptions, open = openDevice): Workbench {
   const { adapters, hardware, cacheDirectory } = options;
-  const devices = new Map<Adapter, Device>();
+  const devices = new Map<Adapter, { device: Device; openSeconds: number }>();
+
+  async function reach(adapter: Adapter) {
+    const start = performance.now();
+    const opened = devices.get(adapter) ?? {
+      device: await open(adapter),
+      openSeconds: (performance.now() - start) / 1000,
+    };
+    devices.set(adapter, opened);
+    return opened;
+  }
 
   async function prepareOn(
     adapter: Adapter,
@@ -21,20 +30,21 @@ export function openWorkbench(options: WorkbenchOptions, open = openDevice): Wor
     request: WorkRequest,
     seed: number,
   ): Promise<Load> {
-    const device = devices.get(adapter) ?? (await open(adapter));
-    devices.set(adapter, device);
+    const { device, openSeconds } = await reach(adapter);
     const arena = new Arena(device);
     const submit = () => {
       options.onWaiting?.(true);
       return device.submit().finally(() => options.onWaiting?.(false));
     };
     try {
-      const setting = { device, arena, submit, implementation, hardware, request, seed, cacheDirectory };
-      const { enqueue, ...figures } = await workload.prepare(setting);
+      // WebGPU gives the last load's memory back only after a further submission.
+      await submit();
+      const setting = { device, arena, submit, implementation, hardware, request, seed, cacheDirectory, openSeconds };
+      const { run, ...figures } = await workload.prepare(setting);
       const { name, unit } = workload;
       return {
         work: { workload: name, variant: request.variant, implementation, unit, memoryBytes: arena.bytes, ...figures },
-        run: (stop) => runSlices(device, { enqueue, amountPerRepeat: figures.amountPerRepeat }, stop),
+        run,
         dispose: () => arena.free(),
       };
     } catch (error) {
@@ -64,7 +74,7 @@ export function openWorkbench(options: WorkbenchOptions, open = openDevice): Wor
   }
 
   function close(): void {
-    for (const device of devices.values()) device.close();
+    for (const { device } of devices.values()) device.close();
     devices.clear();
   }
 

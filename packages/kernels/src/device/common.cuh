@@ -5,7 +5,8 @@ typedef unsigned int u32;
 typedef unsigned long long u64;
 
 #define KERNEL extern "C" __global__ void
-#define INLINE static __device__ __forceinline__
+#define METHOD __device__ __forceinline__
+#define INLINE static METHOD
 
 INLINE u32 thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
 INLINE u32 thread_count() { return gridDim.x * blockDim.x; }
@@ -20,3 +21,6 @@ INLINE u32 mix_bits(u32 value) {
 }
 
 INLINE u32 random_word(u32 seed, u32 index) { return mix_bits((index * golden) ^ seed); }
+
+// A group's shared memory. Each launch says how much there is.
+extern __shared__ uint4 shared[];

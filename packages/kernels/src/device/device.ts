@@ -20,12 +20,26 @@ export interface Device {
   compile<Reads extends string, Writes extends string, Params extends string>(
     kernel: Kernel<Reads, Writes, Params>,
   ): Promise<Launch<Reads | Writes, Params>>;
+  /** What this process could still allocate. Undefined where the driver does not say. */
+  freeBytes(): Promise<number | undefined>;
   clear(buffer: DeviceBuffer): void;
+  /** Must come before a submission's other work. */
+  write(buffer: DeviceBuffer, data: Float32Array<ArrayBuffer>): void;
   /** `offset` and `bytes` are multiples of 4. */
   read(buffer: DeviceBuffer, offset: number, bytes: number): Readback;
   /** Ends a submission. Resolves, when the card has finished it, to the seconds that it took by the card's timer. */
   submit(): Promise<number>;
+  /** Takes `bytes` of pinned host memory. Absent where there is no link to cross. */
+  openLink?(bytes: number): Promise<Link>;
   close(): void;
+}
+
+/** The way between the card and pinned host memory. Each transfer resolves to its seconds by the card's timer. */
+export interface Link {
+  toHost(source: DeviceBuffer): Promise<number>;
+  /** Brings back what `toHost` took. */
+  toCard(target: DeviceBuffer): Promise<number>;
+  free(): void;
 }
 
 /** WebGPU's limit, which CUDA kernels keep to as well. Kernels stride over whatever does not fit. */

@@ -22,9 +22,9 @@ export interface Kernel<Reads extends string = string, Writes extends string = s
   cuda?: { module: string; sharedBytes?: number };
   /**
    * `main` is the entry point's body. It sees the buffers by name, the params in `p`, and `thread`, `threads`, `lane`
-   * and `group`. `enable` lists directives, which must precede all else.
+   * and `group`. `enable` lists directives, which must precede all else, and `builtins` further inputs.
    */
-  wgsl?: { enable?: string; declarations?: string; main: string };
+  wgsl?: { enable?: string; builtins?: string; declarations?: string; main: string };
   js?(args: Arguments<Reads | Writes, Params, Uint32Array>): void;
 }
 
@@ -33,10 +33,12 @@ export const defineKernel = <Reads extends string, Writes extends string, const 
   kernel: Kernel<Reads, Writes, Params>,
 ) => kernel;
 
-export const bufferNames = (kernel: Kernel) => [...Object.keys(kernel.reads), ...Object.keys(kernel.writes)];
+type Signature = Pick<Kernel, "reads" | "writes" | "params">;
+
+export const bufferNames = (kernel: Signature) => [...Object.keys(kernel.reads), ...Object.keys(kernel.writes)];
 
 /** A kernel's arguments in the order of its definition, as a backend binds them. */
-export function inOrder<Buffer>(kernel: Kernel, args: Record<string, unknown>) {
+export function inOrder<Buffer>(kernel: Signature, args: Record<string, unknown>) {
   return {
     buffers: bufferNames(kernel).map((name) => args[name] as Buffer),
     params: kernel.params.map((name) => args[name] as number),

@@ -25,10 +25,17 @@ export const operationsPerUnitClock = (hardware: Hardware, arithmetic: Arithmeti
 export type Peak = Pick<Work, "peak" | "peakPerClock">;
 
 /** The peak of a card each of whose SMs does `perUnitClock` in a cycle. Empty where either is unknown. */
-export function clockedPeak(hardware: Hardware | undefined, perUnitClock: number | undefined): Peak {
+function clockedPeak(hardware: Hardware | undefined, perUnitClock: number | undefined): Peak {
   if (!hardware || !perUnitClock) return {};
   const peakPerClock = hardware.units * perUnitClock;
   return { peakPerClock, peak: peakPerClock * hardware.maxClockHertz };
+}
+
+/** Bytes that an SM reads in a cycle from shared memory, and since Volta from the L1 cache, which is the same array. */
+export function nearMemoryPeak(hardware: Hardware | undefined, level: "l1" | "shared"): Peak {
+  const architecture = hardware?.architecture ?? 0;
+  const known = architecture in operationsPerClock && (level === "shared" || architecture >= 70);
+  return known ? clockedPeak(hardware, architecture === 75 ? 64 : 128) : {};
 }
 
 export const arithmeticPeak = (hardware: Hardware | undefined, arithmetic: Arithmetic): Peak =>

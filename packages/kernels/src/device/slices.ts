@@ -19,8 +19,14 @@ export interface Loop {
   enqueue(repeats: number): () => Outcome;
 }
 
+/** What a workload that is one steady loop gives the runner. */
+export const looping = (device: Device, loop: Loop) => ({
+  amountPerRepeat: loop.amountPerRepeat,
+  run: (stop: AbortSignal) => runSlices(device, loop, stop),
+});
+
 /** Keeps the card's queue full of `loop`, and yields each slice as it finishes. */
-export async function* runSlices(device: Device, loop: Loop, stop: AbortSignal): AsyncGenerator<Slice, void> {
+async function* runSlices(device: Device, loop: Loop, stop: AbortSignal): AsyncGenerator<Slice, void> {
   // The cpu backend works as it queues, so slices in flight would only delay their own results.
   const depth = device.adapter.backend === "cpu" ? 1 : slicesInFlight;
   const inFlight: { judge: () => Outcome; finished: Promise<number> }[] = [];

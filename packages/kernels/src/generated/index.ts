@@ -5,6 +5,9 @@ export const ptxModules: Record<string, { target: string; load(): Promise<{ defa
   "digest": [
     { target: "60", load: () => import("./digest.sm_60.ptx") },
   ],
+  "accumulate": [
+    { target: "60", load: () => import("./accumulate.sm_60.ptx") },
+  ],
   "checksums": [
     { target: "60", load: () => import("./checksums.sm_60.ptx") },
   ],
@@ -14,7 +17,36 @@ export const ptxModules: Record<string, { target: string; load(): Promise<{ defa
   "fill": [
     { target: "60", load: () => import("./fill.sm_60.ptx") },
   ],
+  "cores": [
+    { target: "60", load: () => import("./cores.sm_60.ptx") },
+    { target: "61", load: () => import("./cores.sm_61.ptx") },
+    { target: "80", load: () => import("./cores.sm_80.ptx") },
+  ],
+  "mma-double": [
+    { target: "80", load: () => import("./mma-double.sm_80.ptx") },
+    { target: "90", load: () => import("./mma-double.sm_90.ptx") },
+  ],
+  "mma-float": [
+    { target: "75", load: () => import("./mma-float.sm_75.ptx") },
+    { target: "80", load: () => import("./mma-float.sm_80.ptx") },
+  ],
+  "mma-integer": [
+    { target: "75", load: () => import("./mma-integer.sm_75.ptx") },
+    { target: "80", load: () => import("./mma-integer.sm_80.ptx") },
+  ],
+  "wgmma": [
+    { target: "90a", load: () => import("./wgmma.sm_90a.ptx") },
+  ],
+  "wmma": [
+    { target: "70", load: () => import("./wmma.sm_70.ptx") },
+  ],
+  "reread": [
+    { target: "60", load: () => import("./reread.sm_60.ptx") },
+  ],
   "sweep": [
     { target: "60", load: () => import("./sweep.sm_60.ptx") },
+  ],
+  "nbody": [
+    { target: "60", load: () => import("./nbody.sm_60.ptx") },
   ],
 };

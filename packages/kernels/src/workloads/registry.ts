@@ -1,9 +1,24 @@
 import { UsageError, type WorkRequest } from "@burnwatch/contract";
+import { crossover } from "./crossover/workload.ts";
 import { gemmWorkloads } from "./gemm/workload.ts";
+import { cacheWorkloads } from "./memory/caches.ts";
 import { memoryGlobal } from "./memory/global.ts";
+import { memtest } from "./memory/memtest.ts";
+import { pcie } from "./memory/pcie.ts";
+import { nbody } from "./nbody/workload.ts";
+import { pulse } from "./pulse.ts";
 import type { Workload } from "./workload.ts";
 
-export const registry: readonly Workload[] = [...gemmWorkloads, memoryGlobal];
+export const registry: readonly Workload[] = [
+  ...gemmWorkloads,
+  nbody,
+  ...cacheWorkloads,
+  memoryGlobal,
+  pcie,
+  memtest,
+  pulse,
+  crossover,
+];
 
 /** The workload that a request names. Throws `UsageError` for a request that no card could run. */
 export function checkRequest({ workload: name, variant, problem, implementation }: WorkRequest): Workload {

@@ -1,8 +1,7 @@
 import type { Implementation, Work, WorkRequest } from "@burnwatch/contract";
-import type { Hardware, WorkloadInfo } from "../api.ts";
+import type { Hardware, Load, WorkloadInfo } from "../api.ts";
 import type { Arena } from "../device/arena.ts";
 import type { Device } from "../device/device.ts";
-import type { Loop } from "../device/slices.ts";
 
 /** What a workload is set up with. */
 export interface Setting {
@@ -16,9 +15,12 @@ export interface Setting {
   request: WorkRequest;
   seed: number;
   cacheDirectory: string;
+  /** How long it took to open the card. */
+  openSeconds: number;
 }
 
-export type Prepared = Loop & Pick<Work, "problem" | "implementationVersion" | "peak" | "peakPerClock">;
+export type Prepared = Pick<Load, "run"> &
+  Omit<Work, "workload" | "variant" | "implementation" | "unit" | "memoryBytes">;
 
 export interface Workload extends WorkloadInfo {
   /** Fastest first. */

@@ -1,3 +1,4 @@
+import { freemem } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import { type Adapter, SetupError, UnsupportedError } from "../../api.ts";
 import { mebibytes } from "../../device/arena.ts";
@@ -36,8 +37,16 @@ export class CpuDevice implements Device {
     };
   }
 
+  async freeBytes(): Promise<number> {
+    return freemem();
+  }
+
   clear(buffer: DeviceBuffer): void {
     wordsOf(buffer).fill(0);
+  }
+
+  write(buffer: DeviceBuffer, data: Float32Array): void {
+    new Float32Array(wordsOf(buffer).buffer).set(data);
   }
 
   read(buffer: DeviceBuffer, offset: number, bytes: number): Readback {

@@ -1,10 +1,10 @@
-import { setTimeout } from "node:timers/promises";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import koffi from "koffi";
 import { type Adapter, SetupError, UnsupportedError } from "../../api.ts";
 import { mebibytes } from "../../device/arena.ts";
-import { type Device, pendingRead, type Readback, roundUp } from "../../device/device.ts";
+import { type Device, type Link, pendingRead, type Readback, roundUp } from "../../device/device.ts";
 import { type DeviceBuffer, inOrder, type Kernel } from "../../device/kernel.ts";
-import { CudaError, type Driver, receiveHandle } from "./driver.ts";
+import { CudaError, type Driver, receiveHandle, receiveInt } from "./driver.ts";
 import { ptxFor } from "./modules.ts";
 
 interface CudaBuffer extends DeviceBuffer {
@@ -15,9 +15,19 @@ export const addressOf = (buffer: DeviceBuffer) => (buffer as CudaBuffer).addres
 
 const nonBlockingStream = 1;
 const maxDynamicSharedBytes = 8;
+const sharedBytesAllowed = 97;
 const launchKey = { end: 0n, buffer: 1n, size: 2n };
 /** Reads land in pinned memory, used as a ring. It holds many times what the slices in flight can read. */
 const ringBytes = 2 ** 25;
+/** With nothing else queued the card idles until the host notices, so a short submission is watched without a pause. */
+const watchMilliseconds = 20;
+
+/** Freeing fails only after an earlier error, which is the one to report. */
+function quietly(free: () => void): void {
+  try {
+    free();
+  } catch {}
+}
 
 /** One stream on a card's primary context. */
 export class CudaDevice implements Device {
@@ -27,6 +37,8 @@ export class CudaDevice implements Device {
   private readonly ring: bigint;
   private ringUsed = 0;
   private readonly modules = new Map<string, bigint>();
+  private readonly maxSharedBytes: number;
+  private inFlight = 0;
   private start: bigint | undefined;
   private arrivals: (() => void)[] = [];
 
@@ -36,6 +48,7 @@ export class CudaDevice implements Device {
     device: number,
   ) {
     this.architecture = adapter.hardware?.architecture ?? 0;
+    this.maxSharedBytes = receiveInt((value) => driver.cuDeviceGetAttribute(value, sharedBytesAllowed, device));
     driver.cuCtxSetCurrent(receiveHandle((context) => driver.cuDevicePrimaryCtxRetain(context, device)));
     this.ring = receiveHandle((address) => driver.cuMemAllocHost_v2(address, ringBytes));
     this.stream = receiveHandle((stream) => driver.cuStreamCreate(stream, nonBlockingStream));
@@ -50,17 +63,20 @@ export class CudaDevice implements Device {
   async allocate(bytes: number): Promise<CudaBuffer> {
     try {
       const address = receiveHandle((target) => this.driver.cuMemAlloc_v2(target, bytes));
-      return { bytes, address, free: () => this.free(address) };
+      return { bytes, address, free: () => quietly(() => this.driver.cuMemFree_v2(address)) };
     } catch (error) {
       if (!(error instanceof CudaError)) throw error;
       throw new SetupError(`too little free memory for ${mebibytes(bytes)} more: ${error.message}`);
     }
   }
 
-  async compile(kernel: Kernel) {
+  async compile<Reads extends string, Writes extends string, Params extends string>(
+    kernel: Kernel<Reads, Writes, Params>,
+  ) {
     if (!kernel.cuda) throw new UnsupportedError(`${kernel.name} does not run on CUDA`);
     const { driver } = this;
     const { sharedBytes = 0 } = kernel.cuda;
+    if (sharedBytes > this.maxSharedBytes) throw new UnsupportedError(`${kernel.name} needs more shared memory`);
     const module = await this.loadModule(kernel.cuda.module);
     const entry = receiveHandle((target) => driver.cuModuleGetFunction(target, module, kernel.name));
     if (sharedBytes > 0) driver.cuFuncSetAttribute(entry, maxDynamicSharedBytes, sharedBytes);
@@ -82,6 +98,14 @@ export class CudaDevice implements Device {
       size[0] = BigInt(8 * buffers.length + 4 * params.length);
       driver.cuLaunchKernel(entry, groups, 1, 1, kernel.threads, 1, 1, sharedBytes, this.queue(), null, extra);
     };
+  }
+
+  async freeBytes(): Promise<number> {
+    return Number(receiveHandle((free) => this.driver.cuMemGetInfo_v2(free, new BigUint64Array(1))));
+  }
+
+  write(buffer: DeviceBuffer, data: Float32Array): void {
+    this.driver.cuMemcpyHtoDAsync_v2(addressOf(buffer), koffi.address(data), data.byteLength, this.queue());
   }
 
   clear(buffer: DeviceBuffer): void {
@@ -106,7 +130,15 @@ export class CudaDevice implements Device {
     this.start = undefined;
     this.arrivals = [];
     // Polling keeps the worker answering its parent even when the kernel never ends.
-    while (!driver.cuEventQuery(end)) await setTimeout(2);
+    const watchUntil = performance.now() + watchMilliseconds;
+    this.inFlight++;
+    try {
+      while (!driver.cuEventQuery(end)) {
+        await (this.inFlight === 1 && performance.now() < watchUntil ? setImmediate() : setTimeout(2));
+      }
+    } finally {
+      this.inFlight--;
+    }
     for (const arrive of arrivals) arrive();
     const milliseconds = new Float32Array(1);
     driver.cuEventElapsedTime(milliseconds, start, end);
@@ -115,16 +147,24 @@ export class CudaDevice implements Device {
     return (milliseconds[0] as number) / 1000;
   }
 
+  async openLink(bytes: number): Promise<Link> {
+    const { driver } = this;
+    const host = receiveHandle((address) => driver.cuMemAllocHost_v2(address, bytes));
+    return {
+      toHost: (source) => {
+        driver.cuMemcpyDtoHAsync_v2(host, addressOf(source), bytes, this.queue());
+        return this.submit();
+      },
+      toCard: (target) => {
+        driver.cuMemcpyHtoDAsync_v2(addressOf(target), host, bytes, this.queue());
+        return this.submit();
+      },
+      free: () => quietly(() => driver.cuMemFreeHost(host)),
+    };
+  }
+
   /** Releasing the context would wait for a hung kernel. It goes with the process. */
   close(): void {}
-
-  private free(address: bigint): void {
-    try {
-      this.driver.cuMemFree_v2(address);
-    } catch {
-      // Freeing fails only after an earlier error, which is the one to report.
-    }
-  }
 
   private recordEvent(): bigint {
     const event = receiveHandle((target) => this.driver.cuEventCreate(target, 0));

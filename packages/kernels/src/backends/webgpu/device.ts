@@ -1,15 +1,26 @@
 import { messageOf } from "@burnwatch/contract";
 import { type Adapter, DeviceLostError, SetupError, UnsupportedError } from "../../api.ts";
 import { mebibytes } from "../../device/arena.ts";
-import { type Device, maxGroups, type Readback } from "../../device/device.ts";
+import { type Device, type Link, maxGroups, type Readback } from "../../device/device.ts";
 import { bufferNames, type DeviceBuffer, inOrder, type Kernel } from "../../device/kernel.ts";
 import { computeStage, usage } from "./flags.ts";
+import { openLink } from "./link.ts";
 import { shaderSource } from "./shader.ts";
 import { createSubmissionResources, paramsBytes, Submission } from "./submission.ts";
+import { vulkanFreeBytes } from "./vulkan.ts";
 
 interface StorageBuffer extends DeviceBuffer {
   id: number;
   handle: GPUBuffer;
+}
+
+/** A product that subgroup matrices can do. WebGPU's types do not know of them yet. */
+export interface MatrixShape {
+  componentType: string;
+  resultComponentType: string;
+  M: number;
+  N: number;
+  K: number;
 }
 
 const handleOf = (buffer: DeviceBuffer) => (buffer as StorageBuffer).handle;
@@ -27,6 +38,9 @@ function withoutSpinning<T>(waiting: Promise<T>): Promise<T> {
 
 export class WebGpuDevice implements Device {
   readonly maxBufferBytes: number;
+  readonly matrixShapes: MatrixShape[];
+  /** The most threads that a subgroup may have. */
+  readonly subgroupSize: number;
   private readonly resources;
   private submission: Submission;
   private buffersMade = 0;
@@ -36,7 +50,11 @@ export class WebGpuDevice implements Device {
   constructor(
     readonly adapter: Adapter,
     readonly gpu: GPUDevice,
+    info: GPUAdapterInfo & { subgroupMatrixConfigs?: Iterable<MatrixShape> },
   ) {
+    const hasMatrices = gpu.features.has("chromium-experimental-subgroup-matrix");
+    this.matrixShapes = hasMatrices ? [...(info.subgroupMatrixConfigs ?? [])] : [];
+    this.subgroupSize = info.subgroupMaxSize ?? 32;
     this.maxBufferBytes = Math.min(gpu.limits.maxBufferSize, gpu.limits.maxStorageBufferBindingSize);
     this.resources = createSubmissionResources(gpu);
     this.submission = this.beginSubmission();
@@ -70,6 +88,14 @@ export class WebGpuDevice implements Device {
     };
   }
 
+  async freeBytes(): Promise<number | undefined> {
+    return process.platform === "linux" ? vulkanFreeBytes(this.adapter) : undefined;
+  }
+
+  write(buffer: DeviceBuffer, data: Float32Array<ArrayBuffer>): void {
+    this.gpu.queue.writeBuffer(handleOf(buffer), 0, data);
+  }
+
   clear(buffer: DeviceBuffer): void {
     this.submission.clear(handleOf(buffer));
   }
@@ -94,6 +120,14 @@ export class WebGpuDevice implements Device {
     this.lastFinish = performance.now();
     // A driver may reset its timer, as when the card changes power state.
     return seconds.value > 0 ? seconds.value : (this.lastFinish - start) / 1000;
+  }
+
+  openLink(bytes: number): Promise<Link> {
+    const copy = (source: GPUBuffer, target: GPUBuffer) => {
+      this.submission.copy(source, target, bytes);
+      return this.submit();
+    };
+    return openLink(this.gpu, bytes, { copy, handleOf });
   }
 
   close(): void {

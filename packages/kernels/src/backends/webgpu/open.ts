@@ -25,22 +25,22 @@ export function confirmUnambiguous(wanted: Adapter, visible: Adapter[]): void {
   );
 }
 
-async function requestDevice(adapter: Adapter): Promise<GPUDevice> {
+async function requestDevice(adapter: Adapter): Promise<WebGpuDevice> {
   const { requestAdapter } = await import("./dawn.ts");
   const found = await requestAdapter(adapter.model);
   if (!found) throw new Error("it has no such adapter");
   if (found.info.isFallbackAdapter && adapter.kind === "gpu") throw new Error("it offered a software adapter instead");
   if (!found.features.has("timestamp-query")) throw new Error("its driver has no timer");
-  return found.requestDevice({
+  const gpu = await found.requestDevice({
     requiredFeatures: wantedFeatures.filter((name) => found.features.has(name)) as GPUFeatureName[],
     requiredLimits: Object.fromEntries(raisedLimits.map((name) => [name, found.limits[name]])),
   });
+  return new WebGpuDevice(adapter, gpu, found.info);
 }
 
 export async function open(adapter: Adapter): Promise<WebGpuDevice> {
   confirmUnambiguous(adapter, (await visibleAdapters()) ?? []);
-  const device = await requestDevice(adapter).catch((error: unknown) => {
+  return requestDevice(adapter).catch((error: unknown) => {
     throw new SetupError(`WebGPU cannot open ${adapter.model}: ${messageOf(error).split("\n")[0]}`);
   });
-  return new WebGpuDevice(adapter, device);
 }

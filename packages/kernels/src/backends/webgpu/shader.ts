@@ -1,7 +1,10 @@
 import { bufferNames, type Kernel } from "../../device/kernel.ts";
 
 /** A kernel's whole WGSL module. The params take the binding after the buffers. */
-export function shaderSource(kernel: Kernel, { enable, declarations, main }: NonNullable<Kernel["wgsl"]>): string {
+export function shaderSource(
+  kernel: Kernel,
+  { enable, builtins, declarations, main }: NonNullable<Kernel["wgsl"]>,
+): string {
   const bindings = bufferNames(kernel).map((name, index) => {
     const access = name in kernel.reads ? "read" : "read_write";
     return `@group(0) @binding(${index}) var<storage, ${access}> ${name}: array<${kernel.reads[name] ?? kernel.writes[name]}>;`;
@@ -17,6 +20,7 @@ fn main(
   @builtin(local_invocation_index) lane: u32,
   @builtin(workgroup_id) group_id: vec3u,
   @builtin(num_workgroups) group_counts: vec3u,
+  ${builtins ?? ""}
 ) {
   let group = group_id.x;
   let thread = group * ${kernel.threads} + lane;

@@ -19,6 +19,7 @@ export function createSubmissionResources(device: GPUDevice) {
 export class Submission {
   private readonly encoder: GPUCommandEncoder;
   private pass: GPUComputePassEncoder | undefined;
+  private timing = false;
   private readonly params: (readonly number[])[] = [];
   private readonly reads: { staging: GPUBuffer; complete(bytes: ArrayBuffer): void }[] = [];
 
@@ -27,13 +28,7 @@ export class Submission {
   }
 
   launch(pipeline: GPUComputePipeline, bindings: GPUBindGroup, groups: number, params: readonly number[]): void {
-    this.pass ??= this.encoder.beginComputePass({
-      timestampWrites: {
-        querySet: this.resources.timer,
-        ...(this.params.length === 0 && { beginningOfPassWriteIndex: 0 }),
-        endOfPassWriteIndex: 1,
-      },
-    });
+    this.pass ??= this.beginTimedPass();
     this.pass.setPipeline(pipeline);
     this.pass.setBindGroup(0, bindings, [this.params.length * paramsBytes]);
     this.pass.dispatchWorkgroups(groups);
@@ -42,6 +37,13 @@ export class Submission {
 
   clear(buffer: GPUBuffer): void {
     this.outsidePass().clearBuffer(buffer);
+  }
+
+  /** Only passes have timestamps, so empty ones go around the copy. */
+  copy(source: GPUBuffer, target: GPUBuffer, bytes: number): void {
+    this.pass ??= this.beginTimedPass();
+    this.outsidePass().copyBufferToBuffer(source, 0, target, 0, bytes);
+    this.pass = this.beginTimedPass();
   }
 
   read(buffer: GPUBuffer, offset: number, size: number): Readback {
@@ -70,7 +72,15 @@ export class Submission {
       }),
     );
     const [start = 0n, end = 0n] = new BigUint64Array(timestamps());
-    return Number(end - start) / 1e9;
+    return this.timing ? Number(end - start) / 1e9 : 0;
+  }
+
+  private beginTimedPass(): GPUComputePassEncoder {
+    const start = this.timing ? {} : { beginningOfPassWriteIndex: 0 };
+    this.timing = true;
+    return this.encoder.beginComputePass({
+      timestampWrites: { querySet: this.resources.timer, ...start, endOfPassWriteIndex: 1 },
+    });
   }
 
   private outsidePass(): GPUCommandEncoder {

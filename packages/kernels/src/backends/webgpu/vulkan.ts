@@ -4,7 +4,15 @@ import koffi from "koffi";
 import type { Adapter } from "../../api.ts";
 import { formatUuid, loadFirst, readText } from "../native.ts";
 
-const structureType = { instance: 1, properties: 1000059001, id: 1000071004, driver: 1000196000, pci: 1000212000 };
+const structureType = {
+  instance: 1,
+  properties: 1000059001,
+  memory: 1000059006,
+  id: 1000071004,
+  driver: 1000196000,
+  pci: 1000212000,
+  budget: 1000237000,
+};
 const deviceType = { integrated: 1, cpu: 4 };
 const vulkan11 = (1 << 22) | (1 << 12);
 
@@ -16,13 +24,24 @@ function structure(type: number, next?: Buffer): Buffer {
   return bytes;
 }
 
-/** The size of the largest device-local heap in a VkPhysicalDeviceMemoryProperties. */
-function localHeapBytes(memory: Buffer): number {
-  const heaps = Array.from({ length: memory.readUInt32LE(260) }, (_, heap) => 264 + 16 * heap);
-  return Math.max(...heaps.map((at) => (memory.readUInt32LE(at + 8) & 1 ? Number(memory.readBigUInt64LE(at)) : 0)));
+/** The largest device-local heap. A driver without VK_EXT_memory_budget does not say how much of it is free. */
+function localHeap(fill: (memory: Buffer) => void): { bytes: number; freeBytes?: number } {
+  const budgets = structure(structureType.budget);
+  const memory = structure(structureType.memory, budgets);
+  fill(memory);
+  const heaps = Array.from({ length: memory.readUInt32LE(276) }, (_, heap) => {
+    const isLocal = memory.readUInt32LE(288 + 16 * heap) & 1;
+    const budget = Number(budgets.readBigUInt64LE(16 + 8 * heap));
+    const used = Number(budgets.readBigUInt64LE(144 + 8 * heap));
+    return {
+      bytes: isLocal ? Number(memory.readBigUInt64LE(280 + 16 * heap)) : 0,
+      freeBytes: budget > 0 ? Math.max(0, budget - used) : undefined,
+    };
+  });
+  return heaps.reduce((largest, heap) => (heap.bytes > largest.bytes ? heap : largest));
 }
 
-function describe(fill: (properties: Buffer) => void, memory: Buffer): Adapter {
+function describe(fill: (properties: Buffer) => void, memoryBytes: number): Adapter {
   const driver = structure(structureType.driver);
   const pci = structure(structureType.pci, driver);
   const id = structure(structureType.id, pci);
@@ -43,19 +62,18 @@ function describe(fill: (properties: Buffer) => void, memory: Buffer): Adapter {
     pci:
       type === deviceType.cpu ? undefined : normalizePci(`${part(16, 4)}:${part(20, 2)}:${part(24, 2)}.${part(28, 1)}`),
     driver: readText(driver.subarray(276)) || undefined,
-    memoryBytes: localHeapBytes(memory),
+    memoryBytes,
     unifiedMemory: type === deviceType.integrated || type === deviceType.cpu,
   };
 }
 
-/** The devices that Vulkan shows to this process, in its order. Undefined where there is no loader. */
-export function vulkanAdapters(): Adapter[] | undefined {
+function listDevices() {
   const loader = loadFirst(["libvulkan.so.1"])?.library;
   if (!loader) return undefined;
   const createInstance = loader.func("int vkCreateInstance(void *info, void *allocator, void *instance)");
   const enumerate = loader.func("int vkEnumeratePhysicalDevices(uint64_t instance, void *count, void *devices)");
   const getProperties = loader.func("void vkGetPhysicalDeviceProperties2(uint64_t device, void *properties)");
-  const getMemory = loader.func("void vkGetPhysicalDeviceMemoryProperties(uint64_t device, void *memory)");
+  const getMemory = loader.func("void vkGetPhysicalDeviceMemoryProperties2(uint64_t device, void *memory)");
 
   const info = structure(structureType.instance);
   // The VkApplicationInfo, whose type is 0, shares the buffer so that it lives as long.
@@ -66,12 +84,26 @@ export function vulkanAdapters(): Adapter[] | undefined {
   const instance = new BigUint64Array(1);
   if (createInstance(info, null, instance) !== 0) return [];
 
-  const devices = new BigUint64Array(256);
-  const count = Uint32Array.of(devices.length);
-  if (enumerate(instance[0], count, devices) < 0) return [];
-  return [...devices.subarray(0, count[0])].map((device) => {
-    const memory = Buffer.alloc(1024);
-    getMemory(device, memory);
-    return describe((properties) => getProperties(device, properties), memory);
+  const handles = new BigUint64Array(256);
+  const count = Uint32Array.of(handles.length);
+  if (enumerate(instance[0], count, handles) < 0) return [];
+  return [...handles.subarray(0, count[0])].map((device) => {
+    const heap = () => localHeap((memory) => getMemory(device, memory));
+    return { adapter: describe((properties) => getProperties(device, properties), heap().bytes), heap };
   });
 }
+
+let listed: ReturnType<typeof listDevices>;
+
+function devices() {
+  listed ??= listDevices();
+  return listed;
+}
+
+/** The devices that Vulkan shows to this process, in its order. Undefined where there is no loader. */
+export const vulkanAdapters = () => devices()?.map(({ adapter }) => adapter);
+
+export const vulkanFreeBytes = ({ model, pci }: Adapter) =>
+  devices()
+    ?.find(({ adapter }) => adapter.model === model && adapter.pci === pci)
+    ?.heap().freeBytes;

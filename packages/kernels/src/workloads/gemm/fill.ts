@@ -2,24 +2,24 @@ import { defineKernel } from "../../device/kernel.ts";
 import { formatParams, formatsWgsl, storeElement } from "./formats.ts";
 import { inputElement, inputParams, inputsWgsl } from "./inputs.ts";
 
-/** Writes A or B into `matrix`, [outer][inner], with zeros in the padding. `kInner` says which index runs along K. */
+/** Writes A or B into `matrix`, with zeros in the padding. `lines` and `depths` count the padding; see layout.ts. */
 export const fillOperand = defineKernel({
   name: "fill_operand",
   threads: 256,
   reads: {},
   writes: { matrix: "u32" },
-  params: [...inputParams, ...formatParams, "isB", "kInner", "outer", "inner"],
+  params: [...inputParams, ...formatParams, "isB", "lines", "depths", "run", "swizzled"],
   cuda: { module: "fill" },
   wgsl: {
     declarations: inputsWgsl + formatsWgsl,
     main: /* wgsl */ `
       let per_word = 32 / p.bits;
-      for (var word = thread; word < p.outer * p.inner / per_word; word += threads) {
+      for (var word = thread; word < p.lines * p.depths / per_word; word += threads) {
         var packed = 0u;
         for (var part = 0u; part < per_word; part++) {
           let index = word * per_word + part;
-          let line = select(index % p.inner, index / p.inner, p.kInner != 0);
-          let depth = select(index / p.inner, index % p.inner, p.kInner != 0);
+          let line = index / p.run % p.lines;
+          let depth = index / p.run / p.lines * p.run + index % p.run;
           if (line < select(p.m, p.n, p.isB != 0) && depth < p.k) {
             packed |= encode(input_element(p.isB != 0, line, depth)) << (part * p.bits);
           }
@@ -28,11 +28,11 @@ export const fillOperand = defineKernel({
       }`,
   },
   js(args) {
-    const { matrix, isB, kInner, inner } = args;
+    const { matrix, isB, lines, run } = args;
     matrix.fill(0);
     for (let line = 0; line < (isB ? args.n : args.m); line++) {
       for (let depth = 0; depth < args.k; depth++) {
-        const index = kInner ? line * inner + depth : depth * inner + line;
+        const index = (Math.floor(depth / run) * lines + line) * run + (depth % run);
         storeElement(matrix, index, args, inputElement(args, isB === 1, line, depth));
       }
     }

@@ -5,7 +5,7 @@
 enum Pattern : u32 { RANDOM, INTEGERS, PERMUTATION };
 
 struct Inputs {
-  u32 m, k, n, pattern, seed_a, seed_b, spread, invert;
+  u32 m, k, n, pattern, seed_a, seed_b, spread, invert, anchored;
 };
 
 INLINE u32 selected_row(Inputs inputs, u32 column) { return (column * 40503 + inputs.seed_b) % inputs.k; }
@@ -18,6 +18,7 @@ INLINE u32 input_word(Inputs inputs, bool is_b, u32 line, u32 depth) {
 INLINE float input_element(Inputs inputs, bool is_b, u32 line, u32 depth) {
   u32 word = input_word(inputs, is_b, line, depth);
   u32 spread = inputs.spread;
+  if (inputs.anchored && depth == 0) return is_b ? 6144 : 2048;
   if (inputs.pattern == INTEGERS) return (int)((word >> 16) * spread >> 16) - (int)(spread > 2 ? spread >> 1 : 0);
   u32 sign = word & 0x80000000;
   if (inputs.pattern == PERMUTATION && is_b) {

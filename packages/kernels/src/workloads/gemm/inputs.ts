@@ -23,11 +23,22 @@ export interface Inputs extends Shape {
   spread: number;
   /** XORed into A's random bits. All ones gives the complement of each sign and mantissa. */
   invert: number;
+  /** For integers: 1 if the first product of every sum is the anchor. */
+  anchored: number;
 }
 
-export const inputParams = ["m", "k", "n", "pattern", "seedA", "seedB", "spread", "invert"] as const;
+/** A's and B's factors of 1.5 x 2^23. Near that a float's lowest bit is worth 1, so whole sums set and clear it. */
+const anchor = { a: 2048, b: 6144 };
 
-const seeded = (shape: Shape, seed: number) => ({ ...shape, seedA: mix(seed), seedB: mix(~seed), invert: 0 });
+export const inputParams = ["m", "k", "n", "pattern", "seedA", "seedB", "spread", "invert", "anchored"] as const;
+
+const seeded = (shape: Shape, seed: number) => ({
+  ...shape,
+  seedA: mix(seed),
+  seedB: mix(~seed),
+  invert: 0,
+  anchored: 0,
+});
 
 /** Inputs that use every bit of the precision, and so draw the most power. */
 export function randomInputs(precision: Precision, shape: Shape, seed: number): Inputs {
@@ -36,10 +47,12 @@ export function randomInputs(precision: Precision, shape: Shape, seed: number): 
   return { ...seeded(shape, seed), pattern: patterns.random, spread: usedMantissaBits };
 }
 
-/** Integers so small that no sum of K products can round, even in a float. */
-export function integerInputs(precision: Precision, shape: Shape, seed: number): Inputs {
-  const largest = Math.min(precision.largestInteger ?? 31, Math.floor(Math.sqrt(2 ** 24 / shape.k)));
-  return { ...seeded(shape, seed), pattern: patterns.integers, spread: 2 * largest + 1 };
+/** Integers so small that no sum can round in a float. `bound` is for sums that are kept in fewer bits, without anchor. */
+export function integerInputs({ input }: Precision, shape: Shape, seed: number, bound?: number): Inputs {
+  const largest = Math.min(bound ?? 31, 2 ** (mantissaBits(input) + 1));
+  const anchored = bound === undefined && input.bits >= 16 ? 1 : 0;
+  // At the longest K the other products sum to about 2^16, which leaves 50 deviations before anything rounds.
+  return { ...seeded(shape, seed), pattern: patterns.integers, spread: 2 * largest + 1, anchored };
 }
 
 /** Two permutation rounds that between them set and clear every sign and mantissa bit of every output. */
@@ -57,6 +70,7 @@ export function inputElement(inputs: Inputs, isB: boolean, line: number, depth: 
   const { pattern, spread } = inputs;
   const index = line * inputs.k + depth;
   const word = isB ? randomWord(inputs.seedB, index) : randomWord(inputs.seedA, index) ^ inputs.invert;
+  if (inputs.anchored && depth === 0) return isB ? anchor.b : anchor.a;
   if (pattern === patterns.integers) return (((word >>> 16) * spread) >>> 16) - (spread > 2 ? spread >>> 1 : 0);
   const sign = word >>> 31 ? -1 : 1;
   if (pattern === patterns.permutation && isB) return depth === selectedRow(inputs, line) ? sign : 0;
@@ -74,6 +88,7 @@ fn selected_row(column: u32) -> u32 { return (column * 40503 + p.seedB) % p.k; }
 
 fn input_element(is_b: bool, line: u32, depth: u32) -> f32 {
   let word = random_word(select(p.seedA, p.seedB, is_b), line * p.k + depth) ^ select(p.invert, 0, is_b);
+  if (p.anchored != 0 && depth == 0) { return select(${anchor.a}f, ${anchor.b}f, is_b); }
   if (p.pattern == ${patterns.integers}) {
     return f32(i32(((word >> 16) * p.spread) >> 16) - i32(select(0, p.spread >> 1, p.spread > 2)));
   }

@@ -54,7 +54,7 @@ export async function checkedLoop(
   }
 
   function* exactRounds(epochSeed: number): Generator<Round> {
-    const integers = integerInputs(precision, shape, epochSeed);
+    const integers = integerInputs(precision, shape, epochSeed, multiplier.largestInteger);
     fillA(a, integers);
     fillB(b, integers);
     multiplyWide({ a, b, c });
@@ -95,7 +95,7 @@ export async function checkedLoop(
   function* epochs(): Generator<Round, never> {
     for (let epoch = 0; ; epoch++) {
       // Integer GEMM is exact in every round.
-      if (!isInteger(precision)) yield* exactRounds(randomWord(seed, 2 * epoch));
+      if (!isInteger(precision) && !multiplier.inexact) yield* exactRounds(randomWord(seed, 2 * epoch));
       yield* randomRounds(randomWord(seed, 2 * epoch + 1));
     }
   }

@@ -13,9 +13,8 @@ export async function allocateMatrices(device: Device, arena: Arena, precision: 
   const launch = await device.compile(fillOperand);
 
   function fill(matrix: DeviceBuffer, inputs: Inputs, isB: boolean): void {
-    const lines = isB ? n : m;
-    const kInner = multiplier.kInner[isB ? "b" : "a"];
-    const layout = { kInner: Number(kInner), outer: kInner ? lines : k, inner: kInner ? k : lines };
+    const { run, swizzled } = multiplier.layout[isB ? "b" : "a"];
+    const layout = { lines: isB ? n : m, depths: k, run, swizzled: swizzled ? 1 : 0 };
     launch(groupsFor(matrix.bytes / 32, fillOperand), { matrix, ...inputs, ...input, ...layout, isB: Number(isB) });
   }
 

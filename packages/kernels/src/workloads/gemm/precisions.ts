@@ -8,24 +8,40 @@ export interface Precision {
   input: Format;
   /** Mantissa bits that the multiplier reads, where it ignores some of the input's. */
   usedMantissaBits?: number;
-  /** The bound on the integers of an exact round, where sums are kept in fewer bits than a float has. */
-  largestInteger?: number;
   implementations: readonly Implementation[];
 }
 
 export const precisions: readonly Precision[] = [
+  { name: "fp64", description: "FP64", input: formats.f64, implementations: ["cublas", "ptx", "js"] },
   {
     name: "fp32",
     description: "true FP32, never TF32",
     input: formats.f32,
-    implementations: ["cublas", "wgsl", "js"],
+    implementations: ["cublas", "ptx", "wgsl", "js"],
   },
   {
-    name: "bf16",
-    description: "BF16 with FP32 sums",
-    input: formats.bf16,
-    implementations: ["cublas", "js"],
+    name: "tf32",
+    description: "TF32 with FP32 sums",
+    input: formats.f32,
+    usedMantissaBits: 10,
+    implementations: ["cublas", "ptx", "js"],
   },
+  {
+    name: "fp16",
+    description: "FP16 with FP32 sums",
+    input: formats.f16,
+    implementations: ["cublas", "ptx", "wgsl", "js"],
+  },
+  { name: "bf16", description: "BF16 with FP32 sums", input: formats.bf16, implementations: ["cublas", "ptx", "js"] },
+  { name: "fp8", description: "FP8 (E4M3) with FP32 sums", input: formats.e4m3, implementations: ["cublas", "js"] },
+  {
+    name: "int8",
+    description: "8-bit integers with 32-bit sums",
+    input: formats.i8,
+    implementations: ["cublas", "ptx", "wgsl", "js"],
+  },
+  { name: "int4", description: "4-bit integers with 32-bit sums", input: formats.i4, implementations: ["ptx", "js"] },
+  { name: "int1", description: "single bits, by AND and a count", input: formats.b1, implementations: ["ptx", "js"] },
 ];
 
 export const isInteger = ({ input }: Precision) => input.exponentBits === 0;

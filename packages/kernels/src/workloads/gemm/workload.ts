@@ -2,7 +2,7 @@ import type { Implementation } from "@burnwatch/contract";
 import { UnsupportedError } from "../../api.ts";
 import { Arena } from "../../device/arena.ts";
 import { arithmeticPeak } from "../../device/peaks.ts";
-import type { Loop } from "../../device/slices.ts";
+import { type Loop, looping } from "../../device/slices.ts";
 import { timeRepeat, tune } from "../../device/tuning.ts";
 import type { Prepared, Setting, Workload } from "../workload.ts";
 import { randomInputs } from "./inputs.ts";
@@ -14,12 +14,13 @@ import { defaultShape, formatShape, operationsOf, parseShape, type Shape } from 
 
 const offers: Partial<Record<Implementation, () => Promise<{ offer: Offer }>>> = {
   cublas: () => import("./multipliers/cublas.ts"),
-  wgsl: () => import("./multipliers/wgsl.ts"),
+  ptx: () => import("./multipliers/ptx/index.ts"),
+  wgsl: () => import("./multipliers/wgsl/index.ts"),
   js: () => import("./multipliers/js.ts"),
 };
 
 /** The bare multiplication on one random input: for tuning, and for measuring what the checks cost. */
-async function uncheckedLoop(
+export async function uncheckedLoop(
   { device, arena, seed }: Setting,
   precision: Precision,
   shape: Shape,
@@ -39,10 +40,10 @@ async function uncheckedLoop(
   };
 }
 
-async function prepare(setting: Setting, precision: Precision): Promise<Prepared> {
-  const { device, hardware, request, implementation, cacheDirectory } = setting;
+/** Tunes a GEMM for the card, and sets its loop up. */
+export async function prepareGemm(setting: Setting, precision: Precision, shape: Shape) {
+  const { device, request, implementation, cacheDirectory } = setting;
   const { model, driver } = device.adapter;
-  const shape = request.problem ? parseShape(request.problem) : defaultShape(precision, device.adapter, hardware);
   const problem = formatShape(shape);
   const source = await offers[implementation]?.();
   if (!source) throw new UnsupportedError(`GEMM has no ${implementation} implementation`);
@@ -60,7 +61,14 @@ async function prepare(setting: Setting, precision: Precision): Promise<Prepared
   const key = [model, driver, implementation, version, precision.name, problem];
   const multiplier = await tune({ cacheDirectory, key, candidates: multipliers, measure });
   const loop = await (request.unchecked ? uncheckedLoop : checkedLoop)(setting, precision, shape, multiplier);
-  return { ...loop, problem, implementationVersion: version, ...arithmeticPeak(hardware, precision.name) };
+  return { loop, problem, implementationVersion: version };
+}
+
+async function prepare(setting: Setting, precision: Precision): Promise<Prepared> {
+  const { device, hardware, request } = setting;
+  const shape = request.problem ? parseShape(request.problem) : defaultShape(precision, device.adapter, hardware);
+  const { loop, ...figures } = await prepareGemm(setting, precision, shape);
+  return { ...looping(device, loop), ...figures, ...arithmeticPeak(hardware, precision.name) };
 }
 
 export const gemmWorkloads: Workload[] = precisions.map((precision) => ({

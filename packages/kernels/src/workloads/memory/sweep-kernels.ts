@@ -2,65 +2,76 @@
 // reads and writes with another key, so a write that never lands shows in the next read.
 import { defineKernel } from "../../device/kernel.ts";
 import { golden, mixWgsl, randomWord } from "../../device/mix.ts";
+import { lines } from "../../device/unroll.ts";
+import { noteGroup, noteWrongWord, tallyWgsl } from "./tally.ts";
 
 export const sweepThreads = 256;
 /** Loaded before the first is used, to keep enough reads in flight. */
 export const vectorsPerThread = 4;
 
-/** A tally holds the wrong words, the groups that ran, then vector index, word, expected and actual of the first few. */
-export const tallyHeader = 4;
-export const tallyRecords = 4;
+export const patterns = {
+  random: 0,
+  /** Each word holds its own address, so two addresses that reach one cell show. */
+  address: 1,
+  /** Every word is the key. */
+  uniform: 2,
+} as const;
 
-const params = ["vectors", "seed", "readKey", "writeKey"] as const;
+/** `part` numbers the buffer, where the memory under test is several. */
+const params = ["vectors", "part", "seed", "descending", "readPattern", "readKey", "writePattern", "writeKey"] as const;
 type Sweep = Record<(typeof params)[number], number> & { tally: Uint32Array };
 
 const lanes = [1, golden, 0x85ebca6b, 0xc2b2ae35];
 
-const declarations = /* wgsl */ `${mixWgsl}
+const declarations = /* wgsl */ `${mixWgsl}${tallyWgsl}
 
-fn pattern(index: u32) -> vec4u { return random_word(p.seed, index) * vec4u(${lanes.join(", ")}); }
+fn contents(pattern: u32, key: u32, index: u32) -> vec4u {
+  let random = random_word(p.seed + p.part, index) * vec4u(${lanes.join(", ")});
+  let address = (4 * index + vec4u(0, 1, 2, 3)) ^ vec4u(p.part * golden);
+  let uniform_or_address = select(vec4u(), address, pattern == ${patterns.address});
+  return select(uniform_or_address, random, pattern == ${patterns.random}) ^ vec4u(key);
+}
+
+fn index_at(position: u32) -> u32 { return select(position, p.vectors - 1 - position, p.descending != 0); }
 
 fn verify(index: u32, actual: vec4u) {
-  let expected = pattern(index) ^ vec4u(p.readKey);
-  if (all(actual == expected)) { return; }
-  for (var word = 0u; word < 4; word++) {
-    if (actual[word] == expected[word]) { continue; }
-    let record = atomicAdd(&tally[0], 1);
-    if (record >= ${tallyRecords}) { continue; }
-    let fields = vec4u(index, word, expected[word], actual[word]);
-    for (var field = 0u; field < 4; field++) { atomicStore(&tally[${tallyHeader} + 4 * record + field], fields[field]); }
-  }
+  let wrong_bits = actual ^ contents(p.readPattern, p.readKey, index);
+  if (any(wrong_bits != vec4u())) { note_wrong_words(p.part, index, wrong_bits); }
 }`;
 
-function wgsl(reading: boolean, writing: boolean) {
-  const eachVector = (enabled: boolean, line: (index: string, value: string) => string) =>
-    Array.from({ length: enabled ? vectorsPerThread : 0 }, (_, part) =>
-      line(`first + ${part * sweepThreads}`, `value${part}`),
-    ).join("\n        ");
+function wgsl(source: string | undefined, sink: string | undefined) {
+  const eachVector = (buffer: string | undefined, line: (position: string, value: string) => string) =>
+    lines(buffer ? vectorsPerThread : 0, (part) => line(`first + ${part * sweepThreads}`, `value${part}`));
+  const written = (at: string) => `contents(p.writePattern, p.writeKey, index_at(${at}))`;
   const main = /* wgsl */ `
       for (var first = group * ${sweepThreads * vectorsPerThread} + lane; first < p.vectors; first += threads * ${vectorsPerThread}) {
-        ${eachVector(reading, (index, value) => `let ${value} = source[min(${index}, p.vectors - 1)];`)}
-        ${eachVector(reading, (index, value) => `if (${index} < p.vectors) { verify(${index}, ${value}); }`)}
-        ${eachVector(writing, (index) => `if (${index} < p.vectors) { sink[${index}] = pattern(${index}) ^ vec4u(p.writeKey); }`)}
+      ${eachVector(source, (at, value) => `let ${value} = ${source}[index_at(min(${at}, p.vectors - 1))];`)}
+      ${eachVector(source, (at, value) => `if (${at} < p.vectors) { verify(index_at(${at}), ${value}); }`)}
+      ${eachVector(sink, (at) => `if (${at} < p.vectors) { ${sink}[index_at(${at})] = ${written(at)}; }`)}
       }
-      if (lane == 0) { atomicAdd(&tally[1], 1); }`;
+      note_group(lane);`;
   return { declarations, main };
 }
 
-function sweepOnHost({ vectors, seed, readKey, writeKey, tally }: Sweep, source?: Uint32Array, sink?: Uint32Array) {
-  let wrong = tally[0] as number;
-  for (let index = 0; index < vectors; index++) {
-    const random = randomWord(seed, index);
+function sweepOnHost(sweep: Sweep, source?: Uint32Array, sink?: Uint32Array) {
+  const { vectors, part, seed, descending, readPattern, readKey, writePattern, writeKey, tally } = sweep;
+  const partKey = Math.imul(part, golden);
+  const plain = (pattern: number, place: number) => (pattern === patterns.address ? place ^ partKey : 0);
+  for (let position = 0; position < vectors; position++) {
+    const index = descending ? vectors - 1 - position : position;
+    const hash = randomWord(seed + part, index);
     for (let word = 0; word < 4; word++) {
-      const pattern = Math.imul(random, lanes[word] as number);
-      const actual = source ? (source[4 * index + word] as number) | 0 : pattern ^ readKey;
-      if (actual !== (pattern ^ readKey) && wrong++ < tallyRecords) {
-        tally.set([index, word, pattern ^ readKey, actual], tallyHeader + 4 * (wrong - 1));
+      const place = 4 * index + word;
+      const random = Math.imul(hash, lanes[word] as number);
+      if (source) {
+        const expected = (readPattern === patterns.random ? random : plain(readPattern, place)) ^ readKey;
+        const wrongBits = (source[place] as number) ^ expected;
+        if (wrongBits) noteWrongWord(tally, [part, index, word, wrongBits]);
       }
-      if (sink) sink[4 * index + word] = pattern ^ writeKey;
+      if (sink) sink[place] = (writePattern === patterns.random ? random : plain(writePattern, place)) ^ writeKey;
     }
   }
-  tally.set([wrong, (tally[1] as number) + 1]);
+  noteGroup(tally);
 }
 
 const shared = { threads: sweepThreads, params, cuda: { module: "sweep" } };
@@ -70,7 +81,7 @@ export const readSweep = defineKernel({
   name: "read_sweep",
   reads: { source: "vec4u" },
   writes: { tally: "atomic<u32>" },
-  wgsl: wgsl(true, false),
+  wgsl: wgsl("source", undefined),
   js: (args) => sweepOnHost(args, args.source),
 });
 
@@ -79,7 +90,7 @@ export const writeSweep = defineKernel({
   name: "write_sweep",
   reads: {},
   writes: { sink: "vec4u", tally: "atomic<u32>" },
-  wgsl: wgsl(false, true),
+  wgsl: wgsl(undefined, "sink"),
   js: (args) => sweepOnHost(args, undefined, args.sink),
 });
 
@@ -88,6 +99,15 @@ export const copySweep = defineKernel({
   name: "copy_sweep",
   reads: { source: "vec4u" },
   writes: { sink: "vec4u", tally: "atomic<u32>" },
-  wgsl: wgsl(true, true),
+  wgsl: wgsl("source", "sink"),
   js: (args) => sweepOnHost(args, args.source, args.sink),
+});
+
+export const rewriteSweep = defineKernel({
+  ...shared,
+  name: "rewrite_sweep",
+  reads: {},
+  writes: { sink: "vec4u", tally: "atomic<u32>" },
+  wgsl: wgsl("sink", "sink"),
+  js: (args) => sweepOnHost(args, args.sink, args.sink),
 });

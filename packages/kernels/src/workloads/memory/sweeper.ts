@@ -1,61 +1,65 @@
-import type { Mismatch } from "@burnwatch/contract";
 import type { Arena } from "../../device/arena.ts";
 import { type Device, groupsFor } from "../../device/device.ts";
 import type { DeviceBuffer } from "../../device/kernel.ts";
-import { copySweep, readSweep, tallyHeader, tallyRecords, vectorsPerThread, writeSweep } from "./sweep-kernels.ts";
+import { randomWord } from "../../device/mix.ts";
+import { copySweep, patterns, readSweep, rewriteSweep, vectorsPerThread, writeSweep } from "./sweep-kernels.ts";
+import { prepareTally } from "./tally.ts";
 
-const hex = (value: number, digits = 8) => `0x${value.toString(16).padStart(digits, "0")}`;
-
-function describeErrors(tally: Uint32Array): string {
-  const wrong = tally[0] ?? 0;
-  const places = Array.from({ length: Math.min(wrong, tallyRecords) }, (_, record) => {
-    const [index = 0, word = 0, expected = 0, actual = 0] = tally.subarray(tallyHeader + 4 * record);
-    return `bits ${hex((expected ^ actual) >>> 0)} at offset ${hex(16 * index + 4 * word)}`;
-  });
-  return `${wrong} wrong ${wrong === 1 ? "word" : "words"}: ${places.join(", ")}${wrong > tallyRecords ? ", ..." : ""}`;
+/** What a buffer holds. */
+export interface Contents {
+  pattern: number;
+  key: number;
 }
 
+/** What to expect and what to leave behind. Both share the seed of the random pattern. */
+interface Sweep {
+  seed: number;
+  read?: Contents;
+  write?: Contents;
+  part?: number;
+  descending?: boolean;
+}
+
+const nothing: Contents = { pattern: patterns.uniform, key: 0 };
+
+/** Random contents, of which no word is the same in the next generation. */
+export const randomContents = (seed: number, generation: number): Contents => ({
+  pattern: patterns.random,
+  key: randomWord(seed, generation),
+});
+
 /** Queues sweeps over buffers, and judges what they found. */
-export async function prepareSweeper(device: Device, arena: Arena, seed: number) {
+export async function prepareSweeper(device: Device, arena: Arena, partBytes?: number) {
   const launchRead = await device.compile(readSweep);
   const launchWrite = await device.compile(writeSweep);
   const launchCopy = await device.compile(copySweep);
-  const tally = await arena.allocate(4 * (tallyHeader + 4 * tallyRecords));
-  device.clear(tally);
-  let groupsQueued = 0;
+  const launchRewrite = await device.compile(rewriteSweep);
+  const tally = await prepareTally(device, arena, partBytes);
 
-  function over(buffer: DeviceBuffer, readKey: number, writeKey: number) {
-    const vectors = buffer.bytes / 16;
-    const groups = device.adapter.backend === "cpu" ? 1 : groupsFor(vectors / vectorsPerThread, readSweep);
-    groupsQueued += groups;
-    return { groups, args: { tally, vectors, seed, readKey, writeKey } };
-  }
+  const groupsOver = ({ bytes }: DeviceBuffer) => tally.expect(groupsFor(bytes / 16 / vectorsPerThread, readSweep));
+  const argumentsOf = (
+    { bytes }: DeviceBuffer,
+    { seed, read = nothing, write = nothing, part = 0, descending }: Sweep,
+  ) => ({
+    tally: tally.buffer,
+    vectors: bytes / 16,
+    part,
+    seed,
+    descending: descending ? 1 : 0,
+    readPattern: read.pattern,
+    readKey: read.key,
+    writePattern: write.pattern,
+    writeKey: write.key,
+  });
 
   return {
-    read(source: DeviceBuffer, key: number): void {
-      const { groups, args } = over(source, key, 0);
-      launchRead(groups, { source, ...args });
-    },
-    write(sink: DeviceBuffer, key: number): void {
-      const { groups, args } = over(sink, 0, key);
-      launchWrite(groups, { sink, ...args });
-    },
-    copy(source: DeviceBuffer, sink: DeviceBuffer, readKey: number, writeKey: number): void {
-      const { groups, args } = over(source, readKey, writeKey);
-      launchCopy(groups, { source, sink, ...args });
-    },
-    /** Covers the sweeps queued since the last call. */
-    check(): () => Mismatch[] {
-      const readback = device.read(tally, 0, tally.bytes);
-      device.clear(tally);
-      const expectedGroups = groupsQueued;
-      groupsQueued = 0;
-      return () => {
-        const words = new Uint32Array(readback());
-        if (words[0] !== 0) return [{ check: "pattern", message: describeErrors(words) }];
-        if (words[1] === expectedGroups) return [];
-        return [{ check: "pattern", message: `${words[1]} of ${expectedGroups} thread groups ran` }];
-      };
-    },
+    read: (source: DeviceBuffer, sweep: Sweep) =>
+      launchRead(groupsOver(source), { source, ...argumentsOf(source, sweep) }),
+    write: (sink: DeviceBuffer, sweep: Sweep) => launchWrite(groupsOver(sink), { sink, ...argumentsOf(sink, sweep) }),
+    rewrite: (sink: DeviceBuffer, sweep: Sweep) =>
+      launchRewrite(groupsOver(sink), { sink, ...argumentsOf(sink, sweep) }),
+    copy: (source: DeviceBuffer, sink: DeviceBuffer, sweep: Sweep) =>
+      launchCopy(groupsOver(source), { source, sink, ...argumentsOf(source, sweep) }),
+    check: tally.check,
   };
 }

@@ -7,38 +7,56 @@ import { type Precision, sumFormat } from "../precisions.ts";
 import type { Shape } from "../problem.ts";
 import { type Multiplier, type Offer, padTo, roundedSumError, truncatedSumError } from "./multiplier.ts";
 
-type Layout = Multiplier["kInner"];
+/** Whether K is the contiguous index of A and of B. */
+type Order = { a: boolean; b: boolean };
 
 interface Recipe {
   computeType: number;
   output: Format;
   /** The first compute capability with hardware for it. */
   since: number;
-  layouts: Layout[];
+  orders: Order[];
   sumError(k: number): number;
+  largestInteger?: number;
 }
 
-const kInner: Layout = { a: true, b: true };
-const kOuter: Layout = { a: false, b: false };
+const kInner: Order = { a: true, b: true };
+const kOuter: Order = { a: false, b: false };
+const rowMajor: Order = { a: true, b: false };
+
+const tensor = { computeType: computeTypes.f32, orders: [kInner, rowMajor], sumError: truncatedSumError };
 
 const recipes: Partial<Record<Arithmetic, Recipe>> = {
+  fp64: {
+    computeType: computeTypes.f64,
+    output: formats.f64,
+    since: 0,
+    orders: [kOuter, rowMajor, kInner],
+    sumError: (k) => roundedSumError(k, 52),
+  },
   fp32: {
     computeType: computeTypes.f32,
     output: formats.f32,
     since: 0,
-    layouts: [kOuter, { a: true, b: false }],
+    orders: [kOuter, rowMajor],
     sumError: roundedSumError,
   },
-  bf16: {
-    computeType: computeTypes.f32,
+  tf32: { ...tensor, computeType: computeTypes.tf32, output: formats.f32, since: 80, orders: [kInner] },
+  fp16: { ...tensor, output: formats.f16, since: 0 },
+  bf16: { ...tensor, output: formats.bf16, since: 80 },
+  // FP8 tensor cores keep about 14 bits of each partial sum.
+  fp8: {
+    ...tensor,
     output: formats.bf16,
-    since: 80,
-    layouts: [kInner],
-    sumError: truncatedSumError,
+    since: 89,
+    orders: [kInner],
+    sumError: (k) => truncatedSumError(k) + 2 ** -8,
+    largestInteger: 2,
   },
+  int8: { computeType: computeTypes.i32, output: formats.i32, since: 61, orders: [kInner], sumError: () => 0 },
 };
 
-const algorithmsPerLayout = 4;
+const algorithmsPerOrder = 4;
 
 function dataTypeOf(format: Format): number {
   const name = Object.entries(formats).find(([, known]) => known === format)?.[0];
@@ -52,37 +70,38 @@ function scaleFor(precision: Precision): Matmul["scale"] {
 }
 
 /** cuBLAS is column-major, and our row-major C is its transpose: B transposed times A transposed. */
-function describe(precision: Precision, recipe: Recipe, { m, k, n }: Shape, layout: Layout, output: Format): Matmul {
+function describe(precision: Precision, recipe: Recipe, { m, k, n }: Shape, order: Order, output: Format): Matmul {
   const type = dataTypeOf(precision.input);
   const stored = (lines: number, alongK: boolean) => ({ type, rows: alongK ? k : lines, columns: alongK ? lines : k });
   return {
     computeType: recipe.computeType,
     scale: scaleFor(precision),
-    left: { ...stored(n, layout.b), transposed: layout.b },
-    right: { ...stored(m, layout.a), transposed: !layout.a },
+    left: { ...stored(n, order.b), transposed: order.b },
+    right: { ...stored(m, order.a), transposed: !order.a },
     result: { type: dataTypeOf(output), rows: n, columns: m },
   };
 }
 
-export function cublasMultiplier(
+function cublasMultiplier(
   device: CudaDevice,
   precision: Precision,
   recipe: Recipe,
   shape: Shape,
-  layout: Layout,
+  order: Order,
   rank: number,
 ): Multiplier {
   // Its fast kernels want each line to be a whole number of 16-byte vectors.
   const step = 128 / precision.input.bits;
   const padded = padTo(shape, { m: step, k: step, n: step });
   return {
-    name: `${layout.b ? "T" : "N"}${layout.a ? "N" : "T"} ${rank}`,
+    name: `${order.b ? "T" : "N"}${order.a ? "N" : "T"} ${rank}`,
     padded,
-    kInner: layout,
+    layout: { a: { run: order.a ? padded.k : 1 }, b: { run: order.b ? padded.k : 1 } },
     output: recipe.output,
     sumError: recipe.sumError(shape.k),
+    largestInteger: recipe.largestInteger,
     async compile(output, arena) {
-      const matmul = describe(precision, recipe, padded, layout, output);
+      const matmul = describe(precision, recipe, padded, order, output);
       const plan = cublasOn(device).plan(matmul, (release) => arena.onFree(release));
       // Exact rounds are too rare to tune.
       const algorithm = plan.algorithms(rank + 1)[output === recipe.output ? rank : 0];
@@ -99,8 +118,8 @@ export const offer: Offer = async (setting, precision, shape) => {
   if (!recipe || device.architecture < recipe.since) {
     throw new UnsupportedError(`the card has no ${precision.name} hardware`);
   }
-  const multipliers = Array.from({ length: algorithmsPerLayout }, (_, rank) =>
-    recipe.layouts.map((layout) => cublasMultiplier(device, precision, recipe, shape, layout, rank)),
+  const multipliers = Array.from({ length: algorithmsPerOrder }, (_, rank) =>
+    recipe.orders.map((order) => cublasMultiplier(device, precision, recipe, shape, order, rank)),
   );
   return { multipliers: multipliers.flat(), version: cublasOn(device).version };
 };

@@ -1,10 +1,11 @@
 import { defineKernel } from "../../../device/kernel.ts";
-import { type Format, loadElement, mantissaBits, storeElement } from "../formats.ts";
+import { type Format, formats, loadElement, mantissaBits, storeElement } from "../formats.ts";
+import { bothOperands } from "../layout.ts";
 import { sumFormat } from "../precisions.ts";
 import { type Multiplier, type Offer, padTo, roundedSumError } from "./multiplier.ts";
 
 function unpack(words: Uint32Array, count: number, format: Format): Float64Array {
-  if (format.bits === 32) return Float64Array.from(new Float32Array(words.buffer, 0, count));
+  if (format === formats.f32) return Float64Array.from(new Float32Array(words.buffer, 0, count));
   const values = new Float64Array(count);
   for (let index = 0; index < count; index++) values[index] = loadElement(words, index, format);
   return values;
@@ -45,7 +46,7 @@ export const offer: Offer = async ({ device }, precision, shape) => {
   const multiplier: Multiplier = {
     name: "float64",
     padded,
-    kInner: { a: true, b: true },
+    layout: bothOperands({ run: padded.k }),
     output,
     sumError: roundedSumError(shape.k, mantissaBits(output)),
     async compile(format) {

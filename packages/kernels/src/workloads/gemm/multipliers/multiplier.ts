@@ -3,6 +3,7 @@ import { roundUp } from "../../../device/device.ts";
 import type { DeviceBuffer } from "../../../device/kernel.ts";
 import type { Setting } from "../../workload.ts";
 import type { Format } from "../formats.ts";
+import type { Layout } from "../layout.ts";
 import type { Precision } from "../precisions.ts";
 import type { Shape } from "../problem.ts";
 
@@ -21,12 +22,15 @@ export interface Multiplier {
   name: string;
   /** The problem rounded up to whole tiles. The padding holds zeros, so no kernel needs code for edges. */
   padded: Shape;
-  /** Whether K is the contiguous index of A and of B. */
-  kInner: { a: boolean; b: boolean };
+  layout: { a: Layout; b: Layout };
   /** What random rounds write. Exact integer rounds write the precision's sum format. */
   output: Format;
   /** How far summing may stray, as a share of a typical output. */
   sumError: number;
+  /** The bound on the integers of an exact round, where sums are kept in fewer bits than a float has. */
+  largestInteger?: number;
+  /** Healthy hardware may round even small whole sums, so there are no exact rounds. */
+  inexact?: boolean;
   compile(output: Format, arena: Arena): Promise<Multiply>;
 }
 
@@ -48,3 +52,8 @@ export const roundedSumError = (k: number, mantissaBits = 23) => Math.sqrt(k) * 
 
 /** Tensor cores cut each partial sum short, so their errors add up, once for every four or more products. */
 export const truncatedSumError = (k: number) => roundedSumError(k) + (k / 4) * 2 ** -23;
+
+/** For FP16 arithmetic that sums 16 products at a time in FP16, which holds whole numbers up to 2048. */
+export const halfSums = (k: number) => ({ sumError: roundedSumError(k) + roundedSumError(16, 10), largestInteger: 11 });
+
+export const tileCount = (padded: Shape, tile: Shape) => (padded.m / tile.m) * (padded.n / tile.n);

@@ -1,11 +1,52 @@
-// FP32 GEMM in WGSL. A is stored [k][m] and B [k][n], so both reach workgroup memory as plain vec4 copies, and each
-// step of K is the outer product of a few vectors of A and a few of B, summed in registers.
-import { defineKernel } from "../../../device/kernel.ts";
-import type { Shape } from "../problem.ts";
+// GEMM on the ordinary cores. Operands are stored [k][lines] in 32-bit cells, so both reach workgroup memory as plain
+// vec4 copies, and each step is the outer product of a few vectors of A and a few of B, summed in registers.
+import { defineKernel } from "../../../../device/kernel.ts";
+import { lines } from "../../../../device/unroll.ts";
+import type { Shape } from "../../problem.ts";
 import { tileOrderWgsl } from "./tile-order.ts";
 
+/** What a cell holds, and how to multiply it. */
+export interface Cells {
+  /** Numbers along K in a cell. */
+  run: number;
+  /** The WGSL types of four cells and of four sums. */
+  vector: string;
+  sums: string;
+  enable?: string;
+  /** Adds one cell of A times each of a vector of B to `sum`, at this step of `steps` in a stage. */
+  add(sum: string, a: string, b: string, step: number, steps: number): string;
+}
+
+const eachOfFour = (part: (component: string) => string) => [..."xyzw"].map(part).join(", ");
+
+export const cellKinds = {
+  fp32: { run: 1, vector: "vec4f", sums: "vec4f", add: (sum, a, b) => `${sum} = fma(vec4f(${a}), ${b}, ${sum});` },
+  int8: {
+    run: 4,
+    vector: "vec4u",
+    sums: "vec4i",
+    add: (sum, a, b) => `${sum} += vec4i(${eachOfFour((component) => `dot4I8Packed(${a}, ${b}.${component})`)});`,
+  },
+  // FP16 sums lose too much over a long K, so each stage's are moved into FP32.
+  fp16: {
+    run: 2,
+    vector: "vec4u",
+    sums: "vec4f",
+    enable: "enable f16;",
+    add(sum, a, b, step, steps) {
+      const pairs = ["xy", "zw"].map((half) => {
+        const factors = `bitcast<vec4h>(vec2u(${a})), bitcast<vec4h>(${b}.${half})`;
+        return `let ${sum}_${half}${step} = fma(${factors}, ${step === 0 ? "vec4h()" : `${sum}_${half}${step - 1}`});`;
+      });
+      const [low, high] = [`${sum}_xy${step}`, `${sum}_zw${step}`];
+      const move = ` ${sum} += vec4f(vec4h(${low}.xz, ${high}.xz)) + vec4f(vec4h(${low}.yw, ${high}.yw));`;
+      return pairs.join(" ") + (step === steps - 1 ? move : "");
+    },
+  },
+} satisfies Record<string, Cells>;
+
 export interface Tiling {
-  /** What a group computes, and the depth that it stages at a time. */
+  /** What a group computes, and the cells along K that it stages at a time. */
   tile: Shape;
   /** The outputs of each thread, in multiples of 4. */
   rows: number;
@@ -14,13 +55,10 @@ export interface Tiling {
   lanesAcross: number;
 }
 
-export const threadsOf = ({ tile, rows, columns }: Tiling) => (tile.m / rows) * (tile.n / columns);
-
-const lines = (count: number, line: (index: number) => string) =>
-  Array.from({ length: count }, (_, index) => line(index)).join("\n      ");
+const threadsOf = ({ tile, rows, columns }: Tiling) => (tile.m / rows) * (tile.n / columns);
 
 /** The code that moves one operand from global memory through two stages of workgroup memory into registers. */
-function operandCode(name: "a" | "b", tiling: Tiling, padded: Shape) {
+function operandCode(name: "a" | "b", cells: Cells, tiling: Tiling, padded: Shape) {
   const { tile, lanesAcross } = tiling;
   const side = name === "a" ? "m" : "n";
   const width = tile[side] / 4;
@@ -35,9 +73,9 @@ function operandCode(name: "a" | "b", tiling: Tiling, padded: Shape) {
   return {
     vectors,
     spacing,
-    declare: `var<workgroup> ${name}_tiles: array<vec4f, ${2 * stage}>;`,
+    declare: `var<workgroup> ${name}_tiles: array<${cells.vector}, ${2 * stage}>;`,
     start: `var ${name}_from = ${origin} + lane / ${width} * ${pitch} + lane % ${width};
-      ${lines(2 * vectors, (index) => `var ${name}${index % 2}_${index >> 1}: vec4f;`)}`,
+      ${lines(2 * vectors, (index) => `var ${name}${index % 2}_${index >> 1}: ${cells.vector};`)}`,
     advance: `${name}_from += select(0u, ${tile.k * pitch}u, more);`,
     fetch: lines(
       loads,
@@ -52,10 +90,10 @@ function operandCode(name: "a" | "b", tiling: Tiling, padded: Shape) {
   };
 }
 
-export function fmaKernel(tiling: Tiling, padded: Shape) {
+export function coresKernel(cells: Cells, tiling: Tiling, padded: Shape) {
   const { tile, rows, lanesAcross } = tiling;
-  const a = operandCode("a", tiling, padded);
-  const b = operandCode("b", tiling, padded);
+  const a = operandCode("a", cells, tiling, padded);
+  const b = operandCode("b", cells, tiling, padded);
   const warpsAcross = tile.n / tiling.columns / lanesAcross;
   const eachSum = (line: (sum: string, row: number, vector: number) => string) =>
     lines(rows, (row) => lines(b.vectors, (vector) => line(`sum${row}_${vector}`, row, vector)));
@@ -63,7 +101,7 @@ export function fmaKernel(tiling: Tiling, padded: Shape) {
   const multiply = (depth: number) =>
     eachSum((sum, row, vector) => {
       const scalar = `a${depth % 2}_${row >> 2}.${"xyzw"[row % 4]}`;
-      return `${sum} = fma(vec4f(${scalar}), b${depth % 2}_${vector}, ${sum});`;
+      return cells.add(sum, scalar, `b${depth % 2}_${vector}`, depth, tile.k);
     });
   const store = eachSum((sum, row, vector) => {
     const offset = (((row >> 2) * a.spacing * 4 + (row % 4)) * padded.n) / 4 + vector * b.spacing;
@@ -76,7 +114,7 @@ export function fmaKernel(tiling: Tiling, padded: Shape) {
       let b_first = lane / 32 % ${warpsAcross} * ${b.spacing * b.vectors} + lane % ${lanesAcross};
       ${a.start}
       ${b.start}
-      ${eachSum((sum) => `var ${sum} = vec4f();`)}
+      ${eachSum((sum) => `var ${sum} = ${cells.sums}();`)}
       var stage = 0u;
       {
       ${[a.fetch, b.fetch, a.stash, b.stash].join("\n      ")}
@@ -100,9 +138,9 @@ export function fmaKernel(tiling: Tiling, padded: Shape) {
   return defineKernel({
     name: "gemm",
     threads: threadsOf(tiling),
-    reads: { a: "vec4f", b: "vec4f" },
-    writes: { c: "vec4f" },
+    reads: { a: cells.vector, b: cells.vector },
+    writes: { c: cells.sums },
     params: ["steps"],
-    wgsl: { declarations: `${a.declare}\n${b.declare}`, main },
+    wgsl: { enable: cells.enable, declarations: `${a.declare}\n${b.declare}`, main },
   });
 }

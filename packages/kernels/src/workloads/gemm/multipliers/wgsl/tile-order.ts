@@ -1,4 +1,4 @@
-import type { Shape } from "../problem.ts";
+import type { Shape } from "../../problem.ts";
 
 /** Rows of tiles in a band. */
 const bandRows = 12;
@@ -15,5 +15,3 @@ export function tileOrderWgsl(padded: Shape, tile: Shape): string {
       let tile_row = band_top + group % ${tilesInBand} % band_height;
       let tile_column = group % ${tilesInBand} / band_height;`;
 }
-
-export const tileCount = (padded: Shape, tile: Shape) => (padded.m / tile.m) * (padded.n / tile.n);

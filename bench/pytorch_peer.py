@@ -1,0 +1,94 @@
+"""Measures PyTorch for versus-pytorch.mjs: a line `WORK SECONDS` in, a line with the sustained rate out.
+
+Each measurement is a process of its own, so that nothing of PyTorch stays on the card while burnwatch runs.
+"""
+
+import os
+import sys
+import time
+import traceback
+
+import torch
+
+SIDE = 8192
+WARM_UP_SHARE = 0.3
+
+
+def uniform(dtype):
+    """The same distribution as burnwatch's inputs, since it sets the power drawn."""
+    if dtype == torch.int8:
+        return torch.randint(-128, 128, (SIDE, SIDE), dtype=dtype, device="cuda")
+    exact = torch.float64 if dtype == torch.float64 else torch.float32
+    return (2 * torch.rand(SIDE, SIDE, dtype=exact, device="cuda") - 1).to(dtype)
+
+
+def gemm(dtype, tf32=False):
+    torch.backends.cuda.matmul.allow_tf32 = tf32
+    a, b = uniform(dtype), uniform(dtype)
+    if dtype == torch.float8_e4m3fn:
+        one = torch.ones((), device="cuda")
+        return lambda: torch._scaled_mm(a, b.t(), one, one, out_dtype=torch.bfloat16), 2 * SIDE**3
+    if dtype == torch.int8:
+        return lambda: torch._int_mm(a, b.t()), 2 * SIDE**3
+    c = torch.empty_like(a)
+    return lambda: torch.mm(a, b, out=c), 2 * SIDE**3
+
+
+def copy(size, source, target):
+    def buffer(place):
+        data = torch.randint(0, 256, (size,), dtype=torch.uint8, device="cuda")
+        return data if place == "card" else torch.empty(size, dtype=torch.uint8, pin_memory=True).copy_(data)
+
+    a, b = buffer(source), buffer(target)
+    return lambda: b.copy_(a, non_blocking=True), size * (2 if source == target else 1)
+
+
+WORK = {
+    "gemm-fp64": lambda: gemm(torch.float64),
+    "gemm-fp32": lambda: gemm(torch.float32),
+    "gemm-tf32": lambda: gemm(torch.float32, tf32=True),
+    "gemm-fp16": lambda: gemm(torch.float16),
+    "gemm-bf16": lambda: gemm(torch.bfloat16),
+    "gemm-fp8": lambda: gemm(torch.float8_e4m3fn),
+    "gemm-int8": lambda: gemm(torch.int8),
+    "memory-global:copy": lambda: copy(2**30, "card", "card"),
+    "pcie:to-card": lambda: copy(2**28, "host", "card"),
+    "pcie:to-host": lambda: copy(2**28, "card", "host"),
+}
+
+
+def loop(step, seconds):
+    """Keeps a batch queued behind the running one, and gives the steps a second by the card's timer."""
+    marks = [torch.cuda.Event(enable_timing=True)]
+    marks[0].record()
+    batch, end = 8, time.monotonic() + seconds
+    while time.monotonic() < end:
+        for _ in range(batch):
+            step()
+        marks.append(torch.cuda.Event(enable_timing=True))
+        marks[-1].record()
+        marks[-2].synchronize()
+    marks[-1].synchronize()
+    return batch * (len(marks) - 1) / (marks[0].elapsed_time(marks[-1]) / 1000)
+
+
+def measure(work, seconds):
+    step, amount = WORK[work]()
+    step()
+    loop(step, WARM_UP_SHARE * seconds)
+    return amount * loop(step, (1 - WARM_UP_SHARE) * seconds)
+
+
+for line in sys.stdin:
+    work, seconds = line.split()
+    receiving, sending = os.pipe()
+    if os.fork() == 0:
+        try:
+            os.write(sending, str(measure(work, float(seconds))).encode())
+        except Exception:
+            traceback.print_exc()
+        os._exit(0)
+    os.wait()
+    os.close(sending)
+    with os.fdopen(receiving) as answer:
+        print(answer.read() or "NaN", flush=True)

@@ -1,0 +1,36 @@
+import assert from "node:assert/strict";
+import { describe, test } from "node:test";
+import { offer as cublas } from "../src/workloads/gemm/multipliers/cublas.ts";
+import { offer as ptx } from "../src/workloads/gemm/multipliers/ptx/index.ts";
+import { precisions } from "../src/workloads/gemm/precisions.ts";
+import { openDevice, settingOn } from "../test/support/exercise.ts";
+import { expectRight, oddShape, testFaults, testWorkloads, unlessUnsupported } from "./suites.ts";
+
+const device = await openDevice("cuda");
+const own = device.adapter.hardware?.architecture ?? 0;
+
+// PTX for an older card runs on a newer one, so one card tests the kernels of every generation before it.
+const generations = [...new Set([60, 61, 70, 75, 80, own].filter((architecture) => architecture <= own))];
+
+for (const [name, offer, architectures] of [
+  ["cuBLAS", cublas, [own]],
+  ["our PTX", ptx, generations],
+] as const) {
+  for (const architecture of architectures) {
+    describe(`${name} for compute capability ${architecture}`, () => {
+      for (const precision of precisions) {
+        test(precision.name, (context) =>
+          unlessUnsupported(context, async () => {
+            const posing = await openDevice("cuda", architecture);
+            const { multipliers } = await offer(settingOn(posing), precision, oddShape);
+            assert.notEqual(multipliers.length, 0);
+            for (const multiplier of multipliers.slice(0, 3)) await expectRight(posing, precision, multiplier);
+          }),
+        );
+      }
+    });
+  }
+}
+
+testWorkloads(device);
+testFaults(device);

@@ -1,0 +1,54 @@
+// The GPU suite uses Node's own test runner, so that it runs on a host that has only the product's dependencies.
+import assert from "node:assert/strict";
+import { describe, type TestContext, test } from "node:test";
+import type { Device } from "../src/device/device.ts";
+import { UnsupportedError, workloads } from "../src/index.ts";
+import type { Multiplier } from "../src/workloads/gemm/multipliers/multiplier.ts";
+import type { Precision } from "../src/workloads/gemm/precisions.ts";
+import { exercise, exerciseMultiplier } from "../test/support/exercise.ts";
+import { expectCaught } from "../test/support/expect-caught.ts";
+import { faultCasesOn } from "../test/support/fault-cases.ts";
+
+/** More tiles than a large card runs at once, and no side a whole number of them. */
+export const oddShape = { m: 2309, k: 5003, n: 2051 };
+
+export async function expectRight(device: Device, precision: Precision, multiplier: Multiplier): Promise<void> {
+  assert.deepEqual((await exerciseMultiplier(device, precision, oddShape, multiplier)).mismatches, [], multiplier.name);
+}
+
+export async function unlessUnsupported(context: TestContext, attempt: () => Promise<void>): Promise<void> {
+  try {
+    await attempt();
+  } catch (error) {
+    if (!(error instanceof UnsupportedError)) throw error;
+    context.skip(error.message);
+  }
+}
+
+const smallProblems: Record<string, string> = { nbody: "70001", memtest: "3000MiB", crossover: "100x33" };
+
+export function testWorkloads(device: Device): void {
+  describe("workloads other than GEMM", () => {
+    for (const { name, variants } of workloads.filter(({ name }) => !name.startsWith("gemm"))) {
+      for (const variant of variants) {
+        test(`${name} ${variant}`, async () => {
+          const { mismatches, checks } = await exercise(device, {
+            workload: name,
+            variant,
+            problem: smallProblems[name],
+          });
+          assert.deepEqual(mismatches, []);
+          assert.ok(checks > 0);
+        });
+      }
+    }
+  });
+}
+
+export function testFaults(device: Device): void {
+  describe("the checks catch", () => {
+    for (const faultCase of faultCasesOn(device.adapter.backend)) {
+      test(faultCase.name, () => expectCaught(device, faultCase));
+    }
+  });
+}

@@ -1,0 +1,71 @@
+// The job is C[i] += A[i] * 3.14 + B[i] / 3.14. Each repeat is a launch or a call of its own, which goes through memory,
+// so no compiler can fold repeats together.
+import type { Mismatch } from "@burnwatch/contract";
+import { groupsFor } from "../../device/device.ts";
+import { defineKernel } from "../../device/kernel.ts";
+import { randomWord } from "../../device/mix.ts";
+import type { Setting } from "../workload.ts";
+
+export const flopsPerElement = 4;
+
+const accumulate = defineKernel({
+  name: "accumulate",
+  threads: 256,
+  reads: { a: "f32", b: "f32" },
+  writes: { c: "f32" },
+  params: ["elements"],
+  cuda: { module: "accumulate" },
+  wgsl: { main: "if (thread < p.elements) { c[thread] += a[thread] * 3.14 + b[thread] / 3.14; }" },
+});
+
+function accumulateOnHost(a: Float32Array, b: Float32Array, c: Float32Array): void {
+  for (let index = 0; index < c.length; index++) {
+    c[index] = (c[index] as number) + ((a[index] as number) * 3.14 + (b[index] as number) / 3.14);
+  }
+}
+
+export type Job = Awaited<ReturnType<typeof prepareJob>>;
+
+export async function prepareJob({ device, arena, seed, submit }: Setting, elements: number) {
+  const randomValues = (own: number) =>
+    Float32Array.from({ length: elements }, (_, at) => 1 + randomWord(own, at) / 2 ** 32);
+  const host = { a: randomValues(seed), b: randomValues(~seed), c: new Float32Array(elements) };
+  const zeros = new Float32Array(elements);
+
+  const start = performance.now();
+  const launch = await device.compile(accumulate);
+  const bytes = 4 * elements;
+  const card = { a: await arena.allocate(bytes), b: await arena.allocate(bytes), c: await arena.allocate(bytes) };
+  await submit();
+
+  return {
+    setUpSeconds: (performance.now() - start) / 1000,
+    upload(): void {
+      device.write(card.a, host.a);
+      device.write(card.b, host.b);
+      device.write(card.c, zeros);
+    },
+    restart: () => device.clear(card.c),
+    repeatOnCard(repeats: number): void {
+      for (let repeat = 0; repeat < repeats; repeat++) launch(groupsFor(elements, accumulate), { ...card, elements });
+    },
+    repeatOnHost(repeats: number): void {
+      for (let repeat = 0; repeat < repeats; repeat++) accumulateOnHost(host.a, host.b, host.c);
+    },
+    /** Queues a read of C. The function that it returns compares every element with float64. */
+    download(repeats: number): () => Mismatch[] {
+      const readback = device.read(card.c, 0, bytes);
+      // Each sum rounds once, and may do so the same way every time.
+      const tolerance = (repeats + 8) * 2 ** -23;
+      const expected = (index: number) =>
+        repeats * ((host.a[index] as number) * 3.14 + (host.b[index] as number) / 3.14);
+      return () => {
+        const actual = new Float32Array(readback());
+        const wrong = actual.findIndex((value, index) => !(Math.abs(value / expected(index) - 1) <= tolerance));
+        return wrong < 0
+          ? []
+          : [{ check: "reference", message: `C[${wrong}] is ${actual[wrong]}, not ${expected(wrong)}` }];
+      };
+    },
+  };
+}

@@ -1,0 +1,89 @@
+import type { Arithmetic } from "../../../../device/peaks.ts";
+import { type Format, formats, mantissaBits } from "../../formats.ts";
+import { type Precision, sumFormat } from "../../precisions.ts";
+import type { Shape } from "../../problem.ts";
+import { halfSums, type Multiplier, roundedSumError, truncatedSumError } from "../multiplier.ts";
+
+/** One entry point, which is named after its family, its precision and its tile's height and width. */
+export interface Tiling {
+  tile: Shape;
+  threads: number;
+  /** The first compute capability that has it, where that is later than its family's. */
+  since?: number;
+}
+
+/** The kernels of one CUDA source for one precision. */
+export interface Family extends Pick<Multiplier, "output" | "sumError" | "largestInteger"> {
+  name: "wgmma" | "mma" | "wmma" | "cores";
+  module: string;
+  layout: Multiplier["layout"]["a"];
+  tilings: Tiling[];
+}
+
+const tiling = (m: number, n: number, k: number, threads = 256): Tiling => ({ tile: { m, n, k }, threads });
+
+const narrowOutputs: Partial<Record<Arithmetic, Format>> = { fp16: formats.f16, bf16: formats.bf16 };
+
+/** Lines of 128 swizzled bytes, and sums that are cut short. */
+function onTensorCores(precision: Precision, k: number) {
+  return {
+    layout: { run: 1024 / precision.input.bits, swizzled: true },
+    output: narrowOutputs[precision.name] ?? sumFormat(precision),
+    sumError: precision.name === "fp64" ? roundedSumError(k, 52) : truncatedSumError(k),
+  };
+}
+
+function wgmma(precision: Precision, k: number): Family {
+  const common = onTensorCores(precision, k);
+  return { ...common, name: "wgmma", module: "wgmma", tilings: [tiling(256, 256, common.layout.run, 288)] };
+}
+
+const mmaIn = (module: string) =>
+  function mma(precision: Precision, k: number): Family {
+    const common = onTensorCores(precision, k);
+    const large = precision.name === "fp64" ? [] : [{ ...tiling(128, 256, common.layout.run), since: 80 }];
+    return { ...common, name: "mma", module, tilings: [...large, tiling(128, 128, common.layout.run)] };
+  };
+
+function wmma(_precision: Precision, k: number): Family {
+  return {
+    name: "wmma",
+    module: "wmma",
+    layout: { run: 16 },
+    output: formats.f32,
+    sumError: truncatedSumError(k),
+    tilings: [tiling(128, 128, 32)],
+  };
+}
+
+function cores(precision: Precision, k: number): Family {
+  const run = Math.ceil(32 / precision.input.bits);
+  const output = sumFormat(precision);
+  const common = { name: "cores", module: "cores", layout: { run }, output } as const;
+  if (precision.name === "fp16") return { ...common, ...halfSums(k), tilings: [tiling(128, 128, 16 * run)] };
+  const large = [tiling(128, 256, 16), tiling(64, 256, 16, 128)].map((each) => ({ ...each, since: 80 }));
+  return {
+    ...common,
+    sumError: roundedSumError(k, mantissaBits(output)),
+    tilings: [...(precision.name === "fp32" ? large : []), tiling(128, 128, 8 * run)],
+  };
+}
+
+const hopper = { since: 90, until: 90, family: wgmma };
+
+/** For each precision, the families that compute capabilities from `since` to `until` have, the fastest first. */
+export const families: Partial<
+  Record<Arithmetic, { since: number; until?: number; family(precision: Precision, k: number): Family }[]>
+> = {
+  fp64: [
+    { since: 80, family: mmaIn("mma-double") },
+    { since: 60, family: cores },
+  ],
+  fp32: [{ since: 60, family: cores }],
+  tf32: [hopper, { since: 80, family: mmaIn("mma-float") }],
+  fp16: [hopper, { since: 75, family: mmaIn("mma-float") }, { since: 70, family: wmma }, { since: 60, family: cores }],
+  bf16: [hopper, { since: 80, family: mmaIn("mma-float") }],
+  int8: [hopper, { since: 75, family: mmaIn("mma-integer") }, { since: 61, family: cores }],
+  int4: [{ since: 75, family: mmaIn("mma-integer") }],
+  int1: [{ since: 75, family: mmaIn("mma-integer") }],
+};

@@ -1,0 +1,86 @@
+// Hopper's instructions: barriers in shared memory, the bulk copy engine, and products by a warpgroup.
+#pragma once
+#include "instructions.cuh"
+
+INLINE void init_barrier(u32 barrier, u32 arrivals) {
+  asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
+}
+
+// Waits until the barrier's phase of this parity is over.
+INLINE void await_phase(u32 barrier, u32 parity) {
+  asm volatile(
+      "{ .reg .pred over;\n"
+      "again: mbarrier.try_wait.parity.shared::cta.b64 over, [%0], %1;\n"
+      "@!over bra again; }" ::"r"(barrier),
+      "r"(parity)
+      : "memory");
+}
+
+INLINE void arrive_expecting(u32 barrier, u32 bytes) {
+  asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes) : "memory");
+}
+
+// Arrives at the same barrier in the cluster's group `rank`.
+INLINE void arrive_at_group(u32 barrier, u32 rank) {
+  asm volatile(
+      "{ .reg .b32 remote;\n"
+      "mapa.shared::cluster.u32 remote, %0, %1;\n"
+      "mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(barrier),
+      "r"(rank)
+      : "memory");
+}
+
+INLINE void sync_cluster() {
+  asm volatile("fence.mbarrier_init.release.cluster; barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+}
+
+#define BULK_COPY "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+
+INLINE void copy_bulk(u32 target, const uint4* source, u32 bytes, u32 barrier) {
+  asm volatile(BULK_COPY " [%0], [%1], %2, [%3];" ::"r"(target), "l"(source), "r"(bytes), "r"(barrier) : "memory");
+}
+
+// One read of the L2 cache lands in both groups of the cluster, and counts at both their barriers.
+INLINE void copy_bulk_to_both(u32 target, const uint4* source, u32 bytes, u32 barrier) {
+  asm volatile(BULK_COPY ".multicast::cluster [%0], [%1], %2, [%3], %4;" ::"r"(target), "l"(source), "r"(bytes),
+               "r"(barrier), "h"((unsigned short)0b11)
+               : "memory");
+}
+
+// Names lines of 128 swizzled bytes in shared memory, eight lines to each 1024 bytes.
+INLINE u64 describe_lines(u32 address) { return (address & 0x3ffff) >> 4 | 1ull << 16 | 64ull << 32 | 1ull << 62; }
+
+#define SUM_NAMES \
+  "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, " \
+  "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, " \
+  "%32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, " \
+  "%48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, " \
+  "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, " \
+  "%80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, " \
+  "%96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, " \
+  "%112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127}"
+#define SUMS_4(first) "+r"(sums[first]), "+r"(sums[first + 1]), "+r"(sums[first + 2]), "+r"(sums[first + 3])
+#define SUMS_16(first) SUMS_4(first), SUMS_4(first + 4), SUMS_4(first + 8), SUMS_4(first + 12)
+#define SUMS_64(first) SUMS_16(first), SUMS_16(first + 16), SUMS_16(first + 32), SUMS_16(first + 48)
+#define WGMMA(depth_and_types, options)                                                                     \
+  asm volatile("wgmma.mma_async.sync.aligned.m64n256" depth_and_types " " SUM_NAMES ", %128, %129, 1" options ";" \
+               : SUMS_64(0), SUMS_64(64)                                                                    \
+               : "l"(a), "l"(b))
+
+// Four warps start to add the product of 64 rows and 256 columns, over 32 bytes of K, to `sums`.
+template <Operand OPERAND>
+INLINE void wgmma(u32 (&sums)[128], u64 a, u64 b) {
+  if constexpr (OPERAND == TF32) WGMMA("k8.f32.tf32.tf32", ", 1, 1");
+  if constexpr (OPERAND == F16) WGMMA("k16.f32.f16.f16", ", 1, 1, 0, 0");
+  if constexpr (OPERAND == BF16) WGMMA("k16.f32.bf16.bf16", ", 1, 1, 0, 0");
+  if constexpr (OPERAND == I8) WGMMA("k32.s32.s8.s8", "");
+}
+
+INLINE void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+INLINE void commit_products() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+INLINE void await_earlier_products() { asm volatile("wgmma.wait_group.sync.aligned 1;" ::: "memory"); }
+
+// Naming the sums keeps the compiler from reading them any sooner.
+INLINE void await_all_products(u32 (&sums)[128]) {
+  asm volatile("wgmma.wait_group.sync.aligned 0;" : SUMS_64(0), SUMS_64(64)::"memory");
+}

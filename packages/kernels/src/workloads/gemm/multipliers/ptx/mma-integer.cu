@@ -1,0 +1,12 @@
+// targets: 75 80
+#include "mma.cuh"
+
+GEMM_KERNEL(mma_int8_128x128, 1, WarpProducts<I8, 128>)
+GEMM_KERNEL(mma_int4_128x128, 1, WarpProducts<I4, 128>)
+GEMM_KERNEL(mma_int1_128x128, 1, WarpProducts<B1, 128>)
+
+#if __CUDA_ARCH__ >= 800
+GEMM_KERNEL(mma_int8_128x256, 1, WarpProducts<I8, 256>)
+GEMM_KERNEL(mma_int4_128x256, 1, WarpProducts<I4, 256>)
+GEMM_KERNEL(mma_int1_128x256, 1, WarpProducts<B1, 256>)
+#endif

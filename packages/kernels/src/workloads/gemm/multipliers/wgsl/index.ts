@@ -1,0 +1,110 @@
+import { UnsupportedError } from "../../../../api.ts";
+import type { WebGpuDevice } from "../../../../backends/webgpu/device.ts";
+import type { Device } from "../../../../device/device.ts";
+import type { Kernel } from "../../../../device/kernel.ts";
+import { bothOperands } from "../../layout.ts";
+import { type Precision, sumFormat } from "../../precisions.ts";
+import { formatShape, type Shape } from "../../problem.ts";
+import {
+  halfSums,
+  type Multiplier,
+  type Offer,
+  padTo,
+  roundedSumError,
+  tileCount,
+  truncatedSumError,
+} from "../multiplier.ts";
+import { cellKinds, coresKernel, type Tiling } from "./cores.ts";
+import { type Instruction, type MatrixTiling, matrixKernel, tileOf } from "./matrices.ts";
+
+/** From large tiles for cards with many registers down to small ones for integrated GPUs and small problems. */
+export const coresTilings: Tiling[] = [
+  { tile: { m: 128, n: 128, k: 8 }, rows: 16, columns: 8, lanesAcross: 8 },
+  { tile: { m: 128, n: 128, k: 8 }, rows: 8, columns: 16, lanesAcross: 4 },
+  { tile: { m: 128, n: 128, k: 8 }, rows: 8, columns: 8, lanesAcross: 8 },
+  { tile: { m: 128, n: 64, k: 8 }, rows: 8, columns: 8, lanesAcross: 8 },
+  { tile: { m: 64, n: 64, k: 8 }, rows: 8, columns: 4, lanesAcross: 8 },
+  { tile: { m: 32, n: 32, k: 8 }, rows: 4, columns: 4, lanesAcross: 8 },
+];
+
+export const matrixTilings: MatrixTiling[] = [
+  { subgroups: [2, 2], results: [4, 4], steps: 2, stages: 2 },
+  { subgroups: [2, 4], results: [4, 2], steps: 2, stages: 2 },
+  { subgroups: [2, 2], results: [2, 2], steps: 2, stages: 2 },
+];
+
+/** The parts of a multiplier that follow from its tile and its kernel. */
+function tiled(
+  device: Device,
+  shape: Shape,
+  tile: Shape,
+  kernelFor: (padded: Shape) => Kernel<"a" | "b", "c", "steps">,
+) {
+  const padded = padTo(shape, tile);
+  return {
+    padded,
+    async compile() {
+      const launch = await device.compile(kernelFor(padded));
+      return (operands) => launch(tileCount(padded, tile), { ...operands, steps: padded.k / tile.k });
+    },
+  } satisfies Partial<Multiplier>;
+}
+
+export function coresMultiplier(device: Device, precision: Precision, tiling: Tiling, shape: Shape): Multiplier {
+  const { rows, columns, lanesAcross } = tiling;
+  const cells = cellKinds[precision.name as keyof typeof cellKinds];
+  const tile = { ...tiling.tile, k: tiling.tile.k * cells.run };
+  return {
+    name: `cores ${formatShape(tile)} ${rows}x${columns}/${lanesAcross}`,
+    layout: bothOperands({ run: cells.run }),
+    output: sumFormat(precision),
+    ...(precision.name === "fp16" ? halfSums(shape.k) : { sumError: roundedSumError(shape.k) }),
+    ...tiled(device, shape, tile, (padded) => coresKernel(cells, tiling, padded)),
+  };
+}
+
+export function matrixMultiplier(
+  device: Device,
+  precision: Precision,
+  instruction: Instruction,
+  tiling: MatrixTiling,
+  shape: Shape,
+): Multiplier {
+  const tile = tileOf(instruction, tiling);
+  return {
+    name: `matrices ${formatShape(tile)} ${tiling.subgroups.join("x")}/${tiling.stages}`,
+    layout: bothOperands({ run: tile.k }),
+    output: sumFormat(precision),
+    sumError: truncatedSumError(shape.k),
+    // RDNA 3 rounds whole sums that have negative terms, and only NVIDIA's units are known to be exact.
+    inexact: device.adapter.kind === "gpu" && device.adapter.vendor !== "nvidia",
+    ...tiled(device, shape, tile, (padded) => matrixKernel(instruction, tiling, padded)),
+  };
+}
+
+/** The adapter's largest matrix instruction for a precision, if it has any. */
+export function instructionFor(
+  { matrixShapes, subgroupSize }: WebGpuDevice,
+  { name }: Precision,
+): Instruction | undefined {
+  if (name === "fp32") return undefined;
+  const [input, sum] = name === "fp16" ? (["f16", "f32"] as const) : (["i8", "i32"] as const);
+  const [largest] = matrixShapes
+    .filter(({ componentType, resultComponentType }) => componentType === input && resultComponentType === sum)
+    .sort((left, right) => right.M * right.N * right.K - left.M * left.N * left.K);
+  return largest && { m: largest.M, n: largest.N, k: largest.K, input, sum, subgroupSize };
+}
+
+export const offer: Offer = async (setting, precision, shape) => {
+  const device = setting.device as WebGpuDevice;
+  if (precision.name === "fp16" && !device.gpu.features.has("shader-f16")) {
+    throw new UnsupportedError("the WebGPU driver has no FP16");
+  }
+  // An emulated adapter compiles large tiles slowly and gains nothing from them.
+  const usable = <Each>(tilings: Each[]) => (device.adapter.kind === "software" ? tilings.slice(-2) : tilings);
+  const instruction = instructionFor(device, precision);
+  const multipliers = instruction
+    ? usable(matrixTilings).map((tiling) => matrixMultiplier(device, precision, instruction, tiling, shape))
+    : usable(coresTilings).map((tiling) => coresMultiplier(device, precision, tiling, shape));
+  return { multipliers };
+};

@@ -1,0 +1,77 @@
+// Memory kernels check as they go, and note what they find in a tally. tally.cuh has the CUDA spelling.
+import type { Mismatch } from "@burnwatch/contract";
+import type { Arena } from "../../device/arena.ts";
+import type { Device } from "../../device/device.ts";
+
+/**
+ * The header holds the count of wrong words, the groups that ran, and every bit that was wrong in any word. Each of the
+ * first few wrong words then has a record: its part of the memory, its vector, its word in that, and its wrong bits.
+ */
+const headerWords = 4;
+const records = 4;
+
+export const tallyWgsl = /* wgsl */ `
+fn note_wrong_words(part: u32, index: u32, wrong_bits: vec4u) {
+  for (var word = 0u; word < 4; word++) {
+    if (wrong_bits[word] == 0) { continue; }
+    atomicOr(&tally[2], wrong_bits[word]);
+    let record = atomicAdd(&tally[0], 1);
+    if (record >= ${records}) { continue; }
+    let fields = vec4u(part, index, word, wrong_bits[word]);
+    for (var field = 0u; field < 4; field++) { atomicStore(&tally[${headerWords} + 4 * record + field], fields[field]); }
+  }
+}
+
+fn note_group(lane: u32) { if (lane == 0) { atomicAdd(&tally[1], 1); } }`;
+
+export function noteWrongWord(tally: Uint32Array, record: [part: number, index: number, word: number, bits: number]) {
+  const [wrong = 0, groups = 0, bits = 0] = tally;
+  tally.set([wrong + 1, groups, bits | record[3]]);
+  if (wrong < records) tally.set(record, headerWords + 4 * wrong);
+}
+
+export function noteGroup(tally: Uint32Array): void {
+  tally[1] = (tally[1] ?? 0) + 1;
+}
+
+const hex = (value: number) => `0x${value.toString(16).padStart(8, "0")}`;
+
+function describeErrors(tally: Uint32Array, partBytes: number): string {
+  const [wrong = 0, , allBits = 0] = tally;
+  const places = Array.from({ length: Math.min(wrong, records) }, (_, record) => {
+    const [part = 0, index = 0, word = 0, bits = 0] = tally.subarray(headerWords + 4 * record);
+    return `bits ${hex(bits)} at offset ${hex(part * partBytes + 16 * index + 4 * word)}`;
+  });
+  const rest = wrong > records ? `, and more, all within bits ${hex(allBits)}` : "";
+  return `${wrong} wrong ${wrong === 1 ? "word" : "words"}: ${places.join(", ")}${rest}`;
+}
+
+/** `partBytes` is the size of each buffer, where the memory under test is several. */
+export async function prepareTally(device: Device, arena: Arena, partBytes = 0) {
+  const buffer = await arena.allocate(4 * (headerWords + 4 * records));
+  device.clear(buffer);
+  let groupsQueued = 0;
+
+  return {
+    buffer,
+    /** Gives the groups to launch, and expects that many to report. */
+    expect(groups: number): number {
+      const launched = device.adapter.backend === "cpu" ? 1 : groups;
+      groupsQueued += launched;
+      return launched;
+    },
+    /** Covers the kernels queued since the last call. */
+    check(): () => Mismatch[] {
+      const readback = device.read(buffer, 0, buffer.bytes);
+      device.clear(buffer);
+      const expectedGroups = groupsQueued;
+      groupsQueued = 0;
+      return () => {
+        const words = new Uint32Array(readback());
+        if (words[2] !== 0) return [{ check: "pattern", message: describeErrors(words, partBytes) }];
+        if (words[1] === expectedGroups) return [];
+        return [{ check: "pattern", message: `${words[1]} of ${expectedGroups} thread groups ran` }];
+      };
+    },
+  };
+}

@@ -1,0 +1,69 @@
+import { setTimeout } from "node:timers/promises";
+import type { Slice } from "../api.ts";
+import type { Device } from "../device/device.ts";
+import { type Loop, repeatsPerSlice } from "../device/slices.ts";
+import { type Precision, precisions } from "./gemm/precisions.ts";
+import { defaultShape, parseShape } from "./gemm/problem.ts";
+import { prepareGemm } from "./gemm/workload.ts";
+import type { Prepared, Setting, Workload } from "./workload.ts";
+
+/** Pulses a second. Each rate lasts for a second, and each pulse is on for half its period. */
+export const pulseRates = [1, 4, 10, 25];
+
+/** Seconds by a clock that every process of the host shares, which keeps the cards in step. */
+const hostSeconds = () => Number(process.hrtime.bigint() / 1000n) / 1e6;
+
+/** The first pulse that starts after `now`. */
+export function nextPulse(now: number) {
+  const rateAt = (time: number) => pulseRates[Math.floor(time) % pulseRates.length] as number;
+  const start = Math.floor(now) + (Math.floor((now % 1) * rateAt(now)) + 1) / rateAt(now);
+  return { start, rate: rateAt(start), onSeconds: 0.5 / rateAt(start) };
+}
+
+async function* runPulses(device: Device, loop: Loop, stop: AbortSignal): AsyncGenerator<Slice, void> {
+  const ratesLeft = new Set(pulseRates);
+  let secondsPerRepeat = Number.POSITIVE_INFINITY;
+  while (!stop.aborted) {
+    const { start, rate, onSeconds } = nextPulse(hostSeconds());
+    // A timer may fire up to a millisecond early.
+    while (hostSeconds() < start) await setTimeout(1000 * (start - hostSeconds()));
+    const queued: { repeats: number; judge: ReturnType<Loop["enqueue"]>; finished: Promise<number> }[] = [];
+    for (let left = Math.max(1, Math.round(onSeconds / secondsPerRepeat)); left > 0; ) {
+      const repeats = Math.min(left, repeatsPerSlice(secondsPerRepeat));
+      queued.push({ repeats, judge: loop.enqueue(repeats), finished: device.submit() });
+      left -= repeats;
+    }
+    const times = await Promise.all(queued.map(({ finished }) => finished));
+    ratesLeft.delete(rate);
+    for (const [index, { repeats, judge }] of queued.entries()) {
+      const outcome = judge();
+      const seconds = times[index] as number;
+      secondsPerRepeat = seconds / repeats;
+      yield { ...outcome, seconds, covered: outcome.covered && ratesLeft.size === 0 };
+    }
+  }
+}
+
+async function prepare(setting: Setting): Promise<Prepared> {
+  const { device, hardware, implementation, request } = setting;
+  const hasTensorCores = implementation !== "wgsl" && (hardware?.architecture ?? 0) >= 70;
+  const precision = precisions.find(({ name }) => name === (hasTensorCores ? "fp16" : "fp32")) as Precision;
+  const usual = defaultShape(precision, device.adapter, hardware);
+  // A narrow product is short enough for the quickest pulse.
+  const shape = request.problem ? parseShape(request.problem) : { ...usual, n: Math.min(usual.n, 1024) };
+  const { loop, ...figures } = await prepareGemm(setting, precision, shape);
+  return { ...figures, amountPerRepeat: loop.amountPerRepeat, run: (stop) => runPulses(device, loop, stop) };
+}
+
+export const pulse: Workload = {
+  name: "pulse",
+  description: `Full load switched on and off ${pulseRates.join(", ")} times a second, in step across cards`,
+  unit: "flop/s",
+  variants: [""],
+  comparable: false,
+  inStep: true,
+  sweep: [],
+  implementations: ["cublas", "ptx", "wgsl", "js"],
+  checkProblem: parseShape,
+  prepare,
+};

@@ -1,0 +1,103 @@
+import { describe, expect, test } from "vitest";
+import { hasSoftwareVulkan } from "../../../test-support/tools.ts";
+import type { WebGpuDevice } from "../src/backends/webgpu/device.ts";
+import type { Device } from "../src/device/device.ts";
+import { offer as cublas } from "../src/workloads/gemm/multipliers/cublas.ts";
+import { offer as js } from "../src/workloads/gemm/multipliers/js.ts";
+import type { Multiplier, Offer } from "../src/workloads/gemm/multipliers/multiplier.ts";
+import { offer as ptx } from "../src/workloads/gemm/multipliers/ptx/index.ts";
+import {
+  coresMultiplier,
+  coresTilings,
+  instructionFor,
+  matrixMultiplier,
+  matrixTilings,
+} from "../src/workloads/gemm/multipliers/wgsl/index.ts";
+import { precisions } from "../src/workloads/gemm/precisions.ts";
+import { exercise, exerciseMultiplier, openDevice, precisionNamed, settingOn } from "./support/exercise.ts";
+
+/** Two tiles down, no side a whole number of anything, and K long enough to go round the stages. */
+const shapeFor = (name: string) => ({ m: 131, k: Math.ceil(3500 / precisionNamed(name).input.bits) | 1, n: 67 });
+
+async function expectRight(device: Device, name: string, multiplier: Multiplier): Promise<void> {
+  const { mismatches, checks } = await exerciseMultiplier(device, precisionNamed(name), shapeFor(name), multiplier);
+  expect(mismatches, multiplier.name).toEqual([]);
+  expect(checks).toBeGreaterThan(2);
+}
+
+async function expectAllRight(device: Device, offer: Offer, name: string, limit?: number): Promise<void> {
+  const { multipliers } = await offer(settingOn(device), precisionNamed(name), shapeFor(name));
+  expect(multipliers).not.toEqual([]);
+  for (const multiplier of multipliers.slice(0, limit)) await expectRight(device, name, multiplier);
+}
+
+const namesWith = (implementation: string) =>
+  precisions
+    .filter(({ implementations }) => implementations.some((each) => each === implementation))
+    .map(({ name }) => name);
+
+test.each(namesWith("js"))("%s on the CPU", async (name) => expectAllRight(await openDevice("cpu"), js, name));
+
+test.each(namesWith("ptx"))("every %s kernel of ours for Ampere", async (name) =>
+  expectAllRight(await openDevice("cuda", 80), ptx, name),
+);
+
+// The fake driver has the kernels with Ampere's three stages, and room for them.
+test.each(["fp64", "fp16", "int8"])("%s on Pascal's ordinary cores", async (name) =>
+  expectAllRight(await openDevice("cuda", 61), ptx, name),
+);
+
+test.each([
+  ["fp64", 3],
+  ["fp32", 2],
+  ["tf32", 1],
+  ["fp16", 2],
+  ["bf16", 2],
+  ["fp8", 1],
+  ["int8", 1],
+])("%s is described to cuBLAS rightly in each of its %i orders", async (name, orders) =>
+  expectAllRight(await openDevice("cuda"), cublas, name, orders),
+);
+
+test.each([
+  ["gemm-bf16", 75],
+  ["gemm-tf32", 70],
+  ["gemm-fp8", 80],
+  ["gemm-int8", 60],
+  ["gemm-int4", 70],
+])("%s is unsupported on compute capability %i, with the reason", async (workload, architecture) => {
+  const attempt = exercise(await openDevice("cuda", architecture), { workload });
+  await expect(attempt).rejects.toThrow(`the card has no ${workload.slice(5)} hardware`);
+});
+
+describe.runIf(hasSoftwareVulkan())("in WGSL", async () => {
+  const device = (await openDevice("webgpu")) as WebGpuDevice;
+
+  test.each(coresTilings)("fp32 in tiles of $tile", (tiling) =>
+    expectRight(device, "fp32", coresMultiplier(device, precisionNamed("fp32"), tiling, shapeFor("fp32"))),
+  );
+
+  test.each(["fp16", "int8"])("%s without subgroup matrices", async (name) => {
+    for (const tiling of coresTilings.slice(-1)) {
+      await expectRight(device, name, coresMultiplier(device, precisionNamed(name), tiling, shapeFor(name)));
+    }
+  });
+
+  test.each(["fp16", "int8"])("%s on subgroup matrices, in every tiling", async (name) => {
+    const instruction = instructionFor(device, precisionNamed(name));
+    if (!instruction) throw new Error("The software adapter has no subgroup matrices.");
+    for (const tiling of matrixTilings) {
+      await expectRight(
+        device,
+        name,
+        matrixMultiplier(device, precisionNamed(name), instruction, tiling, shapeFor(name)),
+      );
+    }
+  });
+
+  test.each(["1x1x1", "1x300x1", "33x1x65"])("the problem %s", async (problem) => {
+    const { work, mismatches } = await exercise(device, { workload: "gemm-fp32", problem });
+    expect(mismatches).toEqual([]);
+    expect(work).toMatchObject({ problem, implementation: "wgsl" });
+  });
+});

@@ -1,0 +1,68 @@
+// Shared with the GPU suite, so nothing here may need vitest.
+import { mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { BackendName, Mismatch, WorkRequest } from "@burnwatch/contract";
+import { backends } from "../../src/backends/backends.ts";
+import { Arena } from "../../src/device/arena.ts";
+import type { Device } from "../../src/device/device.ts";
+import { looping } from "../../src/device/slices.ts";
+import { type Load, openWorkbench, survey } from "../../src/index.ts";
+import { checkedLoop } from "../../src/workloads/gemm/loop.ts";
+import type { Multiplier } from "../../src/workloads/gemm/multipliers/multiplier.ts";
+import { type Precision, precisions } from "../../src/workloads/gemm/precisions.ts";
+import type { Shape } from "../../src/workloads/gemm/problem.ts";
+import type { Setting } from "../../src/workloads/workload.ts";
+
+export const cacheDirectory = mkdtempSync(join(tmpdir(), "burnwatch-tuning-"));
+
+export const precisionNamed = (name: string) => precisions.find((each) => each.name === name) as Precision;
+
+/** The backend's first card, or with `architecture` that card posing as an older one. */
+export async function openDevice(backend: BackendName, architecture?: number): Promise<Device> {
+  const [adapter] = (await survey(backend)).adapters;
+  if (!adapter) throw new Error(`The ${backend} backend has no card.`);
+  const device = await (await backends[backend]()).open(adapter);
+  return architecture ? Object.assign(device, { architecture }) : device;
+}
+
+/** Runs a load until it has made every kind of check and `slices` slices, or has found an error. */
+export async function runUntilCovered(load: Pick<Load, "run">, slices = 2) {
+  const stop = new AbortController();
+  const total = { amount: 0, seconds: 0, checks: 0, slices: 0, mismatches: [] as Mismatch[] };
+  for await (const slice of load.run(stop.signal)) {
+    total.amount += slice.amount;
+    total.seconds += slice.seconds;
+    total.checks += slice.checks;
+    total.mismatches.push(...slice.mismatches);
+    if ((++total.slices >= slices && slice.covered) || total.mismatches.length > 0) stop.abort();
+  }
+  return total;
+}
+
+export async function exercise(device: Device, request: Partial<WorkRequest>, slices?: number) {
+  const { adapter } = device;
+  const workbench = openWorkbench(
+    { adapters: [adapter], hardware: adapter.hardware, cacheDirectory },
+    async () => device,
+  );
+  const load = await workbench.prepare({ workload: "", variant: "", ...request }, 7);
+  try {
+    return { work: load.work, ...(await runUntilCovered(load, slices)) };
+  } finally {
+    load.dispose();
+  }
+}
+
+export const settingOn = (device: Device) =>
+  ({ device, arena: new Arena(device), seed: 11, submit: () => device.submit() }) as Setting;
+
+/** Takes one way of multiplying through every kind of check. */
+export async function exerciseMultiplier(device: Device, precision: Precision, shape: Shape, multiplier: Multiplier) {
+  const setting = settingOn(device);
+  try {
+    return await runUntilCovered(looping(device, await checkedLoop(setting, precision, shape, multiplier)));
+  } finally {
+    setting.arena.free();
+  }
+}

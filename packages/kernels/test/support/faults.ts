@@ -1,0 +1,46 @@
+// Damages a kernel's real output on the card, as failing hardware would.
+import type { Device } from "../../src/device/device.ts";
+import type { DeviceBuffer, Kernel } from "../../src/device/kernel.ts";
+import { tamper } from "./tamper.ts";
+
+export interface Fault {
+  /** The kernels whose output is damaged, and the argument that holds it. */
+  kernel: RegExp;
+  buffer: string;
+  /** Which of their launches, counting from 0. */
+  when(launch: number): boolean;
+  /** Word `index` becomes (word & keep) ^ flip. Without this, the kernel does not run at all. */
+  damage?: { index: number; keep: number; flip: number };
+}
+
+export const flipBit = (bit: number, index = 37) => ({ index, keep: 0xffffffff, flip: 2 ** bit });
+export const stickBit = (bit: number, index = 37) => ({ index, keep: ~(2 ** bit) >>> 0, flip: 0 });
+export const setWord = (value: number, index = 37) => ({ index, keep: 0, flip: value });
+
+export const always = () => true;
+export const onlyAt = (wanted: number) => (launch: number) => launch === wanted;
+
+/** The same device with a fault. `injected` counts how often it struck. */
+export async function withFault(device: Device, { kernel: pattern, buffer, when, damage }: Fault) {
+  const launchTamper = await device.compile(tamper);
+  const counts = { launches: 0, injected: 0 };
+
+  async function compile(kernel: Kernel) {
+    const launch = await device.compile(kernel);
+    if (!pattern.test(kernel.name)) return launch;
+    return (groups: number, args: Parameters<typeof launch>[1]) => {
+      const strikes = when(counts.launches++);
+      if (strikes) counts.injected++;
+      if (!strikes || damage) launch(groups, args);
+      if (strikes && damage) launchTamper(1, { words: args[buffer] as DeviceBuffer, ...damage });
+    };
+  }
+
+  const faulty = new Proxy(device, {
+    get(target, key) {
+      const value = key === "compile" ? compile : Reflect.get(target, key);
+      return typeof value === "function" ? value.bind(target) : value;
+    },
+  });
+  return { device: faulty, counts };
+}

@@ -1,0 +1,35 @@
+// The product's kernels, other than GEMM itself, built for the CPU.
+#include "emulation.h"
+
+#include "../../packages/kernels/src/device/digest.cu"
+#include "../../packages/kernels/src/workloads/crossover/accumulate.cu"
+#include "../../packages/kernels/src/workloads/gemm/checks/checksums.cu"
+#include "../../packages/kernels/src/workloads/gemm/checks/permutation.cu"
+#include "../../packages/kernels/src/workloads/gemm/fill.cu"
+#include "../../packages/kernels/src/workloads/memory/reread.cu"
+#include "../../packages/kernels/src/workloads/memory/sweep.cu"
+#include "../../packages/kernels/src/workloads/nbody/nbody.cu"
+
+alignas(16) uint4 shared[(228 << 10) / 16];
+
+REGISTER(digest)
+REGISTER(accumulate)
+REGISTER(sum_inputs)
+REGISTER(sum_lines)
+REGISTER(compare_permutation)
+REGISTER(fill_operand)
+REGISTER(fill_blocks)
+REGISTER(reread_global)
+REGISTER(reread_l2)
+REGISTER(reread_shared)
+REGISTER(read_sweep)
+REGISTER(write_sweep)
+REGISTER(copy_sweep)
+REGISTER(rewrite_sweep)
+REGISTER(place_bodies)
+REGISTER(attract)
+REGISTER(advance)
+
+// The tests' own kernel, for damaging outputs.
+static void tamper(u32* words, u32 index, u32 keep, u32 flip) { words[index] = (words[index] & keep) ^ flip; }
+REGISTER(tamper)
