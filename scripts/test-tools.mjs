@@ -1,15 +1,19 @@
 // Installs the programs that the tests drive into the user's cache. Needs no root and changes nothing else.
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { run } from "./project.mjs";
 
 const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "burnwatch-test-tools");
 
-const onPath = (program) => process.env.PATH.split(delimiter).some((folder) => existsSync(join(folder, program)));
+const onPath = (program) =>
+  process.env.PATH.split(delimiter)
+    .map((folder) => join(folder, program))
+    .find(existsSync);
 
-/** Unpacks Debian packages, without their dependencies or services. Undefined where there is no apt. */
-function debian(...packages) {
+/** Unpacks Debian packages without their services, and their missing dependencies if asked. Undefined without apt. */
+function debian(packages, { withDependencies = false } = {}) {
   const prefix = join(cache, `debian-${packages.join("+")}`);
   if (existsSync(prefix)) return prefix;
   if (!onPath("apt-get")) return undefined;
@@ -17,13 +21,19 @@ function debian(...packages) {
   const cwd = mkdtempSync(join(cache, "download-"));
   const apt = ["-qq", `-oDir::State::Lists=${cache}/apt`, `-oDir::Cache=${cwd}`, "-oAPT::Sandbox::User=root"];
   run("apt-get", [...apt, "update"]);
-  run("apt-get", [...apt, "download", ...packages], { cwd });
+  run("apt-get", [...apt, "download", ...packages, ...(withDependencies ? toInstall(apt, packages) : [])], { cwd });
   for (const file of readdirSync(cwd).filter((name) => name.endsWith(".deb"))) {
     run("dpkg", ["--extract", file, "unpacked"], { cwd });
   }
   renameSync(join(cwd, "unpacked"), prefix);
   rmSync(cwd, { recursive: true });
   return prefix;
+}
+
+/** What apt would add to this machine for these packages. */
+function toInstall(apt, packages) {
+  const plan = execFileSync("apt-get", [...apt, "install", "--simulate", "--no-install-recommends", ...packages]);
+  return [...String(plan).matchAll(/^Inst (\S+)/gm)].map(([, name]) => name);
 }
 
 /** Creates an environment of conda-forge packages. Undefined where there is no conda client. */
@@ -46,10 +56,27 @@ function softwareVulkan() {
     const drivers = join(lavapipe, "share/vulkan/icd.d");
     return { driver: join(drivers, readdirSync(drivers)[0]), loader: join(lavapipe, "lib/libvulkan.so.1") };
   }
-  const chromium = debian("chromium-common");
+  const chromium = debian(["chromium-common"]);
   if (!chromium) return undefined;
   const folder = join(chromium, "usr/lib/chromium");
   return { driver: join(folder, "vk_swiftshader_icd.json"), loader: join(folder, "libvulkan.so.1") };
+}
+
+/** How to start the machine's Chromium, or else Debian's with the libraries and the font that it needs. */
+function browser() {
+  const installed = onPath("chromium");
+  if (installed) return { executablePath: installed };
+  const prefix = debian(["chromium", "fonts-liberation"], { withDependencies: true });
+  if (!prefix) return undefined;
+  const fonts = join(prefix, "fonts.conf");
+  const folders = `<dir>${prefix}/usr/share/fonts</dir><cachedir>${prefix}/font-cache</cachedir>`;
+  writeFileSync(fonts, `<fontconfig>${folders}</fontconfig>`);
+  const libraries = readdirSync(prefix, { recursive: true }).filter((path) => /linux-gnu(\/pulseaudio)?$/.test(path));
+  const LD_LIBRARY_PATH = libraries.map((path) => join(prefix, path)).join(delimiter);
+  return {
+    executablePath: join(prefix, "usr/lib/chromium/chromium"),
+    env: { LD_LIBRARY_PATH, FONTCONFIG_FILE: fonts },
+  };
 }
 
 /** The folder of CUDA 12.0's compiler, whose PTX loads on driver 525 and later. */
@@ -60,7 +87,7 @@ export function cudaCompiler() {
 /** The environment in which the tests find every tool that could be installed. */
 export function testEnvironment() {
   const env = { ...process.env };
-  const prometheus = debian("prometheus");
+  const prometheus = debian(["prometheus"]);
   if (prometheus) env.PATH = join(prometheus, "usr/bin") + delimiter + env.PATH;
   const vulkan = softwareVulkan();
   if (vulkan) {
@@ -73,5 +100,7 @@ export function testEnvironment() {
   }
   const compiler = cudaCompiler();
   if (compiler) env.TEST_CUDA_COMPILER = compiler;
+  const chromium = browser();
+  if (chromium) env.TEST_CHROMIUM = JSON.stringify(chromium);
   return env;
 }
