@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import { hasFakeNvml } from "../../../test-support/fake-nvml.ts";
+import { hasSoftwareVulkan, softwareVulkanEnvironment } from "../../../test-support/tools.ts";
 import { anyPort, burnwatch } from "./command.ts";
-import { reportIn } from "./hosts.ts";
+import { gpuHost, reportIn } from "./hosts.ts";
 
 const bench = (line: string) => burnwatch(["bench", "--device", "cpu", ...line.split(" "), ...anyPort]);
 
@@ -31,4 +33,20 @@ test("work that was named and cannot run is untested, with the reason", async ()
 test("unchecked work never earns a pass", async () => {
   const { status, stdout } = await bench("gemm-fp32 --size 32 --duration 1s --unchecked");
   expect([status, stdout]).toEqual([3, expect.stringContaining(" unchecked\n")]);
+});
+
+test("--bodies gives pairs a second", async () => {
+  expect((await bench("--bodies 333 --duration 1s")).stdout).toMatch(/nbody: 333 bodies in .* billion pairs\/s/);
+});
+
+test.runIf(hasSoftwareVulkan())("crossover gives its table", async () => {
+  const args = ["bench", "crossover", "--backend", "webgpu", "--allow-software", "--duration", "1s", ...anyPort];
+  const { status, stdout } = await burnwatch(args, { env: softwareVulkanEnvironment() });
+  expect([status, stdout]).toEqual([0, expect.stringMatching(/Repeats +CPU.* 1024 .*Break-even: /s)]);
+});
+
+test.runIf(hasFakeNvml())("a cache's rate is also given for each SM and cycle", async () => {
+  const { stdout } = await burnwatch(["bench", "memory-shared", "--duration", "1s", "--json", ...anyPort], gpuHost());
+  const { sustained = 0, units = 0, amountPerUnitCycle = 0 } = reportIn(stdout).cards[0]?.results[0] ?? {};
+  expect((amountPerUnitCycle * units * 1980e6) / sustained).toBeCloseTo(1);
 });

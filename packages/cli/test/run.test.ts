@@ -71,6 +71,24 @@ test.runIf(hasSoftwareVulkan())("a software adapter is refused unless it is allo
   expect(cards).toMatchObject([{ kind: "software", verdict: "pass", results: [{ implementation: "wgsl" }] }]);
 });
 
+test.runIf(hasSoftwareVulkan())("on webgpu, the default run takes FP16 for its tensor GEMM", async () => {
+  const args = ["run", "--backend", "webgpu", "--allow-software", ...brief];
+  const [card] = reportIn((await burnwatch(args, { env: softwareVulkanEnvironment() })).stdout).cards;
+  expect(card?.results.map(({ workload }) => workload)).toEqual(["gemm-fp32", "gemm-fp16", "memory-global", "memtest"]);
+  expect(card).toMatchObject({ verdict: "pass", coverage: { skipped: [{ workload: "gemm-bf16" }] } });
+});
+
+test("the config file's workloads are published, each in its own unit", async () => {
+  const cwd = scratch({ "b.yaml": "bodies: 100\nworkload:\n  nbody: 1s\n  gemm-int8: 1s\n  memtest: 1s\n" });
+  const command = start(["run", "--config", "b.yaml", "--device", "cpu", "--linger", "forever", ...anyPort], { cwd });
+  const body = await command.scrapeUntil((body) =>
+    expect(valuesOf(body, "run_verdict", { verdict: "pass" })).toEqual([1]),
+  );
+  for (const [workload, unit] of Object.entries({ nbody: "flops", "gemm-int8": "ops", memtest: "bytes" })) {
+    expect(valuesOf(body, `workload_sustained_${unit}_per_second`, { workload })[0]).toBeGreaterThan(0);
+  }
+});
+
 describe.runIf(hasFakeNvml())("on fake cards", () => {
   test("one wrong card fails the run, and the other passes with its readings", async () => {
     const { env } = gpuHost({ cards: 2, faults: { 1: { fault: "wrong-results" } } });

@@ -112,7 +112,7 @@ function notRun(skipped: Coverage["skipped"]): string[] {
   return [...new Set(skipped.map(({ message }) => message))].map((reason) => {
     const steps = skipped.filter(({ message }) => message === reason);
     const names = steps.map((step) => [workName(step), step.problem].filter(Boolean).join(" "));
-    return `Not run: ${names.join(", ")}. ${reason}`;
+    return `Not run (${names.join(", ")}): ${reason}`;
   });
 }
 

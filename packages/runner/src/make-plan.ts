@@ -36,8 +36,6 @@ const stepSeconds = { burn: 20, bench: 4 };
 const sweepPointSeconds = 1;
 const defaultSweep = ["gemm-fp32", "memory-global:read"];
 
-const landed = (work: string) => workloads.some(({ name }) => name === work.split(":")[0]);
-
 /** Lays the work out in steps and rounds. Throws `UsageError` for work that does not exist. */
 export function makePlan(options: PlanOptions): Plan {
   const { mode, cards, implementation, unchecked, expectGpus } = options;
@@ -93,13 +91,10 @@ function defaultSteps(options: PlanOptions): Step[] {
 }
 
 function profileSteps(round: ProfileStep[], options: PlanOptions): Step[] {
-  const steps: Step[] = [];
-  for (const { work, seconds, standIn } of round.filter(({ work }) => landed(work))) {
-    steps.push(...stepsOf({ work, seconds }, options, false));
-    if (!standIn || !landed(standIn)) continue;
-    steps.push(...stepsOf({ work: standIn, seconds }, options, false).map((step) => ({ ...step, standIn: true })));
-  }
-  return steps;
+  return round.flatMap(({ work, seconds, standIn }) => {
+    const standIns = standIn ? stepsOf({ work: standIn, seconds }, options, false) : [];
+    return [...stepsOf({ work, seconds }, options, false), ...standIns.map((step) => ({ ...step, standIn: true }))];
+  });
 }
 
 function withProblems(steps: Step[], { problem, bodies, sweep }: PlanOptions): Step[] {

@@ -33,8 +33,37 @@ describe("a plan", () => {
   test("is a minute of optional steps by default", () => {
     const { durationSeconds, steps } = plan();
     expect(durationSeconds).toBe(60);
-    expect(steps.slice(0, 2).map(workName)).toEqual(["gemm-fp32", "gemm-bf16"]);
     expect(steps.some(({ required }) => required)).toBe(false);
+    expect(follow(plan()).join(" ")).toBe("gemm-fp32,20 gemm-bf16,20 memory-global,10 memtest,10");
+    expect(follow(plan(), { unsupported: "gemm-bf16" })[1]).toEqual(["gemm-fp16", 20]);
+  });
+
+  test.each([
+    [undefined, 900, 3],
+    [60, 60, 1],
+    [400, 400, 2],
+  ])("standard, given %s s, has every workload but crossover in whole rounds", (durationSeconds, total, rounds) => {
+    const standard = plan({ profile: "standard", durationSeconds });
+    const expected = workloads.map(({ name }) => name).filter((name) => name !== "crossover");
+    expect(new Set(standard.steps.map(({ workload }) => workload))).toEqual(new Set(expected));
+    const followed = follow(standard);
+    expect(followed).toHaveLength(rounds * standard.steps.length);
+    expect(followed.reduce((sum, [, seconds]) => sum + seconds, 0)).toBeCloseTo(total);
+  });
+
+  test("soak loops standard's round until it is stopped", () => {
+    expect(plan({ profile: "soak" })).toEqual({ ...plan({ profile: "standard" }), durationSeconds: null });
+  });
+
+  test("gives the bodies to nbody alone, and benchmarks it if nothing is named", () => {
+    const sized = plan({ profile: "standard", bodies: 1000 }).steps.filter(({ problem }) => problem);
+    expect(sized).toMatchObject([{ workload: "nbody", problem: "1000" }]);
+    expect(plan({ mode: "bench", bodies: 7 }).steps).toMatchObject([{ workload: "nbody", problem: "7" }]);
+  });
+
+  test("sweeps matrix size and working set if nothing is named", () => {
+    const { steps } = plan({ mode: "bench", sweep: true });
+    expect([...new Set(steps.map(workName))]).toEqual(["gemm-fp32", "memory-global:read"]);
   });
 
   test("requires named work, and runs each variant once", () => {
@@ -79,6 +108,7 @@ describe("a plan", () => {
     [{ workloads: named("memory-global:move") }, "has no variant"],
     [{ workloads: named("memory-global"), implementation: "cublas" }, "has no cublas implementation"],
     [{ workloads: named("gemm-fp32"), problem: "big" }, "MxKxN"],
+    [{ workloads: named("memtest"), sweep: true }, "memtest has no sweep"],
     [{ problem: "64x64x64" }, "needs a workload"],
     [{ workloads: named("gemm-fp32"), problem: "64", sweep: true }, "Give only one"],
     [{ workloads: named("gemm-fp32"), bodies: 64 }, "is for nbody"],
