@@ -19,7 +19,7 @@ export function stateDirectory(): string {
 }
 
 /** A folder name that sorts by time, and that no other run has. */
-export function newRunDirectory(): string {
+export function newRunDirectory(folder: "runs" | "demos" = "runs"): string {
   const time = new Date().toISOString().replace(/:|\.\d+/g, "");
-  return join(stateDirectory(), "runs", `${time}-${process.pid}`);
+  return join(stateDirectory(), folder, `${time}-${process.pid}`);
 }

@@ -28,7 +28,9 @@ export async function runProgram(args: string[], interruption: AbortSignal): Pro
     const command = program.command(name).description(description);
     const flags = addFlags(command, name);
     return command.action(async () => {
-      if (command.args.length > 0) {
+      const [argument] = command.args;
+      if (name === "demo" && argument !== undefined) flags.scenario = { text: argument, origin: "SCENARIO" };
+      if (name === "bench" && argument !== undefined) {
         const text = [...command.args, flags.workload?.text ?? ""].join(",");
         flags.workload = { text, origin: "WORKLOAD" };
       }
@@ -52,6 +54,15 @@ export async function runProgram(args: string[], interruption: AbortSignal): Pro
   addCommand("devices", "Show the cards, backends and sensors, and how to fix what is missing", async (configuration) =>
     (await import("./commands/devices.ts")).devices(configuration, interruption),
   );
+  addCommand(
+    "report",
+    "Give the verdict and report of a recording, also a cut-off one",
+    async (configuration, command) =>
+      (await import("./commands/report.ts")).report(command.args[0] ?? "", configuration, interruption),
+  ).argument("<RUN_DIR>", "the folder that a run wrote");
+  addCommand("demo", "Run on simulated cards, to see verdicts and try dashboards", async (configuration) =>
+    (await import("./commands/demo.ts")).demo(configuration, interruption),
+  ).argument("[SCENARIO]", "the same as --scenario");
 
   try {
     await program.parseAsync(args, { from: "user" });

@@ -3,7 +3,7 @@ import { buffer } from "node:stream/consumers";
 import { getSystemErrorMap } from "node:util";
 import { messageOf, UsageError } from "@burnwatch/contract";
 
-const limitKilobytes = 64;
+const usualLimitKilobytes = 64;
 
 /** The system's own words for an error, such as "permission denied", without the call and the code around them. */
 export function reasonOf(error: unknown): string {
@@ -12,7 +12,7 @@ export function reasonOf(error: unknown): string {
 }
 
 /** Reads a file that the user named. It may be a pipe, so its size is known only by reading. */
-export async function readSmallFile(path: string): Promise<Buffer> {
+export async function readSmallFile(path: string, limitKilobytes = usualLimitKilobytes): Promise<Buffer> {
   const limit = limitKilobytes * 1024;
   const bytes = await buffer(createReadStream(path, { end: limit })).catch((error) => {
     throw new UsageError(`cannot read ${path}: ${reasonOf(error)}.`);
@@ -22,8 +22,8 @@ export async function readSmallFile(path: string): Promise<Buffer> {
 }
 
 /** Reads a small file as UTF-8, with or without a byte order mark. */
-export async function readSmallText(path: string): Promise<string> {
-  const text = new TextDecoder().decode(await readSmallFile(path));
+export async function readSmallText(path: string, limitKilobytes?: number): Promise<string> {
+  const text = new TextDecoder().decode(await readSmallFile(path, limitKilobytes));
   if (text.includes("\0")) throw new UsageError(`${path} is not UTF-8 text. Save it as UTF-8.`);
   return text;
 }

@@ -1,13 +1,16 @@
 import { z } from "zod";
+import { thresholdList } from "./config-thresholds.ts";
 import { address, choice, duration, list, onOff, wholeNumber, workList } from "./config-values.ts";
 import { mostRounds, profileNames } from "./plan.ts";
 import { sensorSources } from "./readings.ts";
+import { scenarioNames } from "./scenarios.ts";
 import { backendNames, implementations } from "./work.ts";
 
 export { didYouMean } from "./config-spelling.ts";
+export { thresholdKeys } from "./config-thresholds.ts";
 export type { Address } from "./config-values.ts";
 
-export type CommandName = "run" | "bench" | "serve" | "devices";
+export type CommandName = "run" | "bench" | "serve" | "devices" | "report" | "demo";
 
 /** One setting, which works alike as `--flag`, as `BURNWATCH_FLAG` and as a key in the config file. */
 export interface SettingDefinition {
@@ -23,9 +26,11 @@ export interface SettingDefinition {
 }
 
 const loading = ["run", "bench"] as const;
-const serving = [...loading, "serve"] as const;
+const running = [...loading, "demo"] as const;
+const sensing = [...loading, "serve"] as const;
+const serving = [...sensing, "demo"] as const;
 const surveying = [...loading, "devices"] as const;
-const all = [...serving, "devices"] as const;
+const all = [...sensing, "devices"] as const;
 
 const switchFor = (commands: readonly CommandName[], help: string) => ({ help, commands, schema: onOff });
 const pathFor = (commands: readonly CommandName[], value: "FILE" | "DIR", help: string) => ({
@@ -72,7 +77,7 @@ export const settingTable = {
   duration: {
     value: "TIME",
     help: "length of the whole run, such as 90s, 10m, 8h or forever",
-    commands: loading,
+    commands: running,
     schema: duration("1s", "365d"),
   },
   size: {
@@ -93,7 +98,7 @@ export const settingTable = {
   "expect-gpus": {
     value: "N",
     help: "GPUs that the host should have; fewer is a fault",
-    commands: serving,
+    commands: sensing,
     schema: wholeNumber(0, 1024),
   },
   "max-temp": {
@@ -105,15 +110,35 @@ export const settingTable = {
   "fail-on": {
     value: "VERDICT",
     help: "the mildest verdict that gives exit status 1: fail or warn",
-    commands: loading,
+    commands: [...running, "report"],
     schema: choice(["fail", "warn"]),
     default: "fail",
   },
+  baseline: pathFor(running, "FILE", "also compare each card's speed with this file of good runs"),
+  history: {
+    ...switchFor(loading, "compare each card with its earlier runs, and add this one; on unless --no-history"),
+    default: "true",
+  },
+  threshold: {
+    value: "LIST",
+    help: "limits of the verdict to change, each as NAME=VALUE, such as slow-warn-ratio=3%",
+    commands: running,
+    schema: thresholdList,
+  },
+  scenario: {
+    value: "NAME",
+    help: `what to simulate: ${scenarioNames.join(", ")}`,
+    commands: ["demo"],
+    schema: choice(scenarioNames),
+    default: "fleet",
+  },
+  seed: { value: "N", help: "gives the same run each time", commands: ["demo"], schema: wholeNumber(0, 2 ** 32 - 1) },
+  instant: switchFor(["demo"], "go through the run in virtual time, without waiting"),
   force: switchFor(loading, "load a card even if another process is computing on it"),
   "allow-software": switchFor(surveying, "accept a WebGPU adapter that the CPU emulates"),
   "cpu-fallback": switchFor(loading, "load the CPU if the host shows no sign of a GPU, as `npm start` does"),
-  out: pathFor(loading, "DIR", "folder for the recording and the report, instead of a new one in the state folder"),
-  json: switchFor(surveying, "print JSON"),
+  out: pathFor(running, "DIR", "folder for the recording and the report, instead of a new one in the state folder"),
+  json: switchFor([...surveying, "demo", "report"], "print JSON"),
   csv: { ...switchFor(["bench"], "print CSV"), rival: "json" },
   listen: {
     value: "HOST:PORT",
@@ -125,7 +150,7 @@ export const settingTable = {
   linger: {
     value: "TIME",
     help: "go on serving metrics after the run, so that its verdict is scraped",
-    commands: loading,
+    commands: running,
     schema: duration("0s", "7d"),
     default: "0s",
   },

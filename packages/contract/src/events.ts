@@ -1,7 +1,9 @@
 import { z } from "zod";
+import { conditionsSchema } from "./conditions.ts";
 import { planSchema } from "./plan.ts";
 import { setupProblemSchema } from "./problem.ts";
 import { hostInventorySchema, sensorSnapshotSchema } from "./readings.ts";
+import { referencesSchema } from "./references.ts";
 import type { Report } from "./report.ts";
 import { thresholdsSchema } from "./thresholds.ts";
 import { mismatchSchema, workSchema } from "./work.ts";
@@ -9,8 +11,10 @@ import { mismatchSchema, workSchema } from "./work.ts";
 const event = <const Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
   z.object({
     type: z.literal(type),
-    /** Counts from 0 without gaps. */
+    /** Counts from 0. It rises by `merged`, or else by 1. */
     seq: z.int(),
+    /** In the summarized part of a long run: how many samples or snapshots this event stands for. */
+    merged: z.int().optional(),
     /** Monotonic seconds since the header. */
     t: z.number(),
     ...shape,
@@ -46,6 +50,11 @@ export const recordedEventSchema = z.discriminatedUnion("type", [
     processSeconds: z.number(),
     plan: planSchema,
     thresholds: thresholdsSchema,
+    references: referencesSchema.optional(),
+    /** The cards are a model, not hardware. */
+    simulated: z.boolean().optional(),
+    /** For the report. */
+    notes: z.array(z.string()).optional(),
     /** On the host, whether or not the plan has them. */
     gpusFound: z.int(),
     problems: z.array(setupProblemSchema),
@@ -88,6 +97,9 @@ export const recordedEventSchema = z.discriminatedUnion("type", [
     wallSeconds: z.number(),
     checks: z.int(),
     errors: z.int(),
+    /** Of a merged sample: the means over its time, since the snapshots of that time are gone. */
+    conditions: conditionsSchema.optional(),
+    highest: conditionsSchema.pick({ temperatureCelsius: true, powerWatts: true }).optional(),
   }),
   /** Describes an error that a sample counts. Only a step's first few are described. */
   event("mismatch", { uuid, ...mismatchSchema.shape }),
@@ -100,6 +112,8 @@ export const recordedEventSchema = z.discriminatedUnion("type", [
   }),
   /** The card does no more work in this run. */
   event("card-stopped", { uuid, reason: z.enum(stopReasons), message: z.string() }),
+  /** Stands for an event of a later version, in a recording that is being read. */
+  event("unknown", {}),
   event("end", { reason: z.enum(["completed", "interrupted"]) }),
 ]);
 export type RecordedEvent = z.infer<typeof recordedEventSchema>;

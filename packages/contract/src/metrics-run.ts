@@ -21,7 +21,7 @@ export const runMetrics = {
   cardVerdict: card("gpu_verdict", "1 for the card's verdict. Until the run ends, that is untested or fail.", {
     labels: ["verdict"],
   }),
-  finding: card("gpu_finding", "1 for each finding on the card, 0 for each kind that was not found.", {
+  finding: card("gpu_finding", "1 for each finding on the card, 0 for each kind and cause that was not found.", {
     labels: ["kind", "cause"],
   }),
 };
@@ -33,6 +33,9 @@ export const workloadMetrics = {
   checks: workload("checks_total", "Results that were checked."),
   errors: workload("errors_total", "Checks that failed."),
   sustainedAt: workload("sustained_timestamp_seconds", "When the sustained rate was last measured."),
+  referenceRatio: workload("reference_ratio", "The sustained rate over that of each reference that it is judged by.", {
+    labels: ["reference"],
+  }),
 };
 
 const throughputIn = (name: string, what: string) => ({

@@ -7,14 +7,53 @@ import { modeSchema, workSchema } from "./work.ts";
 export const verdicts = ["pass", "warn", "untested", "fail"] as const;
 export type Verdict = (typeof verdicts)[number];
 
-export const findingKinds = ["wrong-results", "lost", "hung", "overheat", "shared"] as const;
+export const findingKinds = [
+  "wrong-results",
+  "lost",
+  "hung",
+  "overheat",
+  "ecc",
+  "xid",
+  "slow",
+  "thermal-throttle",
+  "power-brake",
+  "restricted",
+  "link-degraded",
+  "shared",
+] as const;
 export type FindingKind = (typeof findingKinds)[number];
+
+export const causes = ["heat", "power-limit", "clock-setting", "unexplained", "unknown"] as const;
+export type Cause = (typeof causes)[number];
+
+/** The causes that a finding of each kind can have. Other kinds have none. */
+export const causesByKind: Partial<Record<FindingKind, readonly Cause[]>> = {
+  slow: causes,
+  overheat: ["heat"],
+  "thermal-throttle": ["heat"],
+};
+
+/** What a rate can be compared with, from the most telling to the least. */
+export const referenceKinds = ["peers", "baseline", "history", "unthrottled", "floor"] as const;
+export type ReferenceKind = (typeof referenceKinds)[number];
+
+/** The figures of a `slow` finding. Each ratio is the share that was lost. */
+const lossSchema = z.object({
+  workload: z.string(),
+  variant: z.string(),
+  reference: z.enum(referenceKinds),
+  rateRatio: z.number(),
+  clockRatio: z.number().optional(),
+  workPerClockRatio: z.number().optional(),
+});
+export type Loss = z.infer<typeof lossSchema>;
 
 export const findingSchema = z.object({
   kind: z.enum(findingKinds),
   severity: z.enum(["warn", "fail"]),
-  cause: z.enum(["heat", "power-limit", "clock-setting", "unexplained", "unknown"]).optional(),
+  cause: z.enum(causes).optional(),
   message: z.string(),
+  loss: lossSchema.optional(),
 });
 export type Finding = z.infer<typeof findingSchema>;
 
@@ -64,6 +103,20 @@ export const resultSchema = workSchema.extend({
   delivered: z.number().optional(),
   /** The median core clock during the sustained samples. */
   clockHertz: z.number().optional(),
+  /** The medians of the same samples. */
+  memoryClockHertz: z.number().optional(),
+  temperatureCelsius: z.number().optional(),
+  powerLimitWatts: z.number().optional(),
+  defaultPowerLimitWatts: z.number().optional(),
+  /** The time that `sustained` rests on. */
+  sustainedSeconds: z.number().optional(),
+  /**
+   * Whether the rate is judged: in full if `steady`, by its upper quartile if `unsteady`, and otherwise not.
+   * Absent for work on which like cards may differ, and for all that is not a GPU.
+   */
+  speed: z.enum(["steady", "unsteady", "short", "small", "on-battery"]).optional(),
+  /** The rates that it was compared with. */
+  references: z.partialRecord(z.enum(referenceKinds), z.number()).optional(),
   /** The mean power during the sustained samples. */
   powerWatts: z.number().optional(),
   /** `sustained` over `peak`. */
@@ -98,6 +151,8 @@ export const coverageSchema = z.object({
   skipped: z.array(
     z.object({ workload: z.string(), variant: z.string(), problem: z.string().optional(), message: z.string() }),
   ),
+  /** What the card's speed was compared with. */
+  references: z.array(z.enum(referenceKinds)),
   /** The sensor sources that watched the card. */
   sensors: z.array(z.string()),
   /** Whether another process on the card would have been seen. */
@@ -127,6 +182,8 @@ export const reportSchema = z.object({
   /** Of burnwatch. */
   version: z.string(),
   mode: modeSchema,
+  /** The cards are a model, not hardware. */
+  simulated: z.boolean().optional(),
   startedAt: z.iso.datetime(),
   seconds: z.number(),
   host: hostInventorySchema.optional(),

@@ -1,29 +1,51 @@
 import { z } from "zod";
 
+const seconds = z.number().positive();
+const ratio = z.number().positive().max(1);
+
 /** Every limit that a run is stopped or judged by. A recording's header holds the ones that applied. */
 export const thresholdsSchema = z.object({
   /** The load stops this near to the card's own shutdown temperature. */
-  shutdownMarginCelsius: z.number(),
+  shutdownMarginCelsius: z.number().positive(),
   /** The load also stops at this core temperature. */
   maxTemperatureCelsius: z.number().optional(),
   /** Sensor readings that are older than this no longer protect a card. */
-  staleSeconds: z.number(),
+  staleSeconds: seconds,
   /** A live worker has waited this long for its card. */
-  hungSeconds: z.number(),
+  hungSeconds: seconds,
   /** One of our own processes has been silent for this long. */
-  stalledSeconds: z.number(),
+  stalledSeconds: seconds,
   /** The most that setting one step up may take, with tuning. */
-  setUpSeconds: z.number(),
+  setUpSeconds: seconds,
   /** The most that a step is extended by, to finish each of its checks once. */
-  extensionSeconds: z.number(),
+  extensionSeconds: seconds,
   /** The most that a card waits for the others, before a step that all should begin together. */
-  inStepSeconds: z.number(),
+  inStepSeconds: seconds,
   /** A standstill of this length is a pause, and is not judged. */
-  pauseSeconds: z.number(),
+  pauseSeconds: seconds,
   /** Another process has computed on the card for this long. */
-  sharedSeconds: z.number(),
+  sharedSeconds: seconds,
   /** The share of the run that must have been undisturbed load. */
-  undisturbedRatio: z.number(),
+  undisturbedRatio: ratio,
+  /** Speed is judged on at least this much undisturbed load after warm-up. */
+  speedSeconds: seconds,
+  /** A rate whose quartiles lie further apart is unsteady. */
+  unsteadyRatio: ratio,
+  /** The loss against a reference. */
+  slowWarnRatio: ratio,
+  slowFailRatio: ratio,
+  /** The same, where the loss is all clock at an equal power cap. */
+  cappedWarnRatio: ratio,
+  cappedFailRatio: ratio,
+  /** Throttling warns once it has lasted this long, and for this share of the load. */
+  throttleSeconds: seconds,
+  throttleWarnRatio: ratio,
+  /** Throttling fails once it has cost this share of the run's work. */
+  throttleFailRatio: ratio,
+  /** A clock under this share of its highest, with no throttling to explain it, is held down. */
+  heldClockRatio: ratio,
+  /** A link has been below what it can do for this long under load. */
+  linkSeconds: seconds,
 });
 export type Thresholds = z.infer<typeof thresholdsSchema>;
 
@@ -40,4 +62,17 @@ export const defaultThresholds: Thresholds = {
   // The list of processes is read once a second, and one read proves little.
   sharedSeconds: 2,
   undisturbedRatio: 0.5,
+  speedSeconds: 4,
+  unsteadyRatio: 0.1,
+  slowWarnRatio: 0.05,
+  slowFailRatio: 0.1,
+  // Healthy chips need different power for the same clock.
+  cappedWarnRatio: 0.08,
+  cappedFailRatio: 0.15,
+  throttleSeconds: 3,
+  throttleWarnRatio: 0.01,
+  throttleFailRatio: 0.1,
+  // Healthy GeForce cards boost to about 0.8 of the highest clock that they name.
+  heldClockRatio: 0.7,
+  linkSeconds: 5,
 };

@@ -1,7 +1,9 @@
 import {
   type Card,
+  causesByKind,
   type Finding,
   findingKinds,
+  type Result,
   runMetrics,
   throughputMetrics,
   verdicts,
@@ -39,15 +41,16 @@ function collectCardInRun(scrape: Scrape, run: RunState, { uuid }: Card): void {
   collectPlannedErrors(scrape, run, tallies);
   for (const tally of tallies) {
     const result = judged?.results.find((each) => workKey(uuid, each) === workKey(uuid, tally.work));
-    collectWork(scrape, run, tally, result?.sustained);
+    collectWork(scrape, run, tally, result);
   }
 }
 
 function collectFindings(scrape: Scrape, findings: Finding[]): void {
   for (const kind of findingKinds) {
-    const causes = new Set(findings.filter((each) => each.kind === kind).map(({ cause }) => cause ?? ""));
-    if (causes.size === 0) scrape.add(runMetrics.finding, 0, { kind, cause: "" });
-    for (const cause of causes) scrape.add(runMetrics.finding, 1, { kind, cause });
+    for (const cause of causesByKind[kind] ?? [undefined]) {
+      const found = findings.some((each) => each.kind === kind && each.cause === cause);
+      scrape.add(runMetrics.finding, found, { kind, cause: cause ?? "" });
+    }
   }
 }
 
@@ -64,7 +67,8 @@ function collectPlannedErrors(scrape: Scrape, run: RunState, tallies: Tally[]): 
   }
 }
 
-function collectWork(card: Scrape, run: RunState, tally: Tally, sustained?: number): void {
+function collectWork(card: Scrape, run: RunState, tally: Tally, result?: Result): void {
+  const { sustained, references = {} } = result ?? {};
   const { workload, variant, problem, implementation, unit, peak } = tally.work;
   const scrape = card.labelled({ workload, variant, problem, implementation, mode: run.header.plan.mode });
   const throughput = throughputMetrics[unit];
@@ -79,6 +83,9 @@ function collectWork(card: Scrape, run: RunState, tally: Tally, sustained?: numb
   if (sustained !== undefined && tally.measuredAt !== undefined) {
     scrape.add(throughput.sustained, sustained);
     scrape.add(workloadMetrics.sustainedAt, timestamp(run, tally.measuredAt));
+    for (const [reference, rate] of Object.entries(references)) {
+      scrape.add(workloadMetrics.referenceRatio, sustained / rate, { reference });
+    }
   }
 }
 

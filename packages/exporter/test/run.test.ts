@@ -1,4 +1,4 @@
-import { findingKinds } from "@burnwatch/contract";
+import { causesByKind, findingKinds } from "@burnwatch/contract";
 import { afterEach, expect, test, vi } from "vitest";
 import { seriesOf, valuesOf } from "../../../test-support/metrics.ts";
 import { beginRun, gemm, planned, scrape, sensed, serving, snapshot, startedAt } from "./examples.ts";
@@ -72,7 +72,9 @@ test("verdicts are state sets that start at untested", async () => {
 
 test("every kind of finding has a series, and repeated findings count once", async () => {
   const { state, judge } = beginRun([planned(0)]);
-  expect(valuesOf(await scrape(state), "gpu_finding")).toEqual(findingKinds.map(() => 0));
+  expect(valuesOf(await scrape(state), "gpu_finding")).toEqual(
+    findingKinds.flatMap((kind) => causesByKind[kind]?.map(() => 0) ?? 0),
+  );
   const finding = { kind: "overheat", severity: "fail", cause: "heat", message: "" } as const;
   judge("fail", [finding, finding]);
   const found = seriesOf(await scrape(state), "gpu_finding", { kind: "overheat" });

@@ -2,6 +2,7 @@ import {
   type CardReport,
   type Coverage,
   type Finding,
+  type ReferenceKind,
   type Report,
   type Result,
   type Shortfall,
@@ -83,6 +84,14 @@ function reasons({ findings, untested }: { findings: Finding[]; untested: Shortf
   ];
 }
 
+const referenceNames: Record<ReferenceKind, string> = {
+  peers: "like cards",
+  baseline: "the baseline",
+  history: "earlier runs",
+  unthrottled: "its own unthrottled rate",
+  floor: "the floor for its design",
+};
+
 function coverage({ coverage, untested }: CardReport): string[] {
   const { maxTemperatureCelsius, maxPowerWatts, powerLimitWatts } = coverage;
   const limit = powerLimitWatts === undefined ? "" : ` of ${formatPower(powerLimitWatts)}`;
@@ -96,6 +105,9 @@ function coverage({ coverage, untested }: CardReport): string[] {
   );
   return [
     ...(coverage.loadSeconds > 0 ? [reached.length > 0 ? `${load} Reached ${reached.join(" and ")}.` : load] : []),
+    ...(coverage.references.length > 0
+      ? [`Speed compared with: ${coverage.references.map((kind) => referenceNames[kind]).join(", ")}.`]
+      : []),
     ...notRun(unexplained),
     ...coverage.notes,
   ];

@@ -52,6 +52,7 @@ export const cardReport = (gpu: number, more: Partial<CardReport> = {}): CardRep
     sharedSeconds: 0,
     unprotectedSeconds: 0,
     memoryBytes: work.memoryBytes,
+    references: ["peers", "floor"],
     memoryTestedBytes: 70 * 2 ** 30,
     memoryTotalBytes: 80 * 2 ** 30,
     skipped: [],

@@ -25,17 +25,20 @@ test("a run's report gives each card's figures, reasons and coverage, and the ve
       Workload   By          Sustained  Of peak     Clock  Power  Checks  Errors
       gemm-fp32  cublas  51.70 TFLOP/s      77%  1965 MHz  697 W     412       0
       Loaded for 1:00. Memory tested: 70.0 GiB of 80.0 GiB. Reached 71 C and 699 W of 700 W.
+      Speed compared with: like cards, the floor for its design.
 
     GPU 1  NVIDIA H100 80GB HBM3  FAIL  0000:11:00.0  GPU-1
       wrong-results: 3 checks failed.
       Workload   By          Sustained  Of peak     Clock  Power  Checks  Errors
       gemm-fp32  cublas  51.70 TFLOP/s      77%  1965 MHz  697 W     412       3
       Loaded for 1:00. Memory tested: 70.0 GiB of 80.0 GiB. Reached 71 C and 699 W of 700 W.
+      Speed compared with: like cards, the floor for its design.
       Not run (gemm-bf16): it needs the cuda backend
 
     GPU 2  NVIDIA H100 80GB HBM3  UNTESTED  0000:12:00.0  GPU-2
       untested: It is busy.
         Use --force.
+      Speed compared with: like cards, the floor for its design.
 
     Verdict: FAIL (cards: 1 fail, 1 untested, 1 pass)"
   `);

@@ -35,6 +35,7 @@ describe("a healthy run", () => {
       unprotectedSeconds: 0,
       memoryBytes: 2000,
       memoryTestedBytes: 0,
+      references: [],
       skipped: [],
       sensors: ["nvml"],
       neighboursVisible: true,

@@ -177,7 +177,31 @@ describe.runIf(hasFakeNvml())("fake NVIDIA cards", () => {
     expect(outcomes(await finished(run))).toEqual(["untested stalled", "pass"]);
   });
 
-  test("a lone card's survey goes on as its worker, and WebGPU is asked only when CUDA cannot do a step", async () => {
+  test("pulses begin together on cards that have drifted apart, and memtest says how much it tested", async () => {
+    useFakeCards([{}, {}]);
+    const workerEntry = workerAfter(`
+      const isLate = process.env.CUDA_VISIBLE_DEVICES === "${fakeUuid(1)}";
+      if (isLate) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2000);`);
+    const run = await begin({ work: ["memtest", "pulse"], seconds: 0.5, workerEntry });
+    const report = await finished(run);
+    expect(outcomes(report)).toEqual(["pass", "pass"]);
+    const pulses = run.all("work-started").filter(({ step }) => step === 1);
+    expect(pulses).toMatchObject([{ together: true }, { together: true, seq: (pulses[0]?.seq ?? 0) + 1 }]);
+    const { coverage, results } = report.cards[0] ?? {};
+    expect(coverage?.memoryTestedBytes).toBe(results?.[0]?.memoryBytes);
+    expect(results?.map(({ speed }) => speed)).toEqual([undefined, undefined]);
+  });
+
+  test("a stop does not wait for a long set-up", async () => {
+    useFakeCards([{}]);
+    const run = await begin({ work: ["crossover"] });
+    await run.until("worker-started");
+    run.stop();
+    expect(outcomes(await finished(run))).toEqual(["untested interrupted"]);
+    expect(run.all("work-started")).toEqual([]);
+  });
+
+  test("a lone card's survey goes on as its worker, and WebGPU is not waited for", async () => {
     useFakeCards([{}], { cublas: false });
     const run = await begin({ work: ["memory-global:copy", "gemm-fp8"] });
     const report = await finished(run);

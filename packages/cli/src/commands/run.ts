@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { SensorSnapshot, StreamEvent } from "@burnwatch/contract";
 import { type Run, startRun } from "@burnwatch/runner";
 import { readHostInventory } from "@burnwatch/sensors";
+import { readBaseline } from "../baseline-file.ts";
 import { chooseCards, findCards } from "../cards.ts";
 import { exitStatus } from "../exit-status.ts";
 import { interrupted } from "../interruption.ts";
@@ -20,6 +21,7 @@ export async function run(
 ): Promise<number> {
   const { settings } = configuration;
   const plan = planFor(mode, configuration);
+  const baseline = await readBaseline(configuration);
   const runDirectory = settings.out ?? newRunDirectory();
   let listener: (snapshot: SensorSnapshot) => void = () => {};
   let latest: SensorSnapshot | undefined;
@@ -49,6 +51,9 @@ export async function run(
       version,
       runDirectory,
       cacheDirectory: join(stateDirectory(), "tuning"),
+      historyDirectory: settings.history ? join(stateDirectory(), "history") : undefined,
+      baseline,
+      thresholds: settings.threshold,
       force: settings.force ?? false,
       maxTemperatureCelsius: settings["max-temp"],
       firstSnapshot: latest ?? found.snapshot,

@@ -40,6 +40,8 @@ export async function readConfigFile(path: string): Promise<GivenSettings> {
 
 const textOf = (node: unknown) => (isScalar(node) ? String(node.value ?? "") : undefined);
 
+const pairText = ({ key, value }: { key: unknown; value: unknown }) => `${textOf(key)}=${textOf(value) ?? ""}`;
+
 function settingNamed(key: string, place: string): SettingName {
   const name = settingNames.find((each) => each === key);
   if (name) return name;
@@ -49,7 +51,10 @@ function settingNamed(key: string, place: string): SettingName {
 
 function valueText(name: SettingName, value: unknown, origin: string): string {
   const takesList = definitionOf(name).value === "LIST";
-  const texts = takesList && isSeq(value) ? value.items.map(textOf) : [textOf(value)];
+  const items = takesList && isSeq(value) ? value.items : [value];
+  const texts = items.flatMap((item) =>
+    name === "threshold" && isMap(item) ? item.items.map(pairText) : textOf(item),
+  );
   if (texts.includes(undefined)) throw new UsageError(`${origin} takes ${takesList ? "a plain list" : "one value"}.`);
   return texts.join(",");
 }

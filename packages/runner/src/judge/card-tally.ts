@@ -1,15 +1,16 @@
 import {
   type Card,
   type CardReadings,
+  conditionsOf,
   type EventOf,
   type RecordedEvent,
   readingsOf,
   sensorsOf,
-  type Thresholds,
   temperatureOf,
   workName,
 } from "@burnwatch/contract";
 import { safetyMargin } from "../safety.ts";
+import type { Moment } from "./moment.ts";
 import { Neighbours } from "./neighbours.ts";
 import { ResultTally } from "./result-tally.ts";
 import { highest } from "./series.ts";
@@ -39,18 +40,19 @@ export class CardTally {
   maxTemperatureCelsius: number | undefined;
   maxPowerWatts: number | undefined;
   powerLimitWatts: number | undefined;
-  #sensed: { t: number; readings: CardReadings } | undefined;
+  nvlinks: CardReadings["nvlinks"];
+  #sensed = { t: 0, readings: {} as CardReadings, onBattery: false };
 
   constructor(
     readonly card: Card,
-    private readonly thresholds: Thresholds,
+    private readonly header: EventOf<"header">,
     ownPids: ReadonlySet<number>,
   ) {
     this.neighbours = new Neighbours(card, ownPids);
   }
 
-  /** Takes this card's events and those of the whole run. */
-  add(event: RecordedEvent): void {
+  /** Takes this card's events and those of the whole run. Gives the moment of a sample that counts as load. */
+  add(event: RecordedEvent): Moment | undefined {
     switch (event.type) {
       case "sensors":
         this.#addSensors(event);
@@ -63,34 +65,47 @@ export class CardTally {
         this.skipped.set(event.step, event);
         break;
       case "work-started":
-        this.started = event;
-        this.firstLoadAt ??= event.t;
-        this.neighbours.workStarted(event);
-        if (event.together === false) this.outOfStep.add(workName(event.work));
-        if (!this.results.has(event.step)) this.results.set(event.step, new ResultTally(event.work));
+        this.#startWork(event);
         break;
       case "sample":
-        this.#addSample(event);
-        break;
+        return this.#addSample(event);
       case "work-ended":
-        this.neighbours.workEnded();
-        if (event.covered && this.started?.work.workload === "memtest") {
-          this.memoryTestedBytes = Math.max(this.memoryTestedBytes, this.started.work.memoryBytes);
-        }
-        if (this.started) this.results.get(this.started.step)?.endRound(event.completed);
-        if (event.completed && this.started && !this.completed.get(this.started.step)?.covered) {
-          this.completed.set(this.started.step, { covered: event.covered });
-        }
+        this.#endWork(event);
         break;
       case "card-stopped":
         this.stopped ??= event;
         break;
     }
+    return undefined;
+  }
+
+  #startWork(event: EventOf<"work-started">): void {
+    const { step, work } = event;
+    this.started = event;
+    this.firstLoadAt ??= event.t;
+    this.neighbours.workStarted(event);
+    if (event.together === false) this.outOfStep.add(workName(work));
+    if (this.results.has(step)) return;
+    // A CPU shares its time with the whole host, and a slice its power with the whole board.
+    const hasOwnPace = this.card.kind === "gpu" && !this.card.board;
+    const comparable = hasOwnPace && event.comparable === true && !this.header.plan.steps[step]?.unchecked;
+    this.results.set(step, new ResultTally(work, comparable, this.header.thresholds));
+  }
+
+  #endWork({ completed, covered }: EventOf<"work-ended">): void {
+    this.neighbours.workEnded();
+    if (!this.started) return;
+    const { step, work } = this.started;
+    if (covered && work.workload === "memtest")
+      this.memoryTestedBytes = Math.max(this.memoryTestedBytes, work.memoryBytes);
+    this.results.get(step)?.endRound(completed);
+    if (completed && !this.completed.get(step)?.covered) this.completed.set(step, { covered });
   }
 
   #addSensors(event: EventOf<"sensors">): void {
     const readings = readingsOf(this.card, event);
-    this.#sensed = { t: event.t, readings };
+    this.#sensed = { t: event.t, readings, onBattery: event.host.onBattery ?? false };
+    this.nvlinks = readings.nvlinks ?? this.nvlinks;
     this.neighbours.sensed(event);
     this.memoryTotalBytes ??= readings.memoryBytes?.total;
     for (const source of sensorsOf(this.card, event)?.sources ?? []) this.sources.add(source);
@@ -100,18 +115,25 @@ export class CardTally {
     this.powerLimitWatts = readings.powerLimitWatts ?? this.powerLimitWatts;
   }
 
-  #addSample(sample: EventOf<"sample">): void {
-    const result = this.started && this.results.get(this.started.step);
+  #addSample(sample: EventOf<"sample">): Moment | undefined {
+    const { started } = this;
+    const { thresholds } = this.header;
+    const result = started && this.results.get(started.step);
     result?.addChecks(sample);
-    const stoodStill = sample.wallSeconds - sample.seconds > this.thresholds.pauseSeconds;
-    if (!result || stoodStill) return;
+    const stoodStill = !sample.merged && sample.wallSeconds - sample.seconds > thresholds.pauseSeconds;
+    if (!started || !result || stoodStill) return undefined;
 
-    const fresh = this.#sensed && sample.t - this.#sensed.t <= this.thresholds.staleSeconds ? this.#sensed : undefined;
-    const readings = fresh?.readings ?? {};
+    const isFresh = sample.merged || sample.t - this.#sensed.t <= thresholds.staleSeconds;
+    const readings = isFresh ? this.#sensed.readings : {};
+    const conditions = sample.conditions ?? conditionsOf(readings);
     const shared = this.neighbours.presentAt(sample.t);
-    result.addSpeed(sample, readings, shared);
+    const moment = { sample, started, conditions, readings, shared, onBattery: this.#sensed.onBattery };
+    result.addSpeed(moment);
     this.loadSeconds += sample.wallSeconds;
     if (shared) this.sharedSeconds += sample.wallSeconds;
-    if (!safetyMargin(readings, this.thresholds)) this.unprotectedSeconds += sample.wallSeconds;
+    if (!safetyMargin(readings, thresholds)) this.unprotectedSeconds += sample.wallSeconds;
+    this.maxTemperatureCelsius = highest(this.maxTemperatureCelsius, sample.highest?.temperatureCelsius);
+    this.maxPowerWatts = highest(this.maxPowerWatts, sample.highest?.powerWatts);
+    return moment;
   }
 }

@@ -1,12 +1,15 @@
-import type { Coverage, Plan } from "@burnwatch/contract";
+import type { Coverage, EventOf } from "@burnwatch/contract";
 import { asSentence, inSeconds } from "../wording.ts";
 import type { CardTally } from "./card-tally.ts";
 import { settlingSeconds } from "./neighbours.ts";
+import type { Comparison } from "./speed/compare.ts";
+import { referencesUsed, speedNotes } from "./speed/notes.ts";
 
 const notes = [kindNote, protectionNote, neighboursNote, deadWorkerNote, outOfStepNote];
 
 /** What a card's verdict rests on. */
-export function coverageOf(tally: CardTally, plan: Plan): Coverage {
+export function coverageOf(tally: CardTally, comparisons: Comparison[], header: EventOf<"header">): Coverage {
+  const { plan } = header;
   return {
     loadSeconds: tally.loadSeconds,
     sharedSeconds: tally.sharedSeconds,
@@ -18,19 +21,20 @@ export function coverageOf(tally: CardTally, plan: Plan): Coverage {
       const skip = tally.skipped.get(index);
       return skip ? [{ workload, variant, problem, message: skip.message }] : [];
     }),
+    references: referencesUsed(comparisons),
     sensors: [...tally.sources],
     neighboursVisible: tally.neighbours.visible,
     maxTemperatureCelsius: tally.maxTemperatureCelsius,
     maxPowerWatts: tally.maxPowerWatts,
     powerLimitWatts: tally.powerLimitWatts,
-    notes: notes.flatMap((note) => note(tally) ?? []),
+    notes: [...notes.flatMap((note) => note(tally) ?? []), ...(tally.stopped ? speedNotes(comparisons, header) : [])],
   };
 }
 
 function kindNote({ card }: CardTally): string | undefined {
   if (card.kind === "software") return "A software adapter: the CPU did this work, not a GPU.";
   return card.board
-    ? "A MIG slice: the rest of its board was not tested, and the readings are the board's."
+    ? "A MIG slice: the rest of its board was not tested, the readings are the board's, and speed is not judged."
     : undefined;
 }
 

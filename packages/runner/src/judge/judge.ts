@@ -6,6 +6,7 @@ import {
   noGpuMessage,
   type RecordedEvent,
   type Report,
+  type Result,
   type Shortfall,
   type Verdict,
   verdicts,
@@ -15,7 +16,8 @@ import { CardTally } from "./card-tally.ts";
 import { coverageOf } from "./coverage.ts";
 import { rules } from "./rules/index.ts";
 import { missingCards } from "./rules/lost.ts";
-import type { CardRule } from "./rules/rule.ts";
+import type { CardRule, Evidence } from "./rules/rule.ts";
+import { type Comparison, compareSpeeds } from "./speed/compare.ts";
 import { cardShortfalls, setupShortfalls } from "./untested.ts";
 
 interface JudgedCard {
@@ -28,7 +30,10 @@ const worst = (candidates: Verdict[]): Verdict => verdicts.findLast((each) => ca
 const verdictOf = (findings: Finding[], shortfalls: Shortfall[]): Verdict =>
   worst([...findings.map(({ severity }) => severity), shortfalls.length > 0 ? "untested" : "pass"]);
 
-const findingsOf = (card: JudgedCard): Finding[] => card.rules.flatMap((rule) => rule.finding() ?? []);
+const withReferences = ({ result, references }: Comparison): Result =>
+  references.size === 0
+    ? result
+    : { ...result, references: Object.fromEntries([...references].map(([kind, { sustained }]) => [kind, sustained])) };
 
 /** Folds a run's events into its report. It reads no clock and no file, so a replay gives what the live run gave. */
 export class Judge {
@@ -42,39 +47,43 @@ export class Judge {
   constructor(private readonly header: EventOf<"header">) {
     this.#last = header;
     this.#cards = header.plan.cards.map((card) => {
-      const tally = new CardTally(card, header.thresholds, this.#ownPids);
+      const tally = new CardTally(card, header, this.#ownPids);
       return { tally, rules: rules.map((rule) => rule(tally, header.thresholds)) };
     });
   }
 
   add(event: RecordedEvent): void {
-    if (event.seq !== this.#last.seq + 1) this.#damaged = true;
+    if (event.seq !== this.#last.seq + (event.merged ?? 1)) this.#damaged = true;
     this.#last = event;
     if (event.type === "inventory") this.#host = event.host;
     if (event.type === "worker-started") this.#ownPids.add(event.pid);
     if (event.type === "pause") this.#pausedSeconds += event.seconds;
     for (const { tally, rules } of this.#cards) {
       if ("uuid" in event && event.uuid !== tally.card.uuid) continue;
-      tally.add(event);
-      for (const rule of rules) rule.observe?.(event);
+      const moment = tally.add(event);
+      for (const rule of rules) {
+        rule.observe?.(event);
+        if (moment) rule.loaded?.(moment);
+      }
     }
   }
 
-  /** A cheap way to notice that the report has news. */
-  get findingCount(): number {
-    return this.#cards.flatMap(findingsOf).length;
-  }
-
   report(): Report {
-    const { version, startedAt, plan } = this.header;
+    const { version, startedAt, plan, simulated } = this.header;
     const findings = missingCards(this.header);
     const untested = this.#runShortfalls();
-    const cards = this.#cards.map((card) => this.#cardReport(card, untested));
+    const tallies = this.#cards.map(({ tally }) => tally);
+    const speeds = compareSpeeds(tallies, this.header);
+    const cards = this.#cards.map((card) => {
+      const peers = tallies.filter((other) => other !== card.tally && other.card.model === card.tally.card.model);
+      return this.#cardReport(card, { comparisons: speeds.get(card.tally) ?? [], peers }, untested);
+    });
     return {
       format: 1,
       verdict: worst([verdictOf(findings, untested), ...cards.map(({ verdict }) => verdict)]),
       version,
       mode: plan.mode,
+      simulated,
       startedAt,
       seconds: this.#last.t,
       host: this.#host,
@@ -85,18 +94,19 @@ export class Judge {
     };
   }
 
-  #cardReport(card: JudgedCard, runShortfalls: Shortfall[]): CardReport {
-    const { tally } = card;
-    const { plan, processSeconds } = this.header;
-    const findings = findingsOf(card);
+  #cardReport({ tally, rules }: JudgedCard, evidence: Evidence, runShortfalls: Shortfall[]): CardReport {
+    const { processSeconds } = this.header;
+    const findings = rules.flatMap((rule) => rule.finding(evidence) ?? []);
+    const coverage = coverageOf(tally, evidence.comparisons, this.header);
+    coverage.notes.push(...rules.flatMap((rule) => rule.note?.() ?? []));
     const untested = cardShortfalls(tally, this.header);
     return {
       ...tally.card,
       verdict: verdictOf(findings, [...runShortfalls, ...untested]),
       findings,
       untested,
-      results: [...tally.results.values()].map((result) => result.result(plan)),
-      coverage: coverageOf(tally, plan),
+      results: evidence.comparisons.map(withReferences),
+      coverage,
       startupSeconds: tally.firstLoadAt === undefined ? undefined : processSeconds + tally.firstLoadAt,
     };
   }
@@ -117,7 +127,8 @@ export class Judge {
 
   #notes(): string[] {
     const { cards } = this.header.plan;
-    const notes: string[] = [];
+    const notes = [...(this.header.notes ?? [])];
+    if (this.header.simulated) notes.push("These cards are simulated. This run tests no hardware.");
     if (cards.length > 0 && cards.every(({ kind }) => kind !== "gpu")) {
       notes.push("This run loads the CPU. It does not test any GPU.");
     }

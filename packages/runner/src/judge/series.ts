@@ -1,24 +1,35 @@
+import { quantile } from "@burnwatch/contract";
+
 const capacity = 2048;
 
-/** The median of a series of any length in fixed memory: once full, it keeps every second value, then every fourth. */
+/** The quantiles of a series of any length in fixed memory: once full, it keeps every second value, then every fourth. */
 export class RunningMedian {
   #kept: number[] = [];
+  #sorted: Float64Array | undefined;
   #stride = 1;
-  #seen = 0;
+  #untilNext = 0;
 
-  add(value: number): void {
-    if (this.#seen++ % this.#stride !== 0) return;
-    this.#kept.push(value);
-    if (this.#kept.length < capacity) return;
-    this.#kept = this.#kept.filter((_, index) => index % 2 === 0);
-    this.#stride *= 2;
+  /** A value that stands for several counts as often. */
+  add(value: number | undefined, times = 1): void {
+    if (value === undefined) return;
+    for (; this.#untilNext < times; this.#untilNext += this.#stride) this.#keep(value);
+    this.#untilNext -= times;
   }
 
   get value(): number | undefined {
-    const sorted = Float64Array.from(this.#kept).sort();
-    const below = sorted[(sorted.length - 1) >> 1];
-    const above = sorted[sorted.length >> 1];
-    return below === undefined || above === undefined ? undefined : (below + above) / 2;
+    return this.quantile(0.5);
+  }
+
+  quantile(share: number): number | undefined {
+    this.#sorted ??= Float64Array.from(this.#kept).sort();
+    return quantile(this.#sorted, share);
+  }
+
+  #keep(value: number): void {
+    this.#sorted = undefined;
+    if (this.#kept.push(value) < capacity) return;
+    this.#kept = this.#kept.filter((_, index) => index % 2 === 0);
+    this.#stride *= 2;
   }
 }
 
@@ -42,3 +53,24 @@ export const ratio = (numerator: number | undefined, denominator: number | undef
 
 export const highest = (first: number | undefined, second: number | undefined): number | undefined =>
   first === undefined || second === undefined ? (first ?? second) : Math.max(first, second);
+
+export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+
+/** A driver's counter that began before the run, and that a reset may put back to 0. */
+export class Counter {
+  first: number | undefined;
+  rise = 0;
+  #last: number | undefined;
+
+  read(value: number | undefined): void {
+    if (value === undefined) return;
+    this.first ??= value;
+    this.rise += Math.max(0, value - (this.#last ?? value));
+    this.#last = value;
+  }
+
+  /** What it rises by until the next reading does not count. */
+  suspend(): void {
+    this.#last = undefined;
+  }
+}

@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import { type Step, workRequestSchema } from "@burnwatch/contract";
-import { type Adapter, workerEnvironment } from "@burnwatch/kernels";
+import { type Adapter, checkRequest, workerEnvironment } from "@burnwatch/kernels";
 import { within } from "../deadline.ts";
 import type { FoundCard } from "../discovery/found-card.ts";
 import type { Command, Progress } from "../worker/protocol.ts";
@@ -16,6 +16,9 @@ interface ProcessContext extends WorkerContext {
   workerEntry: string;
   cacheDirectory: string;
 }
+
+const runsOnWebgpu = ({ workload, variant, implementation = "wgsl" }: Step): boolean =>
+  implementation === "wgsl" && checkRequest({ workload, variant }).implementations.includes("wgsl");
 
 /** One card's worker process, under watch. */
 export class CardWorker implements Worker {
@@ -53,7 +56,7 @@ export class CardWorker implements Worker {
     const { cacheDirectory } = this.context;
     const card = { adapters: this.#adapters, hardware: this.found.hardware, cacheDirectory };
     const outcome = await this.#ask({ type: "prepare", card, request, seed: randomInt(1, 2 ** 31) }, step, "set-up");
-    if (this.#stopped || !(await this.#findsAnotherWay(outcome))) return outcome;
+    if (this.#stopped || !(await this.#findsAnotherWay(step, outcome))) return outcome;
     await this.#process?.kill();
     this.#process = undefined;
     return this.prepare(step);
@@ -89,14 +92,14 @@ export class CardWorker implements Worker {
   }
 
   /** Whether a new process might set up what this one could not. */
-  async #findsAnotherWay(outcome: Outcome): Promise<boolean> {
+  async #findsAnotherWay(step: Step, outcome: Outcome): Promise<boolean> {
     if (outcome?.type === "died") {
       if (this.#fastWebgpuDeath || !this.#adapters.some(({ backend }) => backend === "webgpu")) return false;
       this.#fastWebgpuDeath = outcome.account;
       return true;
     }
     const refused = outcome?.type === "failed" && (outcome.reason === "unsupported" || outcome.reason === "set-up");
-    const finding = refused ? this.#findMoreAdapters?.() : undefined;
+    const finding = refused && runsOnWebgpu(step) ? this.#findMoreAdapters?.() : undefined;
     if (!finding) return false;
     this.#findMoreAdapters = undefined;
     const more = await this.#unlessAbandoned(finding);

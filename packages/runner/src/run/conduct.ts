@@ -1,18 +1,15 @@
-import type { Card, EventOf, HostInventory, Report, SensorSnapshot, StreamEvent } from "@burnwatch/contract";
+import type { Card, EventOf, HostInventory, Report, SensorSnapshot } from "@burnwatch/contract";
 import { within } from "../deadline.ts";
 import { CardRun } from "./card-run.ts";
-import type { Clock } from "./clock.ts";
-import { EventStream, type Journal, type NewEvent } from "./event-stream.ts";
+import { EventStream, type NewEvent, type StreamOptions } from "./event-stream.ts";
 import { StartLine } from "./start-line.ts";
 import type { Worker, WorkerContext } from "./worker.ts";
 
 /** A very short run waits this long for the host's inventory. */
 const inventorySeconds = 0.3;
 
-export interface Staging {
+export interface Staging extends StreamOptions {
   header: Omit<EventOf<"header">, "type" | "format" | "seq" | "t">;
-  clock: Clock;
-  journal: Journal;
   force: boolean;
   workerFor(card: Card, context: WorkerContext): Worker;
   firstSnapshot: SensorSnapshot;
@@ -20,7 +17,6 @@ export interface Staging {
   host: HostInventory;
   /** Called at the first load, since it would slow the start. */
   readInventory?(): Promise<HostInventory>;
-  onEvent(event: StreamEvent): void;
 }
 
 export interface Run {
@@ -35,17 +31,20 @@ export interface ConductedRun extends Run {
   /** Call this several times a second. */
   tick(): void;
   paused(seconds: number): void;
+  /** Every card has stopped. */
+  readonly ended: boolean;
 }
 
 /** Takes all cards through the plan at once, whether they and the time are real or simulated. */
 export function conduct(staging: Staging): ConductedRun {
   const { header, clock, force } = staging;
   const { plan, thresholds } = header;
-  const stream = new EventStream({ type: "header", format: 1, ...header }, clock, staging.journal, staging.onEvent);
+  const stream = new EventStream({ type: "header", format: 1, ...header }, staging);
   const uuids = plan.cards.map(({ uuid }) => uuid);
   const startLine = new StartLine(uuids, thresholds.inStepSeconds);
   const context = { plan, thresholds, clock, force, startLine, emit, workerFor: staging.workerFor };
   const cardRuns = plan.cards.map((card) => new CardRun(card, context));
+  let ended = false;
   let inventory: Promise<void> | undefined;
 
   function emit(event: NewEvent): void {
@@ -76,15 +75,28 @@ export function conduct(staging: Staging): ConductedRun {
   }
 
   async function finish(): Promise<Report> {
-    const reasons = await Promise.all(cardRuns.map((cardRun) => cardRun.run())).catch((error: unknown) => {
-      stop();
-      throw error;
-    });
+    const reasons = await Promise.all(cardRuns.map((cardRun) => cardRun.run()))
+      .catch((error: unknown) => {
+        stop();
+        throw error;
+      })
+      .finally(() => {
+        ended = true;
+      });
     if (inventory) await within(inventorySeconds, inventory);
     return stream.end(reasons.includes("interrupted") ? "interrupted" : "completed");
   }
 
   emit({ type: "inventory", host: staging.host });
   sensed(staging.firstSnapshot);
-  return { sensed, stop, tick, paused: (seconds) => emit({ type: "pause", seconds }), report: finish() };
+  return {
+    sensed,
+    stop,
+    tick,
+    paused: (seconds) => emit({ type: "pause", seconds }),
+    report: finish(),
+    get ended() {
+      return ended;
+    },
+  };
 }

@@ -1,8 +1,7 @@
 import type { EventOf, RecordedEvent, Report, StreamEvent } from "@burnwatch/contract";
 import { Judge } from "../judge/judge.ts";
+import { Summarizer } from "../recording/summarizer.ts";
 import type { Clock } from "./clock.ts";
-
-const judgementSeconds = 1;
 
 type Unstamped<Event> = Event extends unknown ? Omit<Event, "seq" | "t"> : never;
 /** An event before it has its place in the stream. */
@@ -10,58 +9,71 @@ export type NewEvent = Unstamped<RecordedEvent>;
 
 /** Where a run's events and report are kept. */
 export interface Journal {
-  record(event: RecordedEvent): void;
+  /** Takes each event as it happens, and what the summary of the run has gained by it. */
+  record(event: RecordedEvent, summarized: RecordedEvent[]): void;
   /** Adds what has gone wrong with the keeping. */
   withNotes(report: Report): Report;
   close(report: Report): Promise<Report>;
 }
 
-/** Puts a run's events in order, and hands each to the recording, the judge and the listener. */
+export interface StreamOptions {
+  clock: Clock;
+  journal: Journal;
+  /** How often the report so far is published. */
+  judgementSeconds: number;
+  onEvent(event: StreamEvent): void;
+}
+
+/** Puts a run's events in order, and hands each to the journal, the judge and the listener. */
 export class EventStream {
   readonly #judge: Judge;
+  readonly #summarizer: Summarizer;
   #seq = 0;
   #ended = false;
-  #judged = { t: 0, findingCount: 0 };
+  #judgedAt = 0;
 
   constructor(
     header: Unstamped<EventOf<"header">>,
-    private readonly clock: Clock,
-    private readonly files: Journal,
-    private readonly listener: (event: StreamEvent) => void,
+    private readonly options: StreamOptions,
   ) {
     const stamped = { ...header, seq: 0, t: 0 };
     this.#judge = new Judge(stamped);
-    files.record(stamped);
-    listener(stamped);
+    this.#summarizer = new Summarizer(stamped);
+    options.journal.record(stamped, [stamped]);
+    options.onEvent(stamped);
     this.#publishJudgement();
   }
 
   emit(event: NewEvent): void {
     if (this.#ended) return;
     this.#ended = event.type === "end";
-    const stamped = { ...event, seq: ++this.#seq, t: Math.round(this.clock.t * 1000) / 1000 };
-    this.files.record(stamped);
-    this.#judge.add(stamped);
-    this.listener(stamped);
-    if (this.#judge.findingCount !== this.#judged.findingCount) this.#publishJudgement();
+    const { clock, journal, onEvent } = this.options;
+    const stamped = { ...event, seq: ++this.#seq, t: Math.round(clock.t * 1000) / 1000 };
+    const summarized = this.#summarizer.add(stamped);
+    journal.record(stamped, summarized);
+    for (const each of summarized) this.#judge.add(each);
+    onEvent(stamped);
+    if (event.type === "mismatch" || event.type === "card-stopped") this.#publishJudgement();
   }
 
   /** Call this several times a second. */
   tick(): void {
-    if (!this.#ended && this.clock.t - this.#judged.t >= judgementSeconds) this.#publishJudgement();
+    const { clock, judgementSeconds } = this.options;
+    if (!this.#ended && clock.t - this.#judgedAt >= judgementSeconds) this.#publishJudgement();
   }
 
   /** Ends the stream and saves the report. */
   async end(reason: EventOf<"end">["reason"]): Promise<Report> {
+    const { clock, journal, onEvent } = this.options;
     this.emit({ type: "end", reason });
-    const report = await this.files.close(this.#judge.report());
-    this.listener({ type: "judgement", t: this.clock.t, final: true, report });
+    const report = await journal.close(this.#judge.report());
+    onEvent({ type: "judgement", t: clock.t, final: true, report });
     return report;
   }
 
   #publishJudgement(): void {
-    const { t } = this.clock;
-    this.#judged = { t, findingCount: this.#judge.findingCount };
-    this.listener({ type: "judgement", t, final: false, report: this.files.withNotes(this.#judge.report()) });
+    const { clock, journal, onEvent } = this.options;
+    this.#judgedAt = clock.t;
+    onEvent({ type: "judgement", t: clock.t, final: false, report: journal.withNotes(this.#judge.report()) });
   }
 }

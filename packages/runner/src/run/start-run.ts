@@ -2,19 +2,25 @@ import { hostname } from "node:os";
 import {
   defaultThresholds,
   type HostInventory,
+  type Measurement,
+  messageOf,
   type Plan,
+  type Report,
   type SensorSnapshot,
   type SetupProblem,
   type StreamEvent,
   type Thresholds,
 } from "@burnwatch/contract";
+import { within } from "../deadline.ts";
 import type { FoundCard } from "../discovery/found-card.ts";
+import { readHistory, saveHistory } from "../history.ts";
+import { RunFiles } from "../recording/run-files.ts";
 import { CardWorker } from "./card-worker.ts";
 import { RunClock } from "./clock.ts";
 import { conduct, type Run } from "./conduct.ts";
-import { RunFiles } from "./run-files.ts";
 
 const tickSeconds = 0.1;
+const historySeconds = 1;
 
 export interface RunOptions {
   plan: Plan;
@@ -25,6 +31,9 @@ export interface RunOptions {
   version: string;
   runDirectory: string;
   cacheDirectory: string;
+  /** Where the cards' earlier runs are kept, and this one will be. */
+  historyDirectory?: string;
+  baseline?: Measurement[];
   /** Loads a card even while another process computes on it. */
   force: boolean;
   maxTemperatureCelsius?: number;
@@ -38,18 +47,29 @@ export interface RunOptions {
 
 /** Loads all cards at once. Throws `UsageError` if the run's directory cannot be used. */
 export function startRun(options: RunOptions): Run {
-  const { plan, version, problems, maxTemperatureCelsius, cards, discovered = [] } = options;
+  const {
+    plan,
+    version,
+    problems,
+    maxTemperatureCelsius,
+    cards,
+    discovered = [],
+    baseline,
+    historyDirectory,
+  } = options;
   const thresholds = { ...defaultThresholds, maxTemperatureCelsius, ...options.thresholds };
   const journal = new RunFiles(options.runDirectory);
   const clock = new RunClock(thresholds.pauseSeconds, (seconds) => run.paused(seconds));
   const start = { startedAt: new Date().toISOString(), processSeconds: clock.origin, gpusFound: countGpus(options) };
   for (const unused of discovered.filter((found) => !cards.includes(found))) void unused.surveyor?.kill();
+  const { history, notes } = historyDirectory ? readHistory(historyDirectory, plan.cards) : {};
 
   const run = conduct({
     ...options,
-    header: { version, ...start, plan, thresholds, problems },
+    header: { version, ...start, plan, thresholds, problems, references: { baseline, history }, notes },
     clock,
     journal,
+    judgementSeconds: 1,
     host: { hostname: hostname() },
     workerFor(card, context) {
       const found = cards.find((each) => each.card.uuid === card.uuid) ?? { card, adapters: [] };
@@ -57,7 +77,18 @@ export function startRun(options: RunOptions): Run {
     },
   });
   const ticker = setInterval(run.tick, tickSeconds * 1000);
-  return { sensed: run.sensed, stop: run.stop, report: run.report.finally(() => clearInterval(ticker)) };
+  const report = run.report.finally(() => clearInterval(ticker)).then((final) => remembered(final, historyDirectory));
+  return { sensed: run.sensed, stop: run.stop, report };
+}
+
+/** Gives the report once it is in the cards' history, or with a note if it cannot be. */
+async function remembered(report: Report, directory: string | undefined): Promise<Report> {
+  try {
+    if (directory) await within(historySeconds, saveHistory(directory, report));
+    return report;
+  } catch (error) {
+    return { ...report, notes: [...report.notes, `The cards' history was not saved: ${messageOf(error)}.`] };
+  }
 }
 
 /** Counts boards, whoever sees them, unless the driver says that they are gone. */

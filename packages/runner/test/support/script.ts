@@ -103,7 +103,7 @@ export class Script {
     return this.each((uuid, index) => ({ type: "worker-started", uuid, pid: 100 + index }));
   }
 
-  begin(step: number, more: Partial<Work> = {}): this {
+  begin(step: number, more: Partial<Work> = {}, comparable = false): this {
     const work: Work = {
       workload: this.plan.steps[step]?.workload ?? "",
       variant: "",
@@ -116,7 +116,7 @@ export class Script {
       peakPerClock: 125e-9,
       ...more,
     };
-    return this.each((uuid) => ({ type: "work-started", uuid, step, work, elapsedSeconds: this.t }));
+    return this.each((uuid) => ({ type: "work-started", uuid, step, work, elapsedSeconds: this.t, comparable }));
   }
 
   /** Four samples a second, each after a snapshot unless `readings` is null. The card works for 80% of the time. */

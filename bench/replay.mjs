@@ -1,0 +1,39 @@
+// Times `burnwatch report` on a simulated day of eight H100, and exits with 1 if a target is missed. Needs a build.
+// Usage: node bench/replay.mjs [DURATION]
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { root } from "../scripts/project.mjs";
+
+const duration = process.argv[2] ?? "24h";
+const targets = { seconds: 30, megabytes: 300 };
+const directory = mkdtempSync(join(tmpdir(), "burnwatch-replay-"));
+const tellMemory = 'process.on("exit", () => console.error("maxRSS " + process.resourceUsage().maxRSS))';
+
+function burnwatch(...args) {
+  const node = ["--import", `data:text/javascript,${encodeURIComponent(tellMemory)}`, join(root, "dist/burnwatch.js")];
+  const start = performance.now();
+  const { status, stdout, stderr } = spawnSync(process.execPath, [...node, ...args, "--json"], { encoding: "utf8" });
+  if (status !== 0) throw new Error(`burnwatch ${args[0]} gave status ${status}: ${stderr}`);
+  const kilobytes = Number(/maxRSS (\d+)/.exec(stderr)[1]);
+  return { stdout, seconds: (performance.now() - start) / 1000, megabytes: (kilobytes * 1024) / 1e6 };
+}
+
+const cost = ({ seconds, megabytes }) => `${seconds.toFixed(1)} s, ${megabytes.toFixed(0)} MB of memory`;
+
+try {
+  const flags = ["--instant", "--seed", "1", "--duration", duration, "--out", directory, "--listen", "127.0.0.1:0"];
+  const live = burnwatch("demo", "healthy", ...flags);
+  console.log(`Simulating ${duration}: ${cost(live)}`);
+  const replay = burnwatch("report", directory);
+  const isSame = isDeepStrictEqual(JSON.parse(replay.stdout), JSON.parse(live.stdout));
+  console.log(`Replaying: ${cost(replay)}, ${isSame ? "the same report" : "ANOTHER REPORT"}`);
+  for (const name of readdirSync(directory)) {
+    console.log(`${name}: ${(statSync(join(directory, name)).size / 1e6).toFixed(1)} MB`);
+  }
+  if (!isSame || replay.seconds > targets.seconds || replay.megabytes > targets.megabytes) process.exitCode = 1;
+} finally {
+  rmSync(directory, { recursive: true, force: true });
+}

@@ -1,0 +1,47 @@
+import { randomInt } from "node:crypto";
+import { type StreamEvent, UsageError } from "@burnwatch/contract";
+import { makePlan, startDemo } from "@burnwatch/runner";
+import { readBaseline } from "../baseline-file.ts";
+import { interrupted } from "../interruption.ts";
+import { tell } from "../output.ts";
+import { newRunDirectory, version } from "../places.ts";
+import { RunDisplay } from "../run-display.ts";
+import { serveRunMetrics } from "../run-metrics.ts";
+import type { Configuration } from "../settings/resolve.ts";
+
+/** Long enough for all that befalls the fleet. */
+const instantFleetSeconds = 360;
+
+/** `run` on simulated cards. */
+export async function demo(configuration: Configuration, interruption: AbortSignal): Promise<number> {
+  const { settings } = configuration;
+  const { scenario, instant = false, seed = randomInt(1_000_000) } = settings;
+  const fleetSeconds = instant ? instantFleetSeconds : null;
+  const { duration: durationSeconds = scenario === "fleet" ? fleetSeconds : undefined } = settings;
+  if (instant && durationSeconds === null)
+    throw new UsageError("--instant needs a run that ends, not --duration forever.");
+  const baseline = await readBaseline(configuration);
+  const metrics = await serveRunMetrics(configuration);
+  const display = new RunDisplay(settings);
+  const runDirectory = settings.out ?? newRunDirectory("demos");
+
+  const running = startDemo({
+    scenario,
+    seed,
+    instant,
+    plan: makePlan({ mode: "burn", cards: [], durationSeconds }),
+    version,
+    runDirectory,
+    thresholds: settings.threshold,
+    baseline,
+    onEvent(event: StreamEvent) {
+      if (event.type === "header") tell(`Simulating ${scenario} with --seed ${seed}. ${metrics.notice}`);
+      metrics.state.apply(event);
+      if (!instant) display.onEvent(event);
+    },
+  });
+  void interrupted(interruption).then(running.stop);
+  const status = await display.finish(await running.report, runDirectory);
+  await metrics.linger(interruption);
+  return status;
+}

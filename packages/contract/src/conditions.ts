@@ -1,0 +1,37 @@
+import { z } from "zod";
+import { temperatureOf } from "./card-sensors.ts";
+import type { CardReadings } from "./readings.ts";
+
+/** A card that draws this share of its limit is at its cap, whether or not the flickering bit says so. */
+const atCapRatio = 0.95;
+
+/** What a card's speed depends on at one moment. */
+export const conditionsSchema = z
+  .object({
+    clockHertz: z.number(),
+    memoryClockHertz: z.number(),
+    temperatureCelsius: z.number(),
+    powerWatts: z.number(),
+    /** The gravest thing that holds the clock back. Absent where the sensors cannot tell. */
+    throttle: z.enum(["heat", "brake", "power-cap", "none"]),
+  })
+  .partial();
+export type Conditions = z.infer<typeof conditionsSchema>;
+
+export const conditionsOf = (readings: CardReadings): Conditions => ({
+  clockHertz: readings.clockHertz?.core,
+  memoryClockHertz: readings.clockHertz?.memory,
+  temperatureCelsius: temperatureOf(readings),
+  powerWatts: readings.powerWatts,
+  throttle: throttleOf(readings),
+});
+
+function throttleOf(readings: CardReadings): Conditions["throttle"] {
+  const { throttleActive: active = {}, powerWatts = 0, powerLimitWatts = Number.POSITIVE_INFINITY } = readings;
+  const atSlowdownLimit = (readings.temperatureHeadroomCelsius?.slowdown ?? 1) <= 0;
+  if (active.hw_thermal || (active.sw_thermal ?? atSlowdownLimit)) return "heat";
+  // Older drivers do not say why the hardware slows down.
+  if (active.power_brake || active.hw_slowdown) return atSlowdownLimit && !active.power_brake ? "heat" : "brake";
+  if (active.power_cap || active.current_limit || powerWatts >= atCapRatio * powerLimitWatts) return "power-cap";
+  return active.power_cap === undefined ? undefined : "none";
+}

@@ -1,0 +1,109 @@
+import { z } from "zod";
+import type { Card } from "./card.ts";
+import { median } from "./median.ts";
+import type { Report, Result } from "./report.ts";
+import { modeSchema } from "./work.ts";
+
+/** Measurements are compared only when they agree in all of this. */
+const likenessSchema = z.object({
+  model: z.string(),
+  defaultPowerLimitWatts: z.number().optional(),
+  workload: z.string(),
+  variant: z.string(),
+  problem: z.string(),
+  implementation: z.string(),
+  /** The major version of the library behind the implementation. */
+  implementationMajor: z.string().optional(),
+  mode: modeSchema,
+});
+
+/** A card's speed on one piece of work, with what explains it. */
+export const measurementSchema = likenessSchema.extend({
+  sustained: z.number().positive(),
+  /** Of undisturbed load after warm-up. */
+  seconds: z.number().optional(),
+  clockHertz: z.number().positive().optional(),
+  memoryClockHertz: z.number().positive().optional(),
+  temperatureCelsius: z.number().optional(),
+  powerLimitWatts: z.number().optional(),
+  driver: z.string().optional(),
+  /** How many measurements this is the median of. */
+  count: z.int().positive().optional(),
+});
+export type Measurement = z.infer<typeof measurementSchema>;
+
+/** A baseline file, and also a card's history file. */
+export const baselineSchema = z.object({ format: z.literal(1), measurements: z.array(measurementSchema) });
+export type Baseline = z.infer<typeof baselineSchema>;
+
+/** What a run is compared with beside itself. */
+export const referencesSchema = z.object({
+  baseline: z.array(measurementSchema).optional(),
+  /** By the card's UUID. */
+  history: z.record(z.string(), z.array(measurementSchema)).optional(),
+});
+export type References = z.infer<typeof referencesSchema>;
+
+const likenessKeys = likenessSchema.keyof().options;
+
+export const areAlike = (first: Measurement, second: Measurement): boolean =>
+  likenessKeys.every((key) => first[key] === second[key]);
+
+/** Undefined for a result that has no sustained rate. */
+export function measurementOf({ model, driver }: Card, result: Result): Measurement | undefined {
+  const { defaultPowerLimitWatts, workload, variant, problem, implementation, mode, sustained } = result;
+  if (!sustained) return undefined;
+  return {
+    ...{ model, defaultPowerLimitWatts, workload, variant, problem, implementation, mode },
+    implementationMajor: result.implementationVersion?.split(".")[0],
+    sustained,
+    seconds: result.sustainedSeconds,
+    clockHertz: result.clockHertz || undefined,
+    memoryClockHertz: result.memoryClockHertz || undefined,
+    temperatureCelsius: result.temperatureCelsius,
+    powerLimitWatts: result.powerLimitWatts,
+    driver,
+  };
+}
+
+/** The measurements of a card that are fit to be a reference. */
+export const steadyMeasurements = (card: Card, results: Result[]): Measurement[] =>
+  results.flatMap((result) => (result.speed === "steady" && measurementOf(card, result)) || []);
+
+/** The median of like measurements, figure by figure. */
+export function typicalOf(measurements: Measurement[]): Measurement | undefined {
+  const [first] = measurements;
+  if (!first) return undefined;
+  const middle = (figure: (measurement: Measurement) => number | undefined) =>
+    median(measurements.flatMap((each) => figure(each) ?? []));
+  return {
+    ...first,
+    sustained: middle(({ sustained }) => sustained) ?? first.sustained,
+    seconds: middle(({ seconds }) => seconds),
+    clockHertz: middle(({ clockHertz }) => clockHertz),
+    memoryClockHertz: middle(({ memoryClockHertz }) => memoryClockHertz),
+    temperatureCelsius: middle(({ temperatureCelsius }) => temperatureCelsius),
+    powerLimitWatts: middle(({ powerLimitWatts }) => powerLimitWatts),
+    driver: measurements.every(({ driver }) => driver === first.driver) ? first.driver : undefined,
+    count: measurements.reduce((sum, { count = 1 }) => sum + count, 0),
+  };
+}
+
+/** Sorts measurements into groups of like ones. */
+export function groupAlike(measurements: Measurement[]): Measurement[][] {
+  const groups = new Map<string, Measurement[]>();
+  for (const measurement of measurements) {
+    const key = JSON.stringify(likenessKeys.map((name) => measurement[name]));
+    const group = groups.get(key) ?? [];
+    groups.set(key, group);
+    group.push(measurement);
+  }
+  return [...groups.values()];
+}
+
+/** A baseline from the cards that passed in these runs. */
+export function makeBaseline(reports: Report[]): Baseline {
+  const passed = reports.flatMap(({ cards }) => cards).filter(({ verdict }) => verdict === "pass");
+  const groups = groupAlike(passed.flatMap((card) => steadyMeasurements(card, card.results)));
+  return { format: 1, measurements: groups.flatMap((group) => typicalOf(group) ?? []) };
+}

@@ -1,0 +1,13 @@
+/** What `burnwatch demo` can simulate. The first is the default. */
+export const scenarioNames = [
+  "fleet",
+  "healthy",
+  "power-capped",
+  "slow-card",
+  "thermal",
+  "power-limited",
+  "wrong-results",
+  "lost-card",
+  "shared-card",
+] as const;
+export type ScenarioName = (typeof scenarioNames)[number];

@@ -1,0 +1,55 @@
+import { type CardReadings, readingsOf } from "@burnwatch/contract";
+import { findingFrom, type Rule } from "./rule.ts";
+
+/** An application's fault, which may well be another process's. */
+const applicationXids = ["13", "31", "43", "45"];
+
+/** Only the card causes these. Any other may also come from the driver or the host, and so only warns. */
+const failingXids: Record<string, string> = {
+  48: "a double-bit memory error",
+  64: "bad memory could not be replaced",
+  79: "the card fell off the bus",
+  94: "a contained memory error",
+  95: "an uncontained memory error",
+  140: "an unrecovered memory error",
+};
+
+const recoveries: Record<NonNullable<CardReadings["recoveryAction"]>, string | undefined> = {
+  none: undefined,
+  reset: "The driver says that the card needs a reset.",
+  reboot: "The driver says that the host needs a reboot.",
+  drain_p2p: "The driver says that traffic between the cards must stop.",
+  drain_and_reset: "The driver says that the card needs a reset once its work has ended.",
+};
+
+/** The driver logged an error of the card during the run, or asks for a recovery. */
+export const xid: Rule = ({ card }) => {
+  let before: CardReadings["xids"];
+  const codes = new Set<string>();
+  let recovery: string | undefined;
+  const codesThat = (holds: (code: string) => boolean) => [...codes].filter(holds);
+  return {
+    observe(event) {
+      if (event.type !== "sensors") return;
+      const { xids, recoveryAction = "none" } = readingsOf(card, event);
+      recovery ??= recoveries[recoveryAction];
+      before ??= xids;
+      for (const code in xids) if ((xids[code] ?? 0) > (before?.[code] ?? 0)) codes.add(code);
+    },
+    finding() {
+      const failing = codesThat((code) => Object.hasOwn(failingXids, code));
+      const others = codesThat((code) => !failing.includes(code) && !applicationXids.includes(code));
+      return findingFrom("xid", {
+        fail: failing.map((code) => `The driver logged XID ${code}: ${failingXids[code]}.`),
+        warn: [
+          others.length > 0 && `The driver logged XID ${others.join(", ")}. The system's log says more.`,
+          recovery,
+        ],
+      });
+    },
+    note() {
+      const logged = codesThat((code) => applicationXids.includes(code));
+      return logged.length > 0 ? `XID ${logged.join(", ")} is an application's fault, not the card's.` : undefined;
+    },
+  };
+};

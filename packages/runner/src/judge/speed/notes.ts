@@ -1,0 +1,30 @@
+import { type EventOf, type ReferenceKind, type Result, referenceKinds, workName } from "@burnwatch/contract";
+import type { Comparison } from "./compare.ts";
+
+export const referencesUsed = (comparisons: Comparison[]): ReferenceKind[] =>
+  referenceKinds.filter((kind) => comparisons.some(({ references }) => references.has(kind)));
+
+/** Where a finished card's speed was not judged, or not fully, and why. */
+export function speedNotes(comparisons: Comparison[], { thresholds, references }: EventOf<"header">): string[] {
+  function about(holds: (comparison: Comparison) => boolean, sentence: (on: string) => string): string[] {
+    const matching = comparisons.filter(holds);
+    const names = [...new Set(matching.map(({ result }) => workName(result)))].join(", ");
+    if (matching.length === 0) return [];
+    return [sentence(matching.length === comparisons.length ? "" : ` on ${names}`)];
+  }
+  const was = (speed: Result["speed"]) => (comparison: Comparison) => comparison.result.speed === speed;
+  const lacksBaseline = (each: Comparison) =>
+    Boolean(each.own && references?.baseline && !each.references.has("baseline"));
+  const tooShort = `it takes ${thresholds.speedSeconds} s of undisturbed load after warm-up`;
+  return [
+    ...about(was("short"), (on) => `Speed was not judged${on}: ${tooShort}.`),
+    ...about(was("small"), (on) => `Speed was not judged${on}: the problem is too small to fill the card.`),
+    ...about(was("on-battery"), (on) => `Speed was not judged${on}: the host ran on its battery.`),
+    ...about(was("unsteady"), (on) => `The rate was unsteady${on}, so only its better moments were judged.`),
+    ...about(lacksBaseline, (on) => `The baseline has nothing to compare this card with${on}.`),
+    ...about(
+      ({ own, references }) => own !== undefined && references.size === 0,
+      (on) => `Speed was not judged${on}: there is no like card, earlier run or baseline.`,
+    ),
+  ];
+}

@@ -1,0 +1,62 @@
+import { appendFile, close, fdatasync, openSync } from "node:fs";
+import { promisify } from "node:util";
+import { messageOf } from "@burnwatch/contract";
+
+/** A disk that has stopped answering must not cost all memory. */
+const longestBacklog = 32 * 1024 * 1024;
+
+export const codeOf = (error: unknown) => (error instanceof Error && "code" in error ? error.code : undefined);
+
+/** A new file of JSON lines. Adding never waits for the disk, and never throws. */
+export class LineFile {
+  readonly #descriptor: number;
+  #broken = false;
+  #backlog = "";
+  #writing: Promise<void> | undefined;
+
+  /** Throws if the file cannot be made. */
+  constructor(
+    readonly path: string,
+    private readonly onTrouble: (cause: string) => void,
+  ) {
+    this.#descriptor = openSync(path, "ax");
+  }
+
+  add(value: unknown): void {
+    if (!this.#broken) this.#backlog += `${JSON.stringify(value)}\n`;
+    if (this.#backlog.length > longestBacklog) this.#giveUp("the disk does not keep up");
+  }
+
+  /** Writes and syncs what has been added, unless a write is under way. */
+  flush(): Promise<void> {
+    this.#writing ??= this.#write().finally(() => {
+      this.#writing = undefined;
+    });
+    return this.#writing;
+  }
+
+  async close(): Promise<void> {
+    await this.#writing;
+    await this.flush();
+    await new Promise((resolve) => close(this.#descriptor, resolve));
+  }
+
+  async #write(): Promise<void> {
+    const text = this.#backlog;
+    this.#backlog = "";
+    if (!text) return;
+    try {
+      await promisify(appendFile)(this.#descriptor, text);
+      await promisify(fdatasync)(this.#descriptor);
+    } catch (error) {
+      // Some file systems cannot sync, which is no reason to stop recording.
+      if (codeOf(error) !== "EINVAL" && codeOf(error) !== "ENOTSUP") this.#giveUp(messageOf(error));
+    }
+  }
+
+  #giveUp(cause: string): void {
+    if (!this.#broken) this.onTrouble(cause);
+    this.#broken = true;
+    this.#backlog = "";
+  }
+}

@@ -1,0 +1,67 @@
+import { createReadStream } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import { messageOf, type RecordedEvent, recordedEventSchema, UsageError } from "@burnwatch/contract";
+import { codeOf } from "./line-file.ts";
+import { recordingName, reportName } from "./run-files.ts";
+import { isSegmentName } from "./segments.ts";
+
+/** The run directory that a path means: itself, or that of the recording or report that it names. */
+export const runDirectoryOf = (path: string): string =>
+  [recordingName, reportName].includes(basename(path)) ? dirname(path) : path;
+
+const knownTypes = new Set<unknown>(recordedEventSchema.options.map(({ shape }) => shape.type.value));
+
+function parseLine(line: string): RecordedEvent | undefined {
+  try {
+    const json = JSON.parse(line.trim());
+    return recordedEventSchema.parse(knownTypes.has(json.type) ? json : { ...json, type: "unknown" });
+  } catch {
+    return undefined;
+  }
+}
+
+async function* eventsIn(path: string): AsyncGenerator<RecordedEvent | undefined, void> {
+  const input = createReadStream(path);
+  try {
+    for await (const line of createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY })) {
+      if (line.trim()) yield parseLine(line);
+    }
+  } finally {
+    input.destroy();
+  }
+}
+
+async function* eventsOf(directory: string): AsyncGenerator<RecordedEvent, void> {
+  const path = join(directory, recordingName);
+  let last: RecordedEvent | undefined;
+  for await (const event of eventsIn(path)) {
+    if (!last && event?.type !== "header") break;
+    if (event) yield event;
+    last = event ?? last;
+  }
+  if (!last) throw new UsageError(`${path} does not begin with the header of a burnwatch recording of format 1.`);
+  if (last.type === "end") return;
+
+  // A long run that was cut off has its last moments only in its segments.
+  const segments = (await readdir(directory)).filter(isSegmentName).sort().slice(-2);
+  for (const name of segments) {
+    for await (const event of eventsIn(join(directory, name))) if (event && event.seq > last.seq) yield event;
+  }
+}
+
+/**
+ * A run's events in order, the header first, in little memory however long the run was. An unreadable line is left
+ * out, which shows as a gap in `seq`. Throws `UsageError` where there is no recording.
+ */
+export async function* readRecording(runDirectory: string): AsyncGenerator<RecordedEvent, void> {
+  try {
+    yield* eventsOf(runDirectoryOf(runDirectory));
+  } catch (error) {
+    if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") {
+      throw new UsageError(`${runDirectory} is not a run's directory: it has no ${recordingName}.`);
+    }
+    throw codeOf(error) ? new UsageError(`Cannot read the recording in ${runDirectory}: ${messageOf(error)}.`) : error;
+  }
+}

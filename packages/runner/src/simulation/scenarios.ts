@@ -1,0 +1,60 @@
+import type { ScenarioName } from "@burnwatch/contract";
+import { h100, type Model, p100, t4 } from "./models.ts";
+import type { Random } from "./random.ts";
+import type { Specimen } from "./simulated-card.ts";
+
+export type Scenario = (random: Random) => Specimen[];
+
+/** Sound cards, within 2% of each other. */
+export const soundCards = (count: number, model: Model, random: Random): Specimen[] =>
+  Array.from({ length: count }, () => ({
+    model,
+    silicon: random.between(0.994, 1.006),
+    efficiency: random.between(0.998, 1.002),
+    heating: random.between(0.92, 1.08),
+  }));
+
+/** Changes one of the cards. */
+export const withFault = (cards: Specimen[], index: number, fault: Partial<Specimen>): Specimen[] =>
+  cards.map((card, each) => (each === index ? { ...card, ...fault } : card));
+
+const slowEfficiency = 8.6 / 9.15;
+
+/** A passive card in a case with too little airflow, still warm from earlier work. */
+const stifledT4 = (random: Random): Specimen[] =>
+  withFault(soundCards(1, t4, random), 0, { heating: random.between(2.2, 2.4), startCelsius: random.between(77, 79) });
+
+function powerCapped(random: Random): Specimen[] {
+  const [worst, best] = [0.94, 0.94 / 0.93];
+  const silicons = [worst, best, ...Array.from({ length: 6 }, () => random.between(worst, best))];
+  return soundCards(8, h100, random).map((card, index) => ({ ...card, silicon: silicons[index] ?? 1 }));
+}
+
+function fleet(random: Random): Specimen[] {
+  const faults: Partial<Specimen>[] = [
+    {},
+    {},
+    { limitWatts: 500 },
+    { efficiency: slowEfficiency },
+    { visits: { from: 45, seconds: 20, every: 180 } },
+    { wrongFrom: 90 },
+    { lostAt: 300 },
+  ];
+  const cards = soundCards(faults.length, h100, random).map((card, index) => ({ ...card, ...faults[index] }));
+  return [...cards, ...stifledT4(random)];
+}
+
+export const scenarios: Record<ScenarioName, Scenario> = {
+  fleet,
+  healthy: (random) => soundCards(8, h100, random),
+  "power-capped": powerCapped,
+  "slow-card": (random) => withFault(soundCards(4, p100, random), 3, { efficiency: slowEfficiency }),
+  thermal: stifledT4,
+  "power-limited": (random) => withFault(soundCards(4, h100, random), 2, { limitWatts: 50 * (8 + random.below(4)) }),
+  "wrong-results": (random) => withFault(soundCards(4, h100, random), 1, { wrongFrom: random.between(5, 25) }),
+  "lost-card": (random) => withFault(soundCards(4, h100, random), 2, { lostAt: random.between(5, 40) }),
+  "shared-card": (random) =>
+    withFault(soundCards(4, h100, random), 1, {
+      visits: { from: random.between(5, 35), seconds: random.between(8, 20) },
+    }),
+};

@@ -1,0 +1,175 @@
+import type { Card, CardReadings, SensedCard } from "@burnwatch/contract";
+import type { Appetite, Model } from "./models.ts";
+import type { Random } from "./random.ts";
+
+/** One card's own make-up, and what will befall it. Times are seconds into the run. */
+export interface Specimen {
+  model: Model;
+  /** The clock that it reaches for a given power, against a typical chip's. */
+  silicon: number;
+  /** Its work per clock, against a typical card's. */
+  efficiency: number;
+  /** How much it heats up for each watt, against a well-cooled card. */
+  heating: number;
+  startCelsius?: number;
+  limitWatts?: number;
+  wrongFrom?: number;
+  lostAt?: number;
+  /** Another process computes on it. */
+  visits?: { from: number; seconds: number; every?: number };
+}
+
+const airCelsius = 30;
+const heatingSeconds = 25;
+/** Voltage rises with the clock, so power rises faster than it. */
+const powerExponent = 2.2;
+const leakagePerCelsius = 0.0007;
+const clockStepHertz = 15e6;
+/** Heat moves the clock by this share of its highest each second. */
+const thermalStepRatio = 0.05;
+const lowestClockRatio = 0.2;
+/** Of the rate, beside another process. */
+const sharedRatio = 0.54;
+/** The driver's list of processes is this old. */
+const listingSeconds = 1;
+const visitorPid = 4242;
+const noErrors = { correctable: 0, uncorrectable: 0 };
+
+/** A small physical model: load heats the card, its power limit caps the clock, and heat steps the clock down. */
+export class SimulatedCard {
+  readonly card: Card;
+  /** The id of the worker that has it open. */
+  workerPid: number | undefined;
+  load: Appetite | undefined;
+  #t = 0;
+  #celsius: number;
+  #clockHertz: number;
+  #thermalHertz: number;
+  #watts: number;
+  #joules = 0;
+  #held: "power_cap" | "sw_thermal" | undefined;
+  readonly #throttleSeconds = { power_cap: 0, sw_thermal: 0, hw_thermal: 0, power_brake: 0 };
+  readonly #fixedReadings: CardReadings;
+
+  constructor(
+    readonly specimen: Specimen,
+    gpu: number,
+    private readonly random: Random,
+  ) {
+    const { model } = specimen;
+    this.card = {
+      uuid: `SIMULATED-${gpu}`,
+      model: `Simulated ${model.name}`,
+      vendor: "nvidia",
+      pci: `0000:${(0x10 + gpu).toString(16)}:00.0`,
+      driver: "simulated",
+      serial: `SIMULATED${gpu}`,
+      gpu,
+      kind: "gpu",
+    };
+    this.#celsius = specimen.startCelsius ?? airCelsius + model.idleWatts * model.celsiusPerWatt * specimen.heating;
+    this.#clockHertz = this.#thermalHertz = model.maxClockHertz;
+    this.#watts = model.idleWatts;
+    this.#fixedReadings = fixedReadings(specimen);
+  }
+
+  get isLost(): boolean {
+    return this.#t >= (this.specimen.lostAt ?? Number.POSITIVE_INFINITY);
+  }
+
+  get isWrong(): boolean {
+    return this.#t >= (this.specimen.wrongFrom ?? Number.POSITIVE_INFINITY);
+  }
+
+  /** Operations or bytes a second, in this moment. */
+  rateOf({ peakPerUnitClock, shareOfPeak, noise }: Appetite): number {
+    const { model, efficiency } = this.specimen;
+    // Memory traffic hardly feels the core clock until that is halved.
+    const bandwidth = model.bytesPerSecond * Math.min(1, (2 * this.#clockHertz) / model.maxClockHertz);
+    const peak = peakPerUnitClock ? peakPerUnitClock * model.units * this.#clockHertz * efficiency : bandwidth;
+    return peak * shareOfPeak * (this.#hasVisitor(this.#t) ? sharedRatio : 1) * this.random.noise(noise);
+  }
+
+  advance(seconds: number): void {
+    const { model, silicon, heating, limitWatts = model.limitWatts } = this.specimen;
+    this.#t += seconds;
+    const fullPowerHertz = (this.load?.fullPowerHertz ?? Number.POSITIVE_INFINITY) * silicon;
+    const loadWatts = (model.limitWatts - model.idleWatts) * (1 + leakagePerCelsius * (this.#celsius - 60));
+    const cappedHertz = fullPowerHertz * ((limitWatts - model.idleWatts) / loadWatts) ** (1 / powerExponent);
+    const freeHertz = Math.min(model.maxClockHertz, cappedHertz);
+
+    const step = thermalStepRatio * model.maxClockHertz * seconds;
+    const isHot = this.#celsius >= model.throttleCelsius;
+    const thermalHertz = isHot ? Math.min(this.#thermalHertz, freeHertz) - step : this.#thermalHertz + step / 4;
+    this.#thermalHertz = Math.min(model.maxClockHertz, Math.max(lowestClockRatio * model.maxClockHertz, thermalHertz));
+    this.#clockHertz = Math.min(freeHertz, this.#thermalHertz);
+    this.#held = freeHertz < model.maxClockHertz ? "power_cap" : undefined;
+    if (this.#thermalHertz < freeHertz) this.#held = "sw_thermal";
+    if (this.#held) this.#throttleSeconds[this.#held] += seconds;
+
+    this.#watts = model.idleWatts + loadWatts * (this.#clockHertz / fullPowerHertz) ** powerExponent;
+    this.#joules += this.#watts * seconds;
+    const settledCelsius = airCelsius + this.#watts * model.celsiusPerWatt * heating;
+    this.#celsius += ((settledCelsius - this.#celsius) * seconds) / heatingSeconds;
+  }
+
+  sense(): SensedCard {
+    const { gpu: _gpu, kind: _kind, ...identity } = this.card;
+    const sources = ["simulated"];
+    if (this.isLost) return { identity, state: "lost", sources, readings: {} };
+    return { identity, state: "up", sources, readings: { ...this.#fixedReadings, ...this.#readings() } };
+  }
+
+  #readings(): CardReadings {
+    const { model } = this.specimen;
+    const core = Math.round(this.#celsius);
+    // A governor at its cap swings about the clock that the work sees.
+    const swing = this.#held === "power_cap" ? this.random.noise(2.2 * (this.load?.noise ?? 0)) : 1;
+    const steps = Math.max(0, Math.round((model.maxClockHertz - this.#clockHertz * swing) / clockStepHertz));
+    const pids = [this.workerPid ?? [], this.#hasVisitor(this.#t - listingSeconds) ? visitorPid : []].flat();
+    const used = this.load ? Math.round(model.memoryBytes / 20) : 0;
+    const total = Math.round(model.memoryBytes);
+    return {
+      temperatureCelsius: { core },
+      temperatureHeadroomCelsius: {
+        slowdown: model.throttleCelsius + 2 - core,
+        shutdown: model.shutdownCelsius - core,
+      },
+      clockHertz: { core: model.maxClockHertz - steps * clockStepHertz, memory: model.memoryClockHertz },
+      powerWatts: Math.round(this.#watts * this.random.noise(0.003) * 10) / 10,
+      energyJoules: Math.round(this.#joules),
+      throttleActive: {
+        power_cap: this.#held === "power_cap",
+        sw_thermal: this.#held === "sw_thermal",
+        hw_thermal: false,
+        power_brake: false,
+      },
+      throttleSeconds: { ...this.#throttleSeconds },
+      utilizationRatio: { core: this.load ? 1 : 0 },
+      memoryBytes: { total, used, free: total - used },
+      computeProcesses: pids.map((pid) => ({ pid })),
+    };
+  }
+
+  #hasVisitor(t: number): boolean {
+    const { from, seconds, every = Number.POSITIVE_INFINITY } = this.specimen.visits ?? { from: 0, seconds: 0 };
+    return t >= from && (t - from) % every < seconds;
+  }
+}
+
+function fixedReadings({ model, limitWatts = model.limitWatts }: Specimen): CardReadings {
+  const link = (most: number) => ({ current: most, max: most, slot: most });
+  const errors = { replay: 0, recovery: 0, crc: 0 };
+  const nvlinks = Array.from({ length: model.nvlinks }, (_, link) => ({ link, up: true, errors }));
+  return {
+    maxClockHertz: { core: model.maxClockHertz, memory: model.memoryClockHertz },
+    powerLimitWatts: limitWatts,
+    defaultPowerLimitWatts: model.limitWatts,
+    eccErrors: noErrors,
+    pcieGeneration: link(model.pcieGeneration),
+    pcieWidth: link(16),
+    pcieReplays: 0,
+    xids: {},
+    ...(nvlinks.length > 0 && { nvlinks }),
+  };
+}

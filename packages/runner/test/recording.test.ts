@@ -1,0 +1,162 @@
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type RecordedEvent, type Report, UsageError } from "@burnwatch/contract";
+import fc from "fast-check";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { makePlan, readRecording, replayRecording } from "../src/index.ts";
+import { RunFiles } from "../src/recording/run-files.ts";
+import { detailSeconds, Summarizer } from "../src/recording/summarizer.ts";
+import { t4 } from "../src/simulation/models.ts";
+import { soundCards } from "../src/simulation/scenarios.ts";
+import { simulate } from "../src/simulation/simulate.ts";
+import { healthy, judge, Script } from "./support/script.ts";
+import { findingsOf } from "./support/trial.ts";
+import { scratch } from "./support/whole-run.ts";
+
+describe("a run of 55 minutes, whose troubles begin after its first ten", () => {
+  const directory = mkdtempSync(join(tmpdir(), "burnwatch-long-"));
+  const events: RecordedEvent[] = [];
+  let live: Report;
+  const faults = [{}, { lostAt: 700 }, { wrongFrom: 3000 }, { visits: { from: 1500, seconds: 40 } }, { heating: 1.5 }];
+
+  beforeAll(async () => {
+    const journal = new RunFiles(directory);
+    live = await simulate({
+      scenario: (random) => soundCards(faults.length, t4, random).map((card, index) => ({ ...card, ...faults[index] })),
+      seed: 1,
+      plan: makePlan({ mode: "burn", cards: [], durationSeconds: 3300 }),
+      version: "1.2.3",
+      journal,
+      judgementSeconds: 600,
+      pace: (t) => (t % 300 === 0 ? journal.flush() : undefined),
+      onEvent: (event) => void (event.type !== "judgement" && events.push(event)),
+    }).report;
+  });
+  afterAll(() => rmSync(directory, { recursive: true }));
+
+  test("replays to the very same report", async () => {
+    expect(await replayRecording(directory)).toEqual(live);
+  });
+
+  test("is judged from its summary as it would be from every event", () => {
+    const full = judge(events);
+    expect(live.cards.map(findingsOf)).toEqual(full.cards.map(findingsOf));
+    expect(live.cards.map(findingsOf)).toEqual([
+      "",
+      "lost",
+      "wrong-results",
+      "shared",
+      expect.stringContaining("thermal"),
+    ]);
+    for (const [index, { results, coverage }] of full.cards.entries()) {
+      expect(live.cards[index]?.coverage).toEqual(coverage);
+      for (const [step, { checks, errors, sustained = 0 }] of results.entries()) {
+        const summarized = live.cards[index]?.results[step];
+        expect(summarized).toMatchObject({ checks, errors });
+        expect((summarized?.sustained ?? 0) / sustained).toBeCloseTo(1, 1.7);
+      }
+    }
+  });
+
+  test("keeps every mismatch, and in full only the last segments and those in which a card went wrong", async () => {
+    const kept: RecordedEvent[] = [];
+    for await (const event of readRecording(directory)) kept.push(event);
+    const mismatches = (all: RecordedEvent[]) => all.filter(({ type }) => type === "mismatch").map(({ t }) => t);
+    expect(mismatches(kept)).toEqual(mismatches(events));
+    const late = (all: RecordedEvent[]) => all.filter(({ t }) => t > detailSeconds).length;
+    expect(late(kept)).toBeLessThan(late(events) / 10);
+    expect(readdirSync(directory).filter((name) => name.startsWith("segment"))).toEqual(
+      [1, 4, 5].map((number) => `segment-0000${number}.jsonl`),
+    );
+  });
+
+  test("when cut off gives its last readings, and never a pass", async () => {
+    const copy = scratch();
+    cpSync(directory, copy, { recursive: true });
+    function cutAt(name: string, t: number): void {
+      const lines = readFileSync(join(copy, name), "utf8").trim().split("\n");
+      writeFileSync(join(copy, name), `${lines.filter((line) => JSON.parse(line).t < t).join("\n")}\n{"type":"sam`);
+    }
+    const windowEnd = events.findLast(({ type, t }) => type === "mismatch" && t < 3200)?.t ?? 0;
+    cutAt("recording.jsonl", windowEnd + 0.1);
+    cutAt("segment-00005.jsonl", 3250.1);
+    const report = await replayRecording(copy);
+    expect(report).toMatchObject({ seconds: 3250, untested: [{ reason: "unfinished" }] });
+    expect(report.cards.map(({ verdict }) => verdict)).not.toContain("pass");
+  });
+
+  test("with a summarized line missing is damaged", async () => {
+    const copy = scratch();
+    const lines = readFileSync(join(directory, "recording.jsonl"), "utf8").split("\n");
+    lines.splice(
+      lines.findIndex((line) => line.includes('"merged"')),
+      1,
+    );
+    writeFileSync(join(copy, "recording.jsonl"), lines.join("\n"));
+    expect((await replayRecording(copy)).untested).toMatchObject([{ reason: "damaged" }]);
+  });
+});
+
+test("a reading that counts against a card survives the summary, however brief it is", () => {
+  const blips = [
+    { remapPending: true },
+    { recoveryAction: "reset" },
+    { xids: { 48: 1 } },
+    { eccErrors: { uncorrectable: 1 } },
+  ] as const;
+  const usual = { ...healthy, xids: {}, eccErrors: { uncorrectable: 0 } };
+  fc.assert(
+    fc.property(fc.constantFrom(...blips), fc.integer({ min: 1, max: 280 }), (blip, quarters) => {
+      const script = new Script();
+      script.t = detailSeconds - 5;
+      script.begin(0).load(quarters / 4, { readings: usual });
+      script.load(0.25, { readings: { ...usual, ...blip } }).load(40, { readings: usual });
+      const [header, ...rest] = script.finishStep().step(1).end().events;
+      if (header?.type !== "header") throw new Error("A recording begins with its header.");
+      const summarizer = new Summarizer(header);
+      const report = judge([header, ...rest.flatMap((event) => summarizer.add(event))]);
+      expect(report.untested).toEqual([]);
+      expect(report.cards[0]?.findings).toHaveLength(1);
+      expect(report.cards[0]?.findings).toEqual(script.report.cards[0]?.findings);
+    }),
+    { seed: 1, numRuns: 30 },
+  );
+});
+
+describe("reading a recording", () => {
+  const lines = new Script()
+    .round()
+    .end()
+    .events.map((event) => JSON.stringify(event));
+  function recorded(text: string): string {
+    const directory = scratch();
+    writeFileSync(join(directory, "recording.jsonl"), text);
+    return directory;
+  }
+
+  test("takes one that Windows saved, also by the file's own name", async () => {
+    const directory = recorded(`\uFEFF${lines.join("\r\n")}\r\n\r\n`);
+    expect((await replayRecording(join(directory, "recording.jsonl"))).verdict).toBe("pass");
+  });
+
+  test("passes over an event type of a later version", async () => {
+    const [header = "", ...rest] = lines;
+    const shifted = rest.map((line) => line.replace(/"seq":(\d+)/, (_, seq) => `"seq":${Number(seq) + 1}`));
+    const directory = recorded([header, '{"type":"novelty","seq":1,"t":0}', ...shifted].join("\n"));
+    expect((await replayRecording(directory)).verdict).toBe("pass");
+  });
+
+  test.each([
+    ["nothing", ""],
+    ["text", "hello\n"],
+    ["no header", lines.slice(1).join("\n")],
+    ["a later format", lines.join("\n").replace('"format":1', '"format":2')],
+  ])("refuses %s", async (_, text) => {
+    await expect(replayRecording(recorded(text))).rejects.toThrow(UsageError);
+  });
+
+  test("names a directory that has none", async () => {
+    await expect(replayRecording(scratch())).rejects.toThrow("has no recording.jsonl");
+  });
+});
