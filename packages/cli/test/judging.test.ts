@@ -2,9 +2,10 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "no
 import { join } from "node:path";
 import { makeBaseline } from "@burnwatch/contract";
 import { describe, expect, test } from "vitest";
+import { fakeUuid, hasFakeNvml } from "../../../test-support/fake-nvml.ts";
 import { valuesOf } from "../../../test-support/metrics.ts";
 import { anyPort, burnwatch, scratch, start } from "./command.ts";
-import { reportIn } from "./hosts.ts";
+import { gpuHost, reportIn } from "./hosts.ts";
 
 const instant = (scenario: string, ...flags: string[]) => [
   "demo",
@@ -52,6 +53,30 @@ test("thresholds come from a flag or from the config file", async () => {
   expect((await burnwatch(instant("slow-card", "--config", "strict.yaml"), { cwd })).status).toBe(1);
   const lenient = await burnwatch(instant("slow-card", "--threshold", "slow-warn-ratio=0.07", "--json"));
   expect(reportIn(lenient.stdout).verdict).toBe("pass");
+});
+
+test.runIf(hasFakeNvml())("a card that passes is remembered, and compared with that unless --no-history", async () => {
+  const env = { ...gpuHost().env, XDG_STATE_HOME: scratch() };
+  // A fake card's pace is the busy host's, so nothing may be held against it.
+  const lenient = "speed-seconds=0.01,unsteady-ratio=1,slow-warn-ratio=1,slow-fail-ratio=1";
+  const args = [
+    "bench",
+    "gemm-fp32",
+    "--size",
+    "320",
+    "--duration",
+    "1s",
+    "--threshold",
+    lenient,
+    "--json",
+    ...anyPort,
+  ];
+  const references = async (...flags: string[]) =>
+    reportIn((await burnwatch([...args, ...flags], { env })).stdout).cards[0]?.coverage.references;
+  expect(await references()).toEqual([]);
+  expect(readdirSync(join(env.XDG_STATE_HOME, "burnwatch/history"))).toEqual([`${fakeUuid(0)}.json`]);
+  expect(await references()).toEqual(["history"]);
+  expect(await references("--no-history")).toEqual([]);
 });
 
 describe("--baseline", () => {

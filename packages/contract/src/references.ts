@@ -54,7 +54,13 @@ export function measurementOf({ model, driver }: Card, result: Result): Measurem
   const { defaultPowerLimitWatts, workload, variant, problem, implementation, mode, sustained } = result;
   if (!sustained) return undefined;
   return {
-    ...{ model, defaultPowerLimitWatts, workload, variant, problem, implementation, mode },
+    model,
+    defaultPowerLimitWatts,
+    workload,
+    variant,
+    problem,
+    implementation,
+    mode,
     implementationMajor: result.implementationVersion?.split(".")[0],
     sustained,
     seconds: result.sustainedSeconds,

@@ -111,7 +111,7 @@ export const resultSchema = workSchema.extend({
   /** The time that `sustained` rests on. */
   sustainedSeconds: z.number().optional(),
   /**
-   * Whether the rate is judged: in full if `steady`, by its upper quartile if `unsteady`, and otherwise not.
+   * The rate is judged if `steady` or `unsteady`, and is a reference for others only if `steady`.
    * Absent for work on which like cards may differ, and for all that is not a GPU.
    */
   speed: z.enum(["steady", "unsteady", "short", "small", "on-battery"]).optional(),

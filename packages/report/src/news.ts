@@ -10,7 +10,7 @@ interface Item {
   line: string;
 }
 
-const sentenceItem = (text: string): Item => ({ key: text.replace(/[\d.]+ s\b/g, ""), line: plainText(text) });
+const sentenceItem = (text: string): Item => ({ key: text.replace(/(?<![\w.])[\d.]+ /g, ""), line: plainText(text) });
 
 /** Picks from successive reports the lines that have not been told yet. */
 export class News {
@@ -34,7 +34,10 @@ export class News {
   }
 
   #items(findings: Finding[], sentences: string[]): Item[] {
-    const found = findings.map((finding) => ({ key: finding.kind, line: findingLine(finding, this.paint) }));
+    const found = findings.map((finding) => ({
+      key: finding.kind + finding.severity,
+      line: findingLine(finding, this.paint),
+    }));
     return [...found, ...sentences.map(sentenceItem)];
   }
 }

@@ -105,6 +105,7 @@ describe("against like cards", () => {
     ["a tiny problem", { work: { amountPerRepeat: 1e-3 } }, {}, /too small/],
     ["a laptop on battery", {}, { host: { onBattery: true } }, /battery/],
     ["a MIG slice", { card: { board: "GPU-9" } }, {}, /speed is not judged/],
+    ["a virtual GPU", { card: { model: "NVIDIA A40-24C" } }, {}, /virtual GPU/],
     ["work on which like cards may differ", {}, { comparable: false }, /^$/],
     ["unchecked work", {}, { step: { unchecked: true } }, /^$/],
     ["a software adapter", { card: { kind: "software" } }, {}, /software adapter/],
@@ -114,10 +115,13 @@ describe("against like cards", () => {
     expect(notesIn(report)).toMatch(note);
   });
 
-  test("an unsteady card is slow only if its better moments are", () => {
-    const disturbed = besideThree({ rate: (t) => (t % 1 < 0.3 ? 100 : 60) });
+  test("an unsteady card whose neighbours cannot be seen is slow only if its better moments are", () => {
+    const rate = (best: number) => (t: number) => (t % 2 < 0.6 ? best : 60);
+    const readings = { computeProcesses: undefined };
+    const disturbed = besideThree({ rate: rate(100), readings });
     expect([findingsIn(disturbed)[0], notesIn(disturbed)]).toEqual(["", expect.stringContaining("unsteady")]);
-    expect(findingsIn(besideThree({ rate: (t) => (t % 1 < 0.3 ? 80 : 60) }))[0]).toBe("slow fail unexplained");
+    expect(findingsIn(besideThree({ rate: rate(80), readings }))[0]).toBe("slow fail unexplained");
+    expect(findingsIn(besideThree({ rate: rate(100) }))[0]).toBe("slow fail unexplained");
   });
 
   test("the thresholds are the header's", () => {

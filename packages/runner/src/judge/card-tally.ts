@@ -10,6 +10,7 @@ import {
   workName,
 } from "@burnwatch/contract";
 import { safetyMargin } from "../safety.ts";
+import { isVirtual } from "./known-models.ts";
 import type { Moment } from "./moment.ts";
 import { Neighbours } from "./neighbours.ts";
 import { ResultTally } from "./result-tally.ts";
@@ -86,8 +87,8 @@ export class CardTally {
     this.neighbours.workStarted(event);
     if (event.together === false) this.outOfStep.add(workName(work));
     if (this.results.has(step)) return;
-    // A CPU shares its time with the whole host, and a slice its power with the whole board.
-    const hasOwnPace = this.card.kind === "gpu" && !this.card.board;
+    // A CPU shares its time with the whole host, and a slice or a virtual GPU with the whole board.
+    const hasOwnPace = this.card.kind === "gpu" && !this.card.board && !isVirtual(this.card.model);
     const comparable = hasOwnPace && event.comparable === true && !this.header.plan.steps[step]?.unchecked;
     this.results.set(step, new ResultTally(work, comparable, this.header.thresholds));
   }

@@ -1,6 +1,7 @@
 import type { Coverage, EventOf } from "@burnwatch/contract";
 import { asSentence, inSeconds } from "../wording.ts";
 import type { CardTally } from "./card-tally.ts";
+import { isVirtual } from "./known-models.ts";
 import { settlingSeconds } from "./neighbours.ts";
 import type { Comparison } from "./speed/compare.ts";
 import { referencesUsed, speedNotes } from "./speed/notes.ts";
@@ -33,6 +34,7 @@ export function coverageOf(tally: CardTally, comparisons: Comparison[], header: 
 
 function kindNote({ card }: CardTally): string | undefined {
   if (card.kind === "software") return "A software adapter: the CPU did this work, not a GPU.";
+  if (isVirtual(card.model)) return "A virtual GPU: others may share its board unseen, so speed is not judged.";
   return card.board
     ? "A MIG slice: the rest of its board was not tested, the readings are the board's, and speed is not judged."
     : undefined;

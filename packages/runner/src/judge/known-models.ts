@@ -31,3 +31,6 @@ const knownModels: [RegExp, KnownModel][] = [
 
 export const knownModel = (model: string): KnownModel | undefined =>
   knownModels.find(([name]) => name.test(model.replace(/^NVIDIA /, "")))?.[1];
+
+/** A virtual GPU is named after its profile, such as `GRID T4-8Q` or `NVIDIA A40-24C`. */
+export const isVirtual = (model: string): boolean => /^GRID |-\d+[ABCQ]$/.test(model);

@@ -1,4 +1,4 @@
-import type { Card, CardReadings, SensedCard } from "@burnwatch/contract";
+import type { Card, CardIdentity, CardReadings, SensedCard } from "@burnwatch/contract";
 import type { Appetite, Model } from "./models.ts";
 import type { Random } from "./random.ts";
 
@@ -41,6 +41,7 @@ export class SimulatedCard {
   /** The id of the worker that has it open. */
   workerPid: number | undefined;
   load: Appetite | undefined;
+  readonly #identity: CardIdentity;
   #t = 0;
   #celsius: number;
   #clockHertz: number;
@@ -57,16 +58,15 @@ export class SimulatedCard {
     private readonly random: Random,
   ) {
     const { model } = specimen;
-    this.card = {
+    this.#identity = {
       uuid: `SIMULATED-${gpu}`,
       model: `Simulated ${model.name}`,
       vendor: "nvidia",
       pci: `0000:${(0x10 + gpu).toString(16)}:00.0`,
       driver: "simulated",
       serial: `SIMULATED${gpu}`,
-      gpu,
-      kind: "gpu",
     };
+    this.card = { ...this.#identity, gpu, kind: "gpu" };
     this.#celsius = specimen.startCelsius ?? airCelsius + model.idleWatts * model.celsiusPerWatt * specimen.heating;
     this.#clockHertz = this.#thermalHertz = model.maxClockHertz;
     this.#watts = model.idleWatts;
@@ -114,10 +114,10 @@ export class SimulatedCard {
   }
 
   sense(): SensedCard {
-    const { gpu: _gpu, kind: _kind, ...identity } = this.card;
+    const identity = this.#identity;
     const sources = ["simulated"];
     if (this.isLost) return { identity, state: "lost", sources, readings: {} };
-    return { identity, state: "up", sources, readings: { ...this.#fixedReadings, ...this.#readings() } };
+    return { identity, state: "up", sources, readings: Object.assign(this.#readings(), this.#fixedReadings) };
   }
 
   #readings(): CardReadings {

@@ -64,11 +64,15 @@ const finders: Record<ReferenceKind, (subject: Subject) => Measurement | undefin
   },
 };
 
-function judgedMeasurement(card: Card, result: Result, tally: ResultTally): Measurement | undefined {
-  if (result.speed === "steady") return measurementOf(card, result);
-  // Something unseen may have disturbed an unsteady card, so it is judged by its better moments.
-  const sustained = result.speed === "unsteady" ? tally.sustained.rate.quantile(0.75) : undefined;
-  return measurementOf(card, { ...result, sustained });
+function judgedMeasurement(
+  { card, neighbours }: CardTally,
+  result: Result,
+  tally: ResultTally,
+): Measurement | undefined {
+  if (result.speed !== "steady" && result.speed !== "unsteady") return undefined;
+  if (result.speed === "steady" || neighbours.visible) return measurementOf(card, result);
+  // An unseen process may have disturbed the card, so it is judged by its better moments.
+  return measurementOf(card, { ...result, sustained: tally.sustained.rate.quantile(0.75) });
 }
 
 /** Sets every card's results beside their references. */
@@ -85,7 +89,7 @@ export function compareSpeeds(tallies: CardTally[], header: EventOf<"header">): 
       const { card } = cardTally;
       const others = measured.flatMap((each) => (each.cardTally === cardTally ? [] : each.steady));
       const comparisons = steps.map(({ index, tally, result }): Comparison => {
-        const own = judgedMeasurement(card, result, tally);
+        const own = judgedMeasurement(cardTally, result, tally);
         const references: Comparison["references"] = new Map();
         for (const kind of referenceKinds) {
           const reference = own && finders[kind]({ card, step: plan.steps[index], result, tally, own, others, header });
