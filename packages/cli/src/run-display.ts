@@ -20,7 +20,7 @@ export class RunDisplay {
     tell(`The run's files are in ${runDirectory}`);
     if (this.settings.json) printJson(report);
     else if (this.settings.csv) await printCsv(report);
-    else print(formatReport(report, { color: useColor() }));
+    else print(formatReport(report, { color: useColor(), columns: process.stdout.columns || undefined }));
     return statusOf(report.verdict, this.settings["fail-on"]);
   }
 }

@@ -6,7 +6,7 @@ import { modeSchema } from "./work.ts";
 
 /** Measurements are compared only when they agree in all of this. */
 const likenessSchema = z.object({
-  model: z.string(),
+  model: z.string().trim(),
   defaultPowerLimitWatts: z.number().optional(),
   workload: z.string(),
   variant: z.string(),

@@ -74,6 +74,7 @@ export const shortfallSchema = z.object({
     "set-up",
     "unchecked",
     "disturbed",
+    "no-baseline",
   ]),
   message: z.string(),
   advice: z.string().optional(),

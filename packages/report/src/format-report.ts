@@ -23,6 +23,7 @@ import {
 import { type Paint, painter, verdictStyles } from "./paint.ts";
 import { plainText } from "./plain-text.ts";
 import { type Column, formatColumns } from "./table.ts";
+import { wrap } from "./wrap.ts";
 
 const column = (title: string, cell: (result: Result) => string, figure = true): Column<Result> => ({
   title,
@@ -50,24 +51,25 @@ function burnLines(results: Result[], paint: Paint): string[] {
 }
 
 /** Each card with its figures, reasons and coverage, then the run's verdict. There is no final line break. */
-export function formatReport(report: Report, options: { color: boolean }): string {
+export function formatReport(report: Report, options: { color: boolean; columns?: number }): string {
   const paint = painter(options.color);
   const figures = report.mode === "bench" ? benchLines : burnLines;
   const closing = [...reasons(report, paint), ...report.notes.map(plainText), summary(report, paint)];
   return [
-    ...report.cards.map((card) => cardSection(card, figures(card.results, paint), paint)),
-    closing.join("\n"),
+    ...report.cards.map((card) => cardSection(card, figures(card.results, paint), paint, options.columns)),
+    closing.flatMap((line) => wrap(line, options.columns)).join("\n"),
   ].join("\n\n");
 }
 
-function cardSection(card: CardReport, figures: string[], paint: Paint): string {
+function cardSection(card: CardReport, figures: string[], paint: Paint, columns?: number): string {
   const names = card.kind === "gpu" ? [card.pci, card.uuid].filter(Boolean).join("  ") : "";
   const title = [
     paint("bold", plainText(`${cardLabel(card)}  ${card.model}`)),
     paint(verdictStyles[card.verdict], card.verdict.toUpperCase()),
     ...(names ? [paint("dim", plainText(names))] : []),
   ];
-  const body = [...reasons(card, paint), ...figures, ...coverage(card).map(plainText)];
+  const wrapped = (lines: string[]) => lines.flatMap((line) => wrap(line, columns && columns - 2));
+  const body = [...wrapped(reasons(card, paint)), ...figures, ...wrapped(coverage(card).map(plainText))];
   return [title.join("  "), ...body.map((line) => line && `  ${line}`)].join("\n");
 }
 

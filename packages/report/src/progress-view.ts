@@ -5,6 +5,7 @@ import { painter } from "./paint.ts";
 import { plainText } from "./plain-text.ts";
 import { Progress } from "./progress.ts";
 import { progressFrame, statusLine, timeSpent } from "./progress-frame.ts";
+import { wrap } from "./wrap.ts";
 
 export interface ProgressView {
   onEvent(event: StreamEvent): void;
@@ -39,7 +40,11 @@ export function createProgressView(stream: NodeJS.WriteStream): ProgressView {
     if (!due && lasting.length === 0) return;
     if (live) {
       // A terminal that does not know its size says 0.
-      write(lasting, progressFrame(run, { columns: stream.columns || 80, rows: stream.rows || 24 }, paint));
+      const size = { columns: stream.columns || 80, rows: stream.rows || 24 };
+      write(
+        lasting.flatMap((line) => wrap(line, size.columns)),
+        progressFrame(run, size, paint),
+      );
     } else {
       const status = due ? run.cards.filter(({ stopped }) => !stopped).map(statusLine) : [];
       write(

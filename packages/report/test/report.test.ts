@@ -92,3 +92,12 @@ test("figures read as data sheets give them", () => {
   expect(formatRate(3020e9, "B/s")).toBe("3020 GB/s");
   expect([0, 59.7, 3600, 90061].map(formatTime)).toEqual(["0:00", "1:00", "1:00:00", "25:01:01"]);
 });
+
+test("on a terminal, sentences break between words", () => {
+  const findings = [{ kind: "slow", severity: "warn", message: "Slower than its peers. ".repeat(6).trim() } as const];
+  const report = reportOf([{ ...cardReport(0), findings, results: [] }]);
+  const words = (text: string) => text.split(/\s+/);
+  const narrow = formatReport(report, { color: false, columns: 60 });
+  expect(narrow.split("\n").filter((line) => line.length > 60)).toEqual([]);
+  expect(words(narrow)).toEqual(words(formatReport(report, plain)));
+});

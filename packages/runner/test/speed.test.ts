@@ -144,8 +144,15 @@ describe("against a baseline", () => {
     expect(messageIn(report)).toMatch(/15.8% slower than the baseline.*peers are about as slow/);
   });
 
-  test("a card that it does not cover is said not to be", () => {
-    expect(notesIn(burn([{ card: { model: "Another Card" } }], { header }))).toContain("The baseline has nothing");
+  test("a card that it does not cover is untested", () => {
+    expect(burn([{}, { card: { model: "Another Card" } }], { header }).cards).toMatchObject([
+      { verdict: "pass" },
+      {
+        verdict: "untested",
+        untested: [{ reason: "no-baseline" }],
+        coverage: { notes: [/nothing to compare/, /no like card/].map((note) => expect.stringMatching(note)) },
+      },
+    ]);
   });
 
   test("another driver's shader compiler fails no card", () => {

@@ -99,7 +99,7 @@ export class Judge {
     const findings = rules.flatMap((rule) => rule.finding(evidence) ?? []);
     const coverage = coverageOf(tally, evidence.comparisons, this.header);
     coverage.notes.push(...rules.flatMap((rule) => rule.note?.() ?? []));
-    const untested = cardShortfalls(tally, this.header);
+    const untested = cardShortfalls(tally, coverage.references, this.header);
     return {
       ...tally.card,
       verdict: verdictOf(findings, [...runShortfalls, ...untested]),

@@ -1,4 +1,11 @@
-import { type EventOf, type Shortfall, type Step, type StopReason, workName } from "@burnwatch/contract";
+import {
+  type EventOf,
+  type ReferenceKind,
+  type Shortfall,
+  type Step,
+  type StopReason,
+  workName,
+} from "@burnwatch/contract";
 import { asSentence, inSeconds } from "../wording.ts";
 import type { CardTally } from "./card-tally.ts";
 
@@ -15,14 +22,19 @@ const adviceByReason: Partial<Record<StopReason, string>> = {
 };
 
 /** Why a card's own work earns no pass. Empty while it works and nothing has gone amiss. */
-export function cardShortfalls(tally: CardTally, header: Header): Shortfall[] {
+export function cardShortfalls(tally: CardTally, references: ReferenceKind[], header: Header): Shortfall[] {
   const skipped = skippedSteps(tally, header);
   if (!tally.stopped) return skipped;
   const { reason, message } = tally.stopped;
   // These are findings.
   if (reason === "lost" || reason === "hung" || reason === "overheat") return skipped;
   if (reason === "completed" || (reason === "interrupted" && ranEndlessRound(tally, header))) {
-    return [...skipped, ...uncheckedSteps(tally, header), ...disturbance(tally, header)];
+    return [
+      ...skipped,
+      ...uncheckedSteps(tally, header),
+      ...disturbance(tally, header),
+      ...missingBaseline(tally, references, header),
+    ];
   }
   const stop = { reason, message, advice: adviceByReason[reason] };
   return [...skipped, stop, ...(reason === "unreachable" ? setupShortfalls(header) : [])];
@@ -69,4 +81,11 @@ function disturbance(tally: CardTally, { plan, thresholds }: Header): Shortfall[
   if (undisturbed > 0 && undisturbed >= whole * thresholds.undisturbedRatio) return [];
   const message = `Only ${inSeconds(undisturbed)} of ${inSeconds(whole)} were undisturbed load.`;
   return [{ reason: "disturbed", message, advice: "Run again when nothing else uses the card or the host." }];
+}
+
+/** Whoever gives a baseline takes a pass to mean that the card has met it. */
+function missingBaseline({ card }: CardTally, used: ReferenceKind[], { references }: Header): Shortfall[] {
+  if (!references?.baseline || card.kind !== "gpu" || used.includes("baseline")) return [];
+  const advice = "Make the baseline from runs of the same command on cards of this model, or leave out --baseline.";
+  return [{ reason: "no-baseline", message: "None of the card's work could be compared with the baseline.", advice }];
 }
