@@ -15,6 +15,7 @@ import {
 } from "../src/workloads/gemm/multipliers/wgsl/index.ts";
 import { precisions } from "../src/workloads/gemm/precisions.ts";
 import { exercise, exerciseMultiplier, openDevice, precisionNamed, settingOn } from "./support/exercise.ts";
+import { always, flipBit, withFault } from "./support/faults.ts";
 
 /** Two tiles down, no side a whole number of anything, and K long enough to go round the stages. */
 const shapeFor = (name: string) => ({ m: 131, k: Math.ceil(3500 / precisionNamed(name).input.bits) | 1, n: 67 });
@@ -93,6 +94,20 @@ describe.runIf(hasSoftwareVulkan())("in WGSL", async () => {
         matrixMultiplier(device, precisionNamed(name), instruction, tiling, shapeFor(name)),
       );
     }
+  });
+
+  test("another vendor's FP16 matrices get no exact rounds, which healthy ones may fail", async () => {
+    const precision = precisionNamed("fp16");
+    const radeon = { adapter: { kind: "gpu", vendor: "amd" } } as Device;
+    const [instruction, tiling] = [instructionFor(device, precision), matrixTilings.at(-1)];
+    if (!instruction || !tiling) throw new Error("The software adapter has no subgroup matrices.");
+    const shape = { m: 30, k: 64, n: 30 };
+    const rounding = await withFault(device, { kernel: /^gemm/, buffer: "c", when: always, damage: flipBit(0, 5) });
+    const multiplier = matrixMultiplier(rounding.device, precision, instruction, tiling, shape);
+    const { inexact } = matrixMultiplier(radeon, precision, instruction, tiling, shape);
+    const errors = async (each: Multiplier) => (await exerciseMultiplier(device, precision, shape, each)).mismatches;
+    expect(await errors({ ...multiplier, inexact })).toEqual([]);
+    expect(await errors(multiplier)).not.toEqual([]);
   });
 
   test.each(["1x1x1", "1x300x1", "33x1x65"])("the problem %s", async (problem) => {

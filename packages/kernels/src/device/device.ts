@@ -36,6 +36,8 @@ export interface Device {
 
 /** The way between the card and pinned host memory. Each transfer resolves to its seconds by the card's timer. */
 export interface Link {
+  /** False where the driver keeps its "host" buffer on the card, so that `toCard` times a copy within the card. */
+  timesUploads: boolean;
   toHost(source: DeviceBuffer): Promise<number>;
   /** Brings back what `toHost` took. */
   toCard(target: DeviceBuffer): Promise<number>;

@@ -6,14 +6,20 @@ import { type Loop, repeatsPerSlice } from "./slices.ts";
 
 /** Tuning stops after this long with the best so far, so list the likeliest candidates first. */
 const budgetMilliseconds = 15_000;
+/** A later candidate wins only if it is this much faster, so that like cards choose alike in spite of noise. */
+const winningRatio = 0.99;
+/** At the power cap the thriftiest candidate wins, which a short trial cannot show, so close ones get a long trial. */
+const final = { ratio: 1.05, candidates: 3, seconds: 0.6 };
 
 interface Contest<Candidate> {
   cacheDirectory: string;
   /** Everything that the winner depends on: model, driver, workload, problem. */
   key: unknown[];
   candidates: Candidate[];
-  /** Seconds for one repeat. May throw `UnsupportedError` to withdraw the candidate. */
-  measure(candidate: Candidate): Promise<number>;
+  /** The work is large enough to reach the card's power cap. */
+  heavy: boolean;
+  /** Seconds for one repeat, over at least `seconds`. May throw `UnsupportedError` to withdraw the candidate. */
+  measure(candidate: Candidate, seconds: number): Promise<number>;
 }
 
 /** The fastest candidate, measured once for each key and remembered. */
@@ -37,31 +43,52 @@ export async function tune<Candidate extends { name: string }>(contest: Contest<
   return winner;
 }
 
-async function fastest<Candidate>({ candidates, measure }: Contest<Candidate>): Promise<Candidate> {
+interface Trial<Candidate> {
+  candidate: Candidate;
+  seconds: number;
+}
+
+async function tryEach<Candidate>({ measure }: Contest<Candidate>, candidates: Candidate[], seconds: number) {
   const deadline = performance.now() + budgetMilliseconds;
-  let best: { candidate: Candidate; seconds: number } | undefined;
+  const trials: Trial<Candidate>[] = [];
   let refusal = new UnsupportedError("no kernel fits this card");
   for (const candidate of candidates) {
-    if (best && performance.now() > deadline) break;
+    if (trials.length > 0 && performance.now() > deadline) break;
     try {
-      const seconds = await measure(candidate);
-      if (!best || seconds < best.seconds) best = { candidate, seconds };
+      trials.push({ candidate, seconds: await measure(candidate, seconds) });
     } catch (error) {
       if (!(error instanceof UnsupportedError)) throw error;
       refusal = error;
     }
   }
-  if (!best) throw refusal;
-  return best.candidate;
+  if (trials.length === 0) throw refusal;
+  return trials;
 }
 
-/** Seconds for one repeat of `loop`: the best of a few slices, after a first that pays for set-up. */
-export async function timeRepeat(loop: Loop, submit: () => Promise<number>): Promise<number> {
+async function fastest<Candidate>(contest: Contest<Candidate>): Promise<Candidate> {
+  let trials = await tryEach(contest, contest.candidates, 0);
+  const least = Math.min(...trials.map(({ seconds }) => seconds));
+  const close = trials.filter(({ seconds }) => seconds <= final.ratio * least).map(({ candidate }) => candidate);
+  if (contest.heavy && close.length > 1)
+    trials = await tryEach(contest, close.slice(0, final.candidates), final.seconds);
+  return trials.reduce((best, trial) => (trial.seconds < winningRatio * best.seconds ? trial : best)).candidate;
+}
+
+/** Seconds for one repeat of `loop`: the mean over `seconds`, or for 0 the best of the few slices that warm it up. */
+export async function timeRepeat(loop: Loop, submit: () => Promise<number>, seconds: number): Promise<number> {
+  const timeSlice = (repeats: number) => {
+    loop.enqueue(repeats);
+    return submit();
+  };
   let best = Number.POSITIVE_INFINITY;
   for (let slice = 0; slice < 4; slice++) {
     const repeats = repeatsPerSlice(best);
-    loop.enqueue(repeats);
-    best = Math.min(best, (await submit()) / repeats);
+    best = Math.min(best, (await timeSlice(repeats)) / repeats);
   }
-  return best;
+  const total = { seconds: 0, repeats: 0 };
+  while (total.seconds < seconds) {
+    total.seconds += await timeSlice(repeatsPerSlice(best));
+    total.repeats += repeatsPerSlice(best);
+  }
+  return seconds > 0 ? total.seconds / total.repeats : best;
 }

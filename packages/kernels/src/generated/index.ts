@@ -33,6 +33,7 @@ export const ptxModules: Record<string, { target: string; load(): Promise<{ defa
   "mma-integer": [
     { target: "75", load: () => import("./mma-integer.sm_75.ptx") },
     { target: "80", load: () => import("./mma-integer.sm_80.ptx") },
+    { target: "90", load: () => import("./mma-integer.sm_90.ptx") },
   ],
   "wgmma": [
     { target: "90a", load: () => import("./wgmma.sm_90a.ptx") },

@@ -49,8 +49,10 @@ async function prepare(setting: Setting): Promise<Prepared> {
   const hasTensorCores = implementation !== "wgsl" && (hardware?.architecture ?? 0) >= 70;
   const precision = precisions.find(({ name }) => name === (hasTensorCores ? "fp16" : "fp32")) as Precision;
   const usual = defaultShape(precision, device.adapter, hardware);
-  // A narrow product is short enough for the quickest pulse.
-  const shape = request.problem ? parseShape(request.problem) : { ...usual, n: Math.min(usual.n, 1024) };
+  // A shallow product is short enough for the quickest pulse.
+  const shape = request.problem
+    ? parseShape(request.problem)
+    : { ...usual, k: Math.min(usual.k, Math.max(256, usual.k / 8)) };
   const { loop, ...figures } = await prepareGemm(setting, precision, shape);
   return { ...figures, amountPerRepeat: loop.amountPerRepeat, run: (stop) => runPulses(device, loop, stop) };
 }

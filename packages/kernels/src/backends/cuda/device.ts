@@ -151,6 +151,7 @@ export class CudaDevice implements Device {
     const { driver } = this;
     const host = receiveHandle((address) => driver.cuMemAllocHost_v2(address, bytes));
     return {
+      timesUploads: true,
       toHost: (source) => {
         driver.cuMemcpyDtoHAsync_v2(host, addressOf(source), bytes, this.queue());
         return this.submit();

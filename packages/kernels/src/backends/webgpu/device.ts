@@ -127,7 +127,8 @@ export class WebGpuDevice implements Device {
       this.submission.copy(source, target, bytes);
       return this.submit();
     };
-    return openLink(this.gpu, bytes, { copy, handleOf });
+    const freeBytes = async () => (this.adapter.kind === "gpu" && (await this.freeBytes())) || 0;
+    return openLink(this.gpu, bytes, { copy, handleOf, freeBytes });
   }
 
   close(): void {

@@ -1,5 +1,6 @@
 import { UsageError } from "@burnwatch/contract";
 import type { Adapter, Hardware } from "../../api.ts";
+import { roundUp } from "../../device/device.ts";
 import { operationsPerUnitClock } from "../../device/peaks.ts";
 import { type Precision, sumFormat } from "./precisions.ts";
 
@@ -36,23 +37,40 @@ export function parseShape(text: string): Shape {
 
 const cube = (side: number): Shape => ({ m: side, k: side, n: side });
 
+/** As many tiles of 256 x 256 as there are SMs, in a near square, which reads the least. Some counts have none. */
+function squareOfTiles(units: number): Omit<Shape, "k"> | undefined {
+  for (let down = Math.floor(Math.sqrt(units)); 4 * down ** 2 >= units; down--) {
+    if (units % down === 0) return { m: 256 * down, n: (256 * units) / down };
+  }
+  return undefined;
+}
+
+/**
+ * A whole number of tiles for each SM leaves none idle in the last wave. The output is written and digested once however
+ * long K is, so the faster the arithmetic, the longer K must be to make both cheap.
+ */
+function shapeFor({ name, input }: Precision, units: number): Shape {
+  const square = name === "tf32" || input.bits === 16 ? squareOfTiles(units) : undefined;
+  if (square) return { ...square, k: 2 ** 20 / input.bits };
+  const large = units >= 64 && units % 2 === 0;
+  const strip = { m: units * (large ? 64 : 128), n: large ? 8192 : 4096 };
+  return input.bits >= 32 ? { ...strip, k: 8192 } : { ...strip, n: strip.n / 2, k: input.bits === 16 ? 32768 : 65536 };
+}
+
 /** The problem for a card. It follows the model alone, so that like cards run the same one. */
 export function defaultShape(precision: Precision, adapter: Adapter, hardware: Hardware | undefined): Shape {
   if (adapter.kind !== "gpu") return cube(256);
   if (!hardware) return cube(adapter.unifiedMemory && adapter.vendor !== "apple" ? 2048 : 4096);
-  // A whole number of tiles for each SM leaves none idle in the last wave.
-  const large = hardware.units >= 64 && hardware.units % 2 === 0;
-  const m = hardware.units * (large ? 64 : 128);
+  const shape = shapeFor(precision, hardware.units);
   const perClock = operationsPerUnitClock(hardware, precision.name) ?? (precision.input.bits === 64 ? 4 : 256);
   // A token few units for this precision would take seconds over the full problem.
-  if (perClock < 64) return { m, k: 1024, n: 1024 };
-  // The output is written and digested once however long K is, so a long K makes both cheap.
-  const shape = { m, k: precision.input.bits < 32 ? 16384 : 8192, n: large ? 8192 : 4096 };
+  if (perClock < 64) return { m: 128 * hardware.units, k: 1024, n: 1024 };
   return shrinkToFit(shape, precision, (adapter.memoryBytes ?? Number.POSITIVE_INFINITY) / 4);
 }
 
 function shrinkToFit(shape: Shape, precision: Precision, bytes: number): Shape {
   const { m, k, n } = shape;
   const needed = ((2 * m * k + k * n) * precision.input.bits + m * n * sumFormat(precision).bits) / 8;
-  return needed <= bytes || n <= 256 ? shape : shrinkToFit({ m, k: k / 2, n: n / 2 }, precision, bytes);
+  if (needed <= bytes || k <= 128) return shape;
+  return shrinkToFit(k > n || n < 512 ? { m, k: k / 2, n } : { m, k, n: roundUp(n / 2, 256) }, precision, bytes);
 }

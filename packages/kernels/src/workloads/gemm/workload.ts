@@ -19,8 +19,10 @@ const offers: Partial<Record<Implementation, () => Promise<{ offer: Offer }>>> =
   js: () => import("./multipliers/js.ts"),
 };
 
+const heavyOperations = 3e11;
+
 /** The bare multiplication on one random input: for tuning, and for measuring what the checks cost. */
-export async function uncheckedLoop(
+async function uncheckedLoop(
   { device, arena, seed }: Setting,
   precision: Precision,
   shape: Shape,
@@ -49,17 +51,19 @@ export async function prepareGemm(setting: Setting, precision: Precision, shape:
   if (!source) throw new UnsupportedError(`GEMM has no ${implementation} implementation`);
   const { multipliers, version } = await source.offer(setting, precision, shape);
 
-  async function measure(candidate: Multiplier): Promise<number> {
+  async function measure(candidate: Multiplier, seconds: number): Promise<number> {
     const arena = new Arena(device);
     try {
-      return await timeRepeat(await uncheckedLoop({ ...setting, arena }, precision, shape, candidate), setting.submit);
+      const loop = await uncheckedLoop({ ...setting, arena }, precision, shape, candidate);
+      return await timeRepeat(loop, setting.submit, seconds);
     } finally {
       arena.free();
     }
   }
 
   const key = [model, driver, implementation, version, precision.name, problem];
-  const multiplier = await tune({ cacheDirectory, key, candidates: multipliers, measure });
+  const heavy = operationsOf(shape) >= heavyOperations;
+  const multiplier = await tune({ cacheDirectory, key, candidates: multipliers, heavy, measure });
   const loop = await (request.unchecked ? uncheckedLoop : checkedLoop)(setting, precision, shape, multiplier);
   return { loop, problem, implementationVersion: version };
 }

@@ -32,6 +32,9 @@ async function prepare({ device, arena, request, seed }: Setting): Promise<Prepa
   const returning = await arena.allocate(bytes);
   const link = await device.openLink(bytes);
   arena.onFree(link.free);
+  if (request.variant === "to-card" && !link.timesUploads) {
+    throw new UnsupportedError("WebGPU keeps its upload buffers on this card, so it cannot time the way there");
+  }
 
   async function* run(stop: AbortSignal): AsyncGenerator<Slice, void> {
     sweeper.write(leaving, { seed, write: randomContents(seed, 0) });

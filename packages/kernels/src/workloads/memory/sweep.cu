@@ -2,7 +2,7 @@
 // See sweep-kernels.ts.
 #include "tally.cuh"
 
-constexpr u32 SWEEP_THREADS = 256, VECTORS_PER_THREAD = 4;
+constexpr u32 SWEEP_THREADS = 512, VECTORS_PER_THREAD = 2;
 
 struct Contents {
   enum : u32 { RANDOM, ADDRESS, UNIFORM } pattern;

@@ -9,6 +9,10 @@ export const attractThreads = 128;
 const bodiesPerThread = 8;
 export const bodiesPerGroup = attractThreads * bodiesPerThread;
 
+/** Scaling places up and weights down changes no result, but frees places from the aligned registers that they arrive in. */
+const placeScale = 8;
+const sourcesPerTurn = 2;
+
 const floats = (words: Uint32Array) => new Float32Array(words.buffer);
 const cuda = { module: "nbody" };
 
@@ -57,19 +61,19 @@ fn pulled(pull: vec3f, place: vec3f, source: vec4f, softening: f32) -> vec3f {
     main: /* wgsl */ `
       let share = group % p.shares;
       let own = (group / p.shares + p.turn) % (group_counts.x / p.shares) * ${bodiesPerGroup} + lane;
-      ${lines(bodiesPerThread, (body) => `let place${body} = state[min(own + ${body * attractThreads}, p.bodies - 1)].xyz;`)}
+      ${lines(bodiesPerThread, (body) => `let place${body} = ${placeScale} * state[min(own + ${body * attractThreads}, p.bodies - 1)].xyz;`)}
       ${lines(bodiesPerThread, (body) => `var pull${body} = vec3f();`)}
       let start = p.first + share * p.perShare;
       for (var tile = start; tile < min(start + p.perShare, p.bodies); tile += ${attractThreads}) {
         let source = state[min(tile + lane, p.bodies - 1)];
         let weight = select(0, inverseSqrt(source.w), tile + lane < p.bodies);
         workgroupBarrier();
-        sources[lane] = vec4f(source.xyz * weight, -weight);
+        sources[lane] = vec4f(source.xyz * weight, -weight / ${placeScale});
         softenings[lane] = ${softening} / source.w;
         workgroupBarrier();
-        for (var index = 0u; index < ${attractThreads}; index += 4) {
-      ${lines(4, (step) => `let source${step} = sources[index + ${step}]; let softening${step} = softenings[index + ${step}];`)}
-      ${lines(4 * bodiesPerThread, (pair) => {
+        for (var index = 0u; index < ${attractThreads}; index += ${sourcesPerTurn}) {
+      ${lines(sourcesPerTurn, (step) => `let source${step} = sources[index + ${step}]; let softening${step} = softenings[index + ${step}];`)}
+      ${lines(sourcesPerTurn * bodiesPerThread, (pair) => {
         const [step, body] = [Math.floor(pair / bodiesPerThread), pair % bodiesPerThread];
         return `pull${body} = pulled(pull${body}, place${body}, source${step}, softening${step});`;
       })}

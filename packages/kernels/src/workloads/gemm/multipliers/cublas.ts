@@ -24,14 +24,14 @@ const kInner: Order = { a: true, b: true };
 const kOuter: Order = { a: false, b: false };
 const rowMajor: Order = { a: true, b: false };
 
-const tensor = { computeType: computeTypes.f32, orders: [kInner, rowMajor], sumError: truncatedSumError };
+const tensor = { computeType: computeTypes.f32, orders: [rowMajor, kInner], sumError: truncatedSumError };
 
 const recipes: Partial<Record<Arithmetic, Recipe>> = {
   fp64: {
     computeType: computeTypes.f64,
     output: formats.f64,
     since: 0,
-    orders: [kOuter, rowMajor, kInner],
+    orders: [rowMajor, kOuter, kInner],
     sumError: (k) => roundedSumError(k, 52),
   },
   fp32: {
@@ -56,7 +56,7 @@ const recipes: Partial<Record<Arithmetic, Recipe>> = {
   int8: { computeType: computeTypes.i32, output: formats.i32, since: 61, orders: [kInner], sumError: () => 0 },
 };
 
-const algorithmsPerOrder = 4;
+const algorithmsPerOrder = 2;
 
 function dataTypeOf(format: Format): number {
   const name = Object.entries(formats).find(([, known]) => known === format)?.[0];

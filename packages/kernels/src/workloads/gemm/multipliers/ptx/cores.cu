@@ -82,16 +82,15 @@ struct OuterProducts {
   }
 };
 
-GEMM_KERNEL(cores_fp32_128x128, 2, OuterProducts<FloatSum<float>, 128, 128, 8, 8, 8, 8>)
-GEMM_KERNEL(cores_fp64_128x128, 1, OuterProducts<FloatSum<double>, 128, 128, 8, 8, 8, 8>)
+GEMM_KERNEL(cores_fp32_128x8x128, 2, OuterProducts<FloatSum<float>, 128, 128, 8, 8, 8, 8>)
+GEMM_KERNEL(cores_fp64_128x8x128, 1, OuterProducts<FloatSum<double>, 128, 128, 8, 8, 8, 8>)
 
 #if __CUDA_ARCH__ >= 800 || !defined(__CUDACC__)
-GEMM_KERNEL(cores_fp32_128x256, 1, OuterProducts<FloatSum<float>, 128, 256, 16, 8, 16, 4>)
-GEMM_KERNEL(cores_fp32_64x256, 2, OuterProducts<FloatSum<float>, 64, 256, 16, 8, 16, 4>)
+GEMM_KERNEL(cores_fp32_128x16x128, 2, OuterProducts<FloatSum<float>, 128, 128, 16, 8, 8, 8>)
 #endif
 #if __CUDA_ARCH__ < 800 || !defined(__CUDACC__)
-GEMM_KERNEL(cores_fp16_128x128, 1, OuterProducts<HalfSum, 128, 128, 16, 8, 8, 8>)
+GEMM_KERNEL(cores_fp16_128x32x128, 1, OuterProducts<HalfSum, 128, 128, 16, 8, 8, 8>)
 #endif
 #if __CUDA_ARCH__ == 610 || !defined(__CUDACC__)
-GEMM_KERNEL(cores_int8_128x128, 2, OuterProducts<ByteSum, 128, 128, 8, 8, 8, 8>)
+GEMM_KERNEL(cores_int8_128x32x128, 2, OuterProducts<ByteSum, 128, 128, 8, 8, 8, 8>)
 #endif

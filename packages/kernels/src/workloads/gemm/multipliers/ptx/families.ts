@@ -4,7 +4,7 @@ import { type Precision, sumFormat } from "../../precisions.ts";
 import type { Shape } from "../../problem.ts";
 import { halfSums, type Multiplier, roundedSumError, truncatedSumError } from "../multiplier.ts";
 
-/** One entry point, which is named after its family, its precision and its tile's height and width. */
+/** One entry point, which is named after its family, its precision and its tile. */
 export interface Tiling {
   tile: Shape;
   threads: number;
@@ -61,11 +61,11 @@ function cores(precision: Precision, k: number): Family {
   const output = sumFormat(precision);
   const common = { name: "cores", module: "cores", layout: { run }, output } as const;
   if (precision.name === "fp16") return { ...common, ...halfSums(k), tilings: [tiling(128, 128, 16 * run)] };
-  const large = [tiling(128, 256, 16), tiling(64, 256, 16, 128)].map((each) => ({ ...each, since: 80 }));
+  const deep = precision.name === "fp32" ? [{ ...tiling(128, 128, 16), since: 80 }] : [];
   return {
     ...common,
     sumError: roundedSumError(k, mantissaBits(output)),
-    tilings: [...(precision.name === "fp32" ? large : []), tiling(128, 128, 8 * run)],
+    tilings: [...deep, tiling(128, 128, 8 * run)],
   };
 }
 

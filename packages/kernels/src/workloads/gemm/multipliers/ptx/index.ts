@@ -33,7 +33,7 @@ function ptxMultiplier(
   const { name, module, layout, output, sumError, largestInteger } = family;
   const padded = padTo(shape, tile);
   const kernel = defineKernel({
-    name: `${name}_${precision.name}_${tile.m}x${tile.n}`,
+    name: `${name}_${precision.name}_${formatShape(tile)}`,
     threads,
     reads: { a: "vec4u", b: "vec4u" },
     writes: { c: "u32" },

@@ -4,6 +4,14 @@
 
 enum Operand { F64, TF32, F16, BF16, I8, I4, B1 };
 
+// From Hopper on, tensor cores have no 4-bit mode, and the driver's stand-in for it leaves them idle. So each nibble goes
+// through the 8-bit mode as the top of a byte, which makes the sums 256 times too large.
+#if __CUDA_ARCH__ >= 900
+constexpr bool WIDENS_NIBBLES = true;
+#else
+constexpr bool WIDENS_NIBBLES = false;
+#endif
+
 #ifdef __CUDACC__
 
 INLINE u32 shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
@@ -89,7 +97,14 @@ INLINE void mma(u32 (&sums)[4], const u32 (&a)[4], const u32 (&b)[2]) {
   if constexpr (OPERAND == F16) MMA_16X8("m16n8k16.row.col.f32.f16.f16.f32", sums, a, b);
   if constexpr (OPERAND == BF16) MMA_16X8("m16n8k16.row.col.f32.bf16.bf16.f32", sums, a, b);
   if constexpr (OPERAND == I8) MMA_16X8("m16n8k32.row.col.s32.s8.s8.s32", sums, a, b);
-  if constexpr (OPERAND == I4) MMA_16X8("m16n8k64.row.col.s32.s4.s4.s32", sums, a, b);
+  if constexpr (OPERAND == I4 && !WIDENS_NIBBLES) MMA_16X8("m16n8k64.row.col.s32.s4.s4.s32", sums, a, b);
+  if constexpr (OPERAND == I4 && WIDENS_NIBBLES) {
+#pragma unroll
+    for (u32 shift = 0; shift <= 4; shift += 4) {
+      auto widen = [&](u32 nibbles) { return nibbles << shift & 0xf0f0f0f0; };
+      mma<I8>(sums, {widen(a[0]), widen(a[1]), widen(a[2]), widen(a[3])}, {widen(b[0]), widen(b[1])});
+    }
+  }
   if constexpr (OPERAND == B1) MMA_16X8("m16n8k256.row.col.s32.b1.b1.s32.and.popc", sums, a, b);
 #else
 #pragma unroll

@@ -42,6 +42,7 @@ INLINE void store_pairs(void* c, Problem problem, Place first, Locate pair) {
   } else if ((OPERAND == F16 || OPERAND == BF16) && !problem.wide) {
     store_each([](const u32* sums) { return round_pair<OPERAND>(sums[0], sums[1]); });
   } else {
-    store_each([](const u32* sums) { return make_uint2(sums[0], sums[1]); });
+    constexpr u32 EXCESS_BITS = OPERAND == I4 && WIDENS_NIBBLES ? 8 : 0;
+    store_each([](const u32* sums) { return make_uint2((int)sums[0] >> EXCESS_BITS, (int)sums[1] >> EXCESS_BITS); });
   }
 }

@@ -99,7 +99,7 @@ INLINE void run_gemm(GEMM_ARGUMENTS) {
     run_gemm<operand>(a, b, c, problem);                                                                 \
   }
 
-WGMMA_KERNEL(wgmma_tf32_256x256, TF32)
-WGMMA_KERNEL(wgmma_fp16_256x256, F16)
-WGMMA_KERNEL(wgmma_bf16_256x256, BF16)
-WGMMA_KERNEL(wgmma_int8_256x256, I8)
+WGMMA_KERNEL(wgmma_tf32_256x32x256, TF32)
+WGMMA_KERNEL(wgmma_fp16_256x64x256, F16)
+WGMMA_KERNEL(wgmma_bf16_256x64x256, BF16)
+WGMMA_KERNEL(wgmma_int8_256x128x256, I8)

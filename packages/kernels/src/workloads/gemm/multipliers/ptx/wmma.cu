@@ -57,4 +57,4 @@ struct VoltaProducts {
   }
 };
 
-GEMM_KERNEL(wmma_fp16_128x128, 1, VoltaProducts)
+GEMM_KERNEL(wmma_fp16_128x32x128, 1, VoltaProducts)

@@ -9,38 +9,27 @@ import { tileOrderWgsl } from "./tile-order.ts";
 export interface Cells {
   /** Numbers along K in a cell. */
   run: number;
-  /** The WGSL types of four cells and of four sums. */
-  vector: string;
-  sums: string;
+  /** The WGSL types of a cell and of a sum. */
+  cell: string;
+  sum: string;
   enable?: string;
-  /** Adds one cell of A times each of a vector of B to `sum`, at this step of `steps` in a stage. */
+  /** Adds the product of two cells to `sum`, at this step of `steps` in a stage. */
   add(sum: string, a: string, b: string, step: number, steps: number): string;
 }
 
-const eachOfFour = (part: (component: string) => string) => [..."xyzw"].map(part).join(", ");
-
 export const cellKinds = {
-  fp32: { run: 1, vector: "vec4f", sums: "vec4f", add: (sum, a, b) => `${sum} = fma(vec4f(${a}), ${b}, ${sum});` },
-  int8: {
-    run: 4,
-    vector: "vec4u",
-    sums: "vec4i",
-    add: (sum, a, b) => `${sum} += vec4i(${eachOfFour((component) => `dot4I8Packed(${a}, ${b}.${component})`)});`,
-  },
+  fp32: { run: 1, cell: "f32", sum: "f32", add: (sum, a, b) => `${sum} = fma(${a}, ${b}, ${sum});` },
+  int8: { run: 4, cell: "u32", sum: "i32", add: (sum, a, b) => `${sum} += dot4I8Packed(${a}, ${b});` },
   // FP16 sums lose too much over a long K, so each stage's are moved into FP32.
   fp16: {
     run: 2,
-    vector: "vec4u",
-    sums: "vec4f",
+    cell: "u32",
+    sum: "f32",
     enable: "enable f16;",
     add(sum, a, b, step, steps) {
-      const pairs = ["xy", "zw"].map((half) => {
-        const factors = `bitcast<vec4h>(vec2u(${a})), bitcast<vec4h>(${b}.${half})`;
-        return `let ${sum}_${half}${step} = fma(${factors}, ${step === 0 ? "vec4h()" : `${sum}_${half}${step - 1}`});`;
-      });
-      const [low, high] = [`${sum}_xy${step}`, `${sum}_zw${step}`];
-      const move = ` ${sum} += vec4f(vec4h(${low}.xz, ${high}.xz)) + vec4f(vec4h(${low}.yw, ${high}.yw));`;
-      return pairs.join(" ") + (step === steps - 1 ? move : "");
+      const [before, pair] = [step === 0 ? "vec2h()" : `${sum}_after${step - 1}`, `${sum}_after${step}`];
+      const product = `let ${pair} = fma(bitcast<vec2h>(${a}), bitcast<vec2h>(${b}), ${before});`;
+      return step < steps - 1 ? product : `${product} ${sum} += f32(${pair}.x) + f32(${pair}.y);`;
     },
   },
 } satisfies Record<string, Cells>;
@@ -73,9 +62,9 @@ function operandCode(name: "a" | "b", cells: Cells, tiling: Tiling, padded: Shap
   return {
     vectors,
     spacing,
-    declare: `var<workgroup> ${name}_tiles: array<${cells.vector}, ${2 * stage}>;`,
+    declare: `var<workgroup> ${name}_tiles: array<vec4<${cells.cell}>, ${2 * stage}>;`,
     start: `var ${name}_from = ${origin} + lane / ${width} * ${pitch} + lane % ${width};
-      ${lines(2 * vectors, (index) => `var ${name}${index % 2}_${index >> 1}: ${cells.vector};`)}`,
+      ${lines(2 * vectors, (index) => `var ${name}${index % 2}_${index >> 1}: vec4<${cells.cell}>;`)}`,
     advance: `${name}_from += select(0u, ${tile.k * pitch}u, more);`,
     fetch: lines(
       loads,
@@ -91,21 +80,26 @@ function operandCode(name: "a" | "b", cells: Cells, tiling: Tiling, padded: Shap
 }
 
 export function coresKernel(cells: Cells, tiling: Tiling, padded: Shape) {
-  const { tile, rows, lanesAcross } = tiling;
+  const { tile, rows, columns, lanesAcross } = tiling;
   const a = operandCode("a", cells, tiling, padded);
   const b = operandCode("b", cells, tiling, padded);
   const warpsAcross = tile.n / tiling.columns / lanesAcross;
-  const eachSum = (line: (sum: string, row: number, vector: number) => string) =>
-    lines(rows, (row) => lines(b.vectors, (vector) => line(`sum${row}_${vector}`, row, vector)));
+  // Going to and fro, each product shares an operand with the last, which spares a read of the register file.
+  const eachSum = (line: (sum: string, row: number, column: number) => string) =>
+    lines(columns, (column) =>
+      lines(rows, (along) => {
+        const row = column % 2 ? rows - 1 - along : along;
+        return line(`sum${row}_${column}`, row, column);
+      }),
+    );
   const take = (depth: number) => `${a.take(depth)}\n      ${b.take(depth)}`;
+  const cell = (name: string, depth: number, index: number) => `${name}${depth % 2}_${index >> 2}.${"xyzw"[index % 4]}`;
   const multiply = (depth: number) =>
-    eachSum((sum, row, vector) => {
-      const scalar = `a${depth % 2}_${row >> 2}.${"xyzw"[row % 4]}`;
-      return cells.add(sum, scalar, `b${depth % 2}_${vector}`, depth, tile.k);
-    });
-  const store = eachSum((sum, row, vector) => {
-    const offset = (((row >> 2) * a.spacing * 4 + (row % 4)) * padded.n) / 4 + vector * b.spacing;
-    return `c[corner + ${offset}] = ${sum};`;
+    eachSum((sum, row, column) => cells.add(sum, cell("a", depth, row), cell("b", depth, column), depth, tile.k));
+  // Hiding that `one` is 1 keeps the stores apart. Merged into vectors, they tie the sums to registers that clash.
+  const store = eachSum((sum, row, column) => {
+    const offset = ((row >> 2) * a.spacing * 4 + (row % 4)) * padded.n + (column >> 2) * b.spacing * 4;
+    return `c[corner + ${offset} + ${column % 4} * one] = ${sum};`;
   });
 
   // The barrier comes before a stage's last step, whose arithmetic then hides the wait for the next stage's first.
@@ -114,7 +108,7 @@ export function coresKernel(cells: Cells, tiling: Tiling, padded: Shape) {
       let b_first = lane / 32 % ${warpsAcross} * ${b.spacing * b.vectors} + lane % ${lanesAcross};
       ${a.start}
       ${b.start}
-      ${eachSum((sum) => `var ${sum} = ${cells.sums}();`)}
+      ${eachSum((sum) => `var ${sum} = ${cells.sum}();`)}
       var stage = 0u;
       {
       ${[a.fetch, b.fetch, a.stash, b.stash].join("\n      ")}
@@ -132,14 +126,15 @@ export function coresKernel(cells: Cells, tiling: Tiling, padded: Shape) {
       ${take(0)}
       ${multiply(tile.k - 1)}
       }
-      let corner = (tile_row * ${tile.m} + a_first * 4) * ${padded.n / 4} + tile_column * ${tile.n / 4} + b_first;
+      let corner = (tile_row * ${tile.m} + a_first * 4) * ${padded.n} + tile_column * ${tile.n} + b_first * 4;
+      let one = min(p.steps, 1);
       ${store}`;
 
   return defineKernel({
     name: "gemm",
     threads: threadsOf(tiling),
-    reads: { a: cells.vector, b: cells.vector },
-    writes: { c: cells.sums },
+    reads: { a: `vec4<${cells.cell}>`, b: `vec4<${cells.cell}>` },
+    writes: { c: cells.sum },
     params: ["steps"],
     wgsl: { enable: cells.enable, declarations: `${a.declare}\n${b.declare}`, main },
   });

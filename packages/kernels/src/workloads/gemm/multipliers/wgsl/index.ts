@@ -19,18 +19,17 @@ import { type Instruction, type MatrixTiling, matrixKernel, tileOf } from "./mat
 
 /** From large tiles for cards with many registers down to small ones for integrated GPUs and small problems. */
 export const coresTilings: Tiling[] = [
-  { tile: { m: 128, n: 128, k: 8 }, rows: 16, columns: 8, lanesAcross: 8 },
-  { tile: { m: 128, n: 128, k: 8 }, rows: 8, columns: 16, lanesAcross: 4 },
   { tile: { m: 128, n: 128, k: 8 }, rows: 8, columns: 8, lanesAcross: 8 },
+  { tile: { m: 128, n: 128, k: 8 }, rows: 8, columns: 16, lanesAcross: 4 },
   { tile: { m: 128, n: 64, k: 8 }, rows: 8, columns: 8, lanesAcross: 8 },
   { tile: { m: 64, n: 64, k: 8 }, rows: 8, columns: 4, lanesAcross: 8 },
   { tile: { m: 32, n: 32, k: 8 }, rows: 4, columns: 4, lanesAcross: 8 },
 ];
 
 export const matrixTilings: MatrixTiling[] = [
-  { subgroups: [2, 2], results: [4, 4], steps: 2, stages: 2 },
-  { subgroups: [2, 4], results: [4, 2], steps: 2, stages: 2 },
-  { subgroups: [2, 2], results: [2, 2], steps: 2, stages: 2 },
+  { subgroups: [2, 2], results: [4, 4], steps: 2 },
+  { subgroups: [2, 4], results: [4, 2], steps: 2 },
+  { subgroups: [2, 2], results: [2, 2], steps: 2 },
 ];
 
 /** The parts of a multiplier that follow from its tile and its kernel. */
@@ -72,7 +71,7 @@ export function matrixMultiplier(
 ): Multiplier {
   const tile = tileOf(instruction, tiling);
   return {
-    name: `matrices ${formatShape(tile)} ${tiling.subgroups.join("x")}/${tiling.stages}`,
+    name: `matrices ${formatShape(tile)} ${tiling.subgroups.join("x")}`,
     layout: bothOperands({ run: tile.k }),
     output: sumFormat(precision),
     sumError: truncatedSumError(shape.k),

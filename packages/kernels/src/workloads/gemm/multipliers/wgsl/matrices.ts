@@ -21,8 +21,6 @@ export interface MatrixTiling {
   results: [number, number];
   /** Instructions along K in a stage. */
   steps: number;
-  /** Stages in workgroup memory. With one, a group waits twice in each, but more groups fit beside it. */
-  stages: 1 | 2;
 }
 
 export const tileOf = (instruction: Instruction, { subgroups, results, steps }: MatrixTiling): Shape => ({
@@ -46,7 +44,6 @@ function operandCode(name: "a" | "b", instruction: Instruction, tiling: MatrixTi
   const vector = `vec${vectorBytes / 4}u`;
   const width = (tiling.steps * stepBytes) / vectorBytes;
   const pitch = width + 16 / vectorBytes;
-  const stage = tile[side] * pitch;
   const loads = (tile[side] * width) / threads;
   const matrices = tiling.results[isA ? 0 : 1];
   const type = isA
@@ -54,7 +51,7 @@ function operandCode(name: "a" | "b", instruction: Instruction, tiling: MatrixTi
     : `subgroup_matrix_right<${instruction.input}, ${instruction.n}, ${instruction.k}>, col_major`;
   return {
     vector,
-    declare: `var<workgroup> ${name}_tiles: array<${vector}, ${tiling.stages * stage}>;`,
+    declare: `var<workgroup> ${name}_tiles: array<${vector}, ${tile[side] * pitch}>;`,
     start: `var ${name}_from = ${isA ? "tile_row" : "tile_column"} * ${tile[side] * width} + lane;
       let ${name}_to = lane / ${width} * ${pitch} + lane % ${width};
       let ${name}_first = ${isA ? "part_row" : "part_column"} * ${pitch};`,
@@ -62,12 +59,12 @@ function operandCode(name: "a" | "b", instruction: Instruction, tiling: MatrixTi
     fetch: lines(loads, (load) => `let ${name}_next${load} = ${name}[${name}_from + ${load * threads}];`),
     stash: lines(loads, (load) => {
       const offset = ((load * threads) / width) * pitch;
-      return `${name}_tiles[stage * ${stage} + ${name}_to + ${offset}] = ${name}_next${load};`;
+      return `${name}_tiles[${name}_to + ${offset}] = ${name}_next${load};`;
     }),
     take: (step: number) =>
       lines(matrices, (matrix) => {
         const offset = matrix * instruction[side] * pitch + (step * stepBytes) / vectorBytes;
-        const place = `&${name}_tiles, stage * ${stage} + ${name}_first + ${offset}, ${pitch}`;
+        const place = `&${name}_tiles, ${name}_first + ${offset}, ${pitch}`;
         return `let ${name}${step}_${matrix} = subgroupMatrixLoad<${type}>(${place});`;
       }),
   };
@@ -91,13 +88,13 @@ export function matrixKernel(instruction: Instruction, tiling: MatrixTiling, pad
     return `subgroupMatrixStore<row_major>(&c, corner + ${offset}, ${sum}, ${padded.n});`;
   });
 
+  // The next stage waits in registers: a second one in workgroup memory leaves room for too few groups.
   // If subgroups are smaller than they may be, the spare ones repeat others' work.
   const main = /* wgsl */ `${tileOrderWgsl(padded, tile)}
       let part_row = subgroup % ${subgroups[0]} * ${results[0] * instruction.m};
       let part_column = subgroup / ${subgroups[0]} % ${subgroups[1]} * ${results[1] * instruction.n};
       ${both("start")}
       ${eachSum((sum) => `var ${sum} = subgroup_matrix_result<${instruction.sum}, ${instruction.n}, ${instruction.m}>();`)}
-      var stage = 0u;
       {
       ${both("fetch")}
       ${both("stash")}
@@ -109,7 +106,7 @@ export function matrixKernel(instruction: Instruction, tiling: MatrixTiling, pad
       workgroupBarrier();
       ${take(0)}
       ${lines(steps - 1, (step) => `${take(step + 1)}\n      ${multiply(step)}`)}
-      ${tiling.stages === 2 ? "stage ^= 1;" : "workgroupBarrier();"}
+      workgroupBarrier();
       ${multiply(steps - 1)}
       ${both("stash")}
       }

@@ -1,0 +1,109 @@
+import { UsageError } from "@burnwatch/contract";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { confirmUnambiguous } from "../src/backends/webgpu/open.ts";
+import { arithmeticPeak } from "../src/device/peaks.ts";
+import { type Adapter, checkRequest, type Hardware, workloads } from "../src/index.ts";
+import { breakEven } from "../src/workloads/crossover/study.ts";
+import { precisions, sumFormat } from "../src/workloads/gemm/precisions.ts";
+import { defaultShape, formatShape, operationsOf, parseShape } from "../src/workloads/gemm/problem.ts";
+import { nextPulse } from "../src/workloads/pulse.ts";
+import { precisionNamed } from "./support/exercise.ts";
+
+const card: Adapter = { backend: "cuda", kind: "gpu", model: "A card", vendor: "nvidia", memoryBytes: 80 * 2 ** 30 };
+const h100: Hardware = {
+  architecture: 90,
+  units: 132,
+  maxClockHertz: 1.98e9,
+  memoryBytesPerSecond: 3.35e12,
+  l2Bytes: 50 * 2 ** 20,
+};
+const seeded = { seed: 20261225, numRuns: 300 };
+
+test("operations and peaks agree with published figures", () => {
+  expect(operationsOf(parseShape("20480x15360x10240"))).toBe(6_442_450_944_000);
+  const p100 = { ...h100, architecture: 60, units: 56, maxClockHertz: 1.303e9 };
+  expect(Number(arithmeticPeak(p100, "fp32").peak) / 1e12).toBeCloseTo(9.3, 1);
+  expect(Number(arithmeticPeak(h100, "fp32").peak) / 1e12).toBeCloseTo(67, 0);
+  expect(arithmeticPeak({ ...h100, architecture: 999 }, "fp32")).toEqual({});
+});
+
+test.each([
+  ["fp32", "8448x8192x8192"],
+  ["bf16", "2816x65536x3072"],
+  ["fp8", "8448x65536x4096"],
+])("an H100's %s problem stays %s, since its history depends on that", (name, problem) => {
+  expect(formatShape(defaultShape(precisionNamed(name), card, h100))).toBe(problem);
+});
+
+test("every card's problem is a valid one that takes at most a quarter of its memory", () => {
+  const cards = fc.record({ units: fc.integer({ min: 1, max: 200 }), gibibytes: fc.constantFrom(2, 4, 16, 80) });
+  fc.assert(
+    fc.property(cards, fc.constantFrom(...precisions), ({ units, gibibytes }, precision) => {
+      const shape = defaultShape(precision, { ...card, memoryBytes: gibibytes * 2 ** 30 }, { ...h100, units });
+      const { m, k, n } = parseShape(formatShape(shape));
+      const bits = (2 * m * k + k * n) * precision.input.bits + m * n * sumFormat(precision).bits;
+      expect(bits / 8).toBeLessThanOrEqual(gibibytes * 2 ** 28);
+    }),
+    seeded,
+  );
+});
+
+test.each(["640x480x320", " 640 X 480 x 320 ", "640×480×320"])("reads the size %j", (text) => {
+  expect(parseShape(text)).toEqual({ m: 640, k: 480, n: 320 });
+});
+
+test.each([
+  ["gemm-fp32", "0x1x1", "from 1 to 65536"],
+  ["gemm-fp32", "64x64", "MxKxN"],
+  ["gemm-fp32", "65536", "at most 2147483648 elements"],
+  ["nbody", "1e6", "1 to 16777216 bodies"],
+  ["memtest", "1.5GiB", "whole number"],
+  ["memory-l1", "16KiB", "chooses its own size"],
+  ["crossover", "2000", "from 1 to 1024"],
+])("%s refuses the size %s", (workload, problem, cause) => {
+  expect(() => checkRequest({ workload, variant: "", problem })).toThrow(cause);
+});
+
+test("any text as a size is taken or is a usage error, and every sweep is valid", () => {
+  for (const { name: workload, variants, sweep } of workloads) {
+    const check = (problem: string) => checkRequest({ workload, variant: variants[0] ?? "", problem });
+    for (const problem of sweep) expect(check(problem).name).toBe(workload);
+    fc.assert(
+      fc.property(fc.stringMatching(/^[0-9xKMGiB .,-]{0,12}$/), (problem) => {
+        try {
+          check(problem);
+        } catch (error) {
+          expect(error).toBeInstanceOf(UsageError);
+        }
+      }),
+      { ...seeded, numRuns: 50 },
+    );
+  }
+});
+
+test("cards that ask at different moments of a pulse get the same next one", () => {
+  expect(nextPulse(1000.2)).toEqual({ start: 1001, rate: 4, onSeconds: 0.125 });
+  expect(nextPulse(1000.9)).toEqual(nextPulse(1000.2));
+  expect(nextPulse(1001.3).start).toBe(1001.5);
+  expect(nextPulse(1003.97)).toEqual({ start: 1004, rate: 1, onSeconds: 0.5 });
+});
+
+test("the break-even point is where the card starts to win for good", () => {
+  const timing = (mean: number) => ({ mean, deviation: 0 });
+  const rows = [3, 1, 4, 8].map((cpu, index) => ({
+    repeats: 2 ** index,
+    cpu: timing(cpu),
+    transfer: timing(1),
+    compute: timing(1),
+    speedUp: cpu / 2,
+  }));
+  expect([0, 3, 7].map((setUp) => breakEven(rows, setUp))).toEqual([4, 8, undefined]);
+});
+
+test("WebGPU refuses a card that its name does not single out", () => {
+  const [first, second] = ["0000:10:00.0", "0000:11:00.0"].map((pci) => ({ ...card, pci })) as [Adapter, Adapter];
+  expect(() => confirmUnambiguous(second, [first, second])).toThrow("cannot tell");
+  expect(() => confirmUnambiguous(second, [first])).toThrow("no longer offers");
+  expect(() => confirmUnambiguous(second, [second])).not.toThrow();
+});
