@@ -70,7 +70,8 @@ function browser() {
   if (!prefix) return undefined;
   const fonts = join(prefix, "fonts.conf");
   const folders = `<dir>${prefix}/usr/share/fonts</dir><cachedir>${prefix}/font-cache</cachedir>`;
-  writeFileSync(fonts, `<fontconfig>${folders}</fontconfig>`);
+  const fallback = `<match><edit name="family" mode="append_last"><string>Liberation Sans</string></edit></match>`;
+  writeFileSync(fonts, `<fontconfig>${folders}${fallback}</fontconfig>`);
   const libraries = readdirSync(prefix, { recursive: true }).filter((path) => /linux-gnu(\/pulseaudio)?$/.test(path));
   const LD_LIBRARY_PATH = libraries.map((path) => join(prefix, path)).join(delimiter);
   return {

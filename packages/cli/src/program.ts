@@ -60,6 +60,12 @@ export async function runProgram(args: string[], interruption: AbortSignal): Pro
     async (configuration, command) =>
       (await import("./commands/report.ts")).report(command.args[0] ?? "", configuration, interruption),
   ).argument("<RUN_DIR>", "the folder that a run wrote");
+  addCommand(
+    "compare",
+    "Rank cards across runs and hosts, and say what to do with each",
+    async (configuration, command) =>
+      (await import("./commands/compare.ts")).compare(command.args, configuration, interruption),
+  ).argument("<RUN_DIR...>", "folders that runs wrote, or folders of such folders");
   addCommand("demo", "Run on simulated cards, to see verdicts and try dashboards", async (configuration) =>
     (await import("./commands/demo.ts")).demo(configuration, interruption),
   ).argument("[SCENARIO]", "the same as --scenario");

@@ -27,7 +27,7 @@ export async function serveRunMetrics(configuration: Configuration): Promise<Run
       }
       server.close();
     }
-    return { state, notice: `Serving metrics at ${server.url}/metrics`, linger };
+    return { state, notice: `Serving metrics at ${server.url}/metrics and live charts at ${server.url}/`, linger };
   } catch (error) {
     if (!(error instanceof AddressError) || configuration.isGiven("listen")) throw error;
     return { state, notice: `${error.message} The run goes on without metrics.`, linger: async () => {} };

@@ -85,3 +85,15 @@ export const workList = list
   .refine((items) => items.every(({ seconds = 1 }) => seconds >= 1 && seconds <= longestListedSeconds), {
     error: "has a time that is not from 1s to 365d, such as 90s, 10m or 8h.",
   });
+
+const wattsItem = /^([^=]+)=([1-9]\d*(?:\.\d{1,2})?)w?$/i;
+
+/** `node1=1450,node2=1380W`. */
+export const wattsList = list
+  .refine((items) => items.every((item) => wattsItem.test(item)), "is not a list of HOST=WATTS, such as node1=1450.")
+  .transform((items) =>
+    items.map((item) => {
+      const [, host = "", watts] = wattsItem.exec(item) ?? [];
+      return { host, watts: Number(watts) };
+    }),
+  );

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { thresholdList } from "./config-thresholds.ts";
-import { address, choice, duration, list, onOff, wholeNumber, workList } from "./config-values.ts";
+import { address, choice, duration, list, onOff, wattsList, wholeNumber, workList } from "./config-values.ts";
 import { mostRounds, profileNames } from "./plan.ts";
 import { sensorSources } from "./readings.ts";
 import { scenarioNames } from "./scenarios.ts";
@@ -10,7 +10,7 @@ export { didYouMean } from "./config-spelling.ts";
 export { thresholdKeys } from "./config-thresholds.ts";
 export type { Address } from "./config-values.ts";
 
-export type CommandName = "run" | "bench" | "serve" | "devices" | "report" | "demo";
+export type CommandName = "run" | "bench" | "serve" | "devices" | "report" | "compare" | "demo";
 
 /** One setting, which works alike as `--flag`, as `BURNWATCH_FLAG` and as a key in the config file. */
 export interface SettingDefinition {
@@ -110,7 +110,7 @@ export const settingTable = {
   "fail-on": {
     value: "VERDICT",
     help: "the mildest verdict that gives exit status 1: fail or warn",
-    commands: [...running, "report"],
+    commands: [...running, "report", "compare"],
     schema: choice(["fail", "warn"]),
     default: "fail",
   },
@@ -122,9 +122,30 @@ export const settingTable = {
   threshold: {
     value: "LIST",
     help: "limits of the verdict to change, each as NAME=VALUE, such as slow-warn-ratio=3%",
-    commands: running,
+    commands: [...running, "compare"],
     schema: thresholdList,
   },
+  "rank-by": {
+    value: "WORKLOAD",
+    help: "the work that cards and hosts are ranked on, instead of the one that most cards ran",
+    commands: ["compare"],
+    schema: z.string(),
+  },
+  "relative-to": {
+    value: "CARD",
+    help: "the card that counts as 100%, as HOST:INDEX, UUID, serial or model, instead of the fastest",
+    commands: ["compare"],
+    schema: z.string(),
+  },
+  prices: pathFor(["compare"], "FILE", "a CSV file with the columns model and price; a row may also name a host"),
+  "wall-watts": {
+    value: "LIST",
+    help: "what hosts drew at the wall during the ranked work, each as HOST=WATTS",
+    commands: ["compare"],
+    schema: wattsList,
+  },
+  "expect-hosts": { value: "LIST", help: "hosts that should have given a report", commands: ["compare"], schema: list },
+  "save-baseline": pathFor(["compare"], "FILE", "write the speeds of the cards to keep, for `run --baseline`"),
   scenario: {
     value: "NAME",
     help: `what to simulate: ${scenarioNames.join(", ")}`,
@@ -138,8 +159,8 @@ export const settingTable = {
   "allow-software": switchFor(surveying, "accept a WebGPU adapter that the CPU emulates"),
   "cpu-fallback": switchFor(loading, "load the CPU if the host shows no sign of a GPU, as `npm start` does"),
   out: pathFor(running, "DIR", "folder for the recording and the report, instead of a new one in the state folder"),
-  json: switchFor([...surveying, "demo", "report"], "print JSON"),
-  csv: { ...switchFor(["bench"], "print CSV"), rival: "json" },
+  json: switchFor([...surveying, "demo", "report", "compare"], "print JSON"),
+  csv: { ...switchFor(["bench", "compare"], "print CSV"), rival: "json" },
   listen: {
     value: "HOST:PORT",
     help: "where to serve metrics",

@@ -14,5 +14,6 @@ export * from "./readings.ts";
 export * from "./references.ts";
 export * from "./report.ts";
 export * from "./scenarios.ts";
+export * from "./standings.ts";
 export * from "./thresholds.ts";
 export * from "./work.ts";

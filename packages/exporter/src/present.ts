@@ -43,10 +43,11 @@ function agedSnapshot({ sensors }: ExporterState): SensorSnapshot {
   return { sources, cards: sensors.snapshot.cards.map(stale), host: {} };
 }
 
-function joinCards({ run, numbers }: ExporterState, sensed: SensedCard[]): PresentCard[] {
+function joinCards(exporter: ExporterState, sensed: SensedCard[]): PresentCard[] {
+  const { run } = exporter;
   const cards = new Map<string, PresentCard>();
   for (const { identity, state, readings } of sensed) {
-    const card: Card = { ...identity, gpu: numbers.get(identity.uuid) ?? 0, kind: "gpu" };
+    const card = exporter.cardOf(identity);
     cards.set(card.uuid, { card, state, readings: state === "up" ? readings : {} });
   }
   for (const card of run?.header.plan.cards ?? []) {

@@ -4,7 +4,7 @@ import express, { type ErrorRequestHandler, type Express, type Request, type Res
 import { openMetricsContentType, prometheusContentType } from "prom-client";
 import { exposition } from "./exposition.ts";
 import { health } from "./health.ts";
-import { landingPage } from "./landing-page.ts";
+import { livePage, liveView } from "./live-page.ts";
 import type { ExporterState } from "./state.ts";
 
 export interface RouteOptions {
@@ -48,6 +48,12 @@ export function routes(state: ExporterState, { token, onError }: RouteOptions): 
     response.status(status === "ok" ? 200 : 503).json(authorized(request) ? { status, problems } : { status });
   });
 
+  // A browser cannot send the token by itself, so the refusal is the same page, which asks for it.
+  app.get("/", (request, response) => {
+    if (!authorized(request)) response.status(401).set("WWW-Authenticate", "Bearer");
+    response.type("html").send(livePage());
+  });
+
   app.use((request, response, next) => {
     if (authorized(request)) next();
     else refuse(response.set("WWW-Authenticate", "Bearer"), 401, "Send the token as `Authorization: Bearer TOKEN`.");
@@ -59,7 +65,7 @@ export function routes(state: ExporterState, { token, onError }: RouteOptions): 
     response.vary("Accept").setHeader("Content-Type", contentType).end(body);
   });
 
-  app.get("/", (_request, response) => response.type("html").send(landingPage));
+  app.get("/live", (request, response) => response.type("html").send(liveView(state, request.query.span)));
 
   app.use((_request, response) =>
     refuse(response, 404, "burnwatch serves /metrics and /healthz. Point Grafana at the Prometheus that scrapes them."),

@@ -1,4 +1,5 @@
-import type { Card, EventOf, Report, SensorSnapshot, StreamEvent, Work } from "@burnwatch/contract";
+import type { Card, CardIdentity, EventOf, Report, SensorSnapshot, StreamEvent, Work } from "@burnwatch/contract";
+import { History } from "./history.ts";
 
 /** Monotonic seconds, by which the age of what was received is told. */
 export const now = (): number => performance.now() / 1000;
@@ -27,6 +28,8 @@ export interface RunState {
   /** The run's time at the latest event. */
   elapsedSeconds: number;
   ended: boolean;
+  /** The report is the final one. */
+  judged: boolean;
   /** By `workKey`. */
   tallies: Map<string, Tally>;
   /** What each card is looping now, by UUID. */
@@ -42,6 +45,7 @@ export const workKey = (uuid: string, work: Work): string =>
 export class ExporterState {
   sensors?: { snapshot: SensorSnapshot; receivedAt: number };
   run?: RunState;
+  history = new History();
   /** The `gpu` label of each card, by UUID. A card keeps its number for the life of the process. */
   readonly numbers = new Map<string, number>();
 
@@ -52,6 +56,16 @@ export class ExporterState {
 
   /** Takes a snapshot from outside a run, or from after its end. */
   sensed(snapshot: SensorSnapshot): void {
+    this.keep(snapshot);
+    const cards = snapshot.cards.map(({ identity }) => this.cardOf(identity));
+    this.history.sensed(snapshot, cards, now());
+  }
+
+  cardOf(identity: CardIdentity): Card {
+    return { ...identity, gpu: this.numbers.get(identity.uuid) ?? 0, kind: "gpu" };
+  }
+
+  private keep(snapshot: SensorSnapshot): void {
     this.sensors = { snapshot, receivedAt: now() };
     const taken = new Set(this.numbers.values());
     for (const { identity } of snapshot.cards) {
@@ -66,16 +80,18 @@ export class ExporterState {
   /** Takes the next event of a run. */
   apply(event: StreamEvent): void {
     if (event.type === "header") this.begin(event);
-    if (event.type === "sensors") this.sensed(event);
+    if (event.type === "sensors") this.keep(event);
+    this.history.apply(event, now());
     if (this.run) advance(this.run, event);
   }
 
   private begin(header: EventOf<"header">): void {
-    this.run = { header, elapsedSeconds: 0, ended: false, tallies: new Map(), running: new Map() };
+    this.run = { header, elapsedSeconds: 0, ended: false, judged: false, tallies: new Map(), running: new Map() };
+    this.history = new History();
     // The plan's numbers are those of the report, so other cards fit in around them.
     this.numbers.clear();
     for (const card of header.plan.cards.filter(isGpu)) this.numbers.set(card.uuid, card.gpu);
-    if (this.sensors) this.sensed(this.sensors.snapshot);
+    if (this.sensors) this.keep(this.sensors.snapshot);
   }
 }
 
@@ -96,6 +112,7 @@ function advance(run: RunState, event: StreamEvent): void {
       break;
     case "judgement":
       run.report = event.report;
+      run.judged = event.final;
       break;
     case "end":
       run.ended = true;

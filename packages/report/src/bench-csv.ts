@@ -1,6 +1,6 @@
 import type { CardReport, Report, Result } from "@burnwatch/contract";
 import { checkOutcome } from "./bench-tables.ts";
-import { plainText } from "./plain-text.ts";
+import { formatCsv } from "./csv.ts";
 
 const columns = [
   ...["gpu", "uuid", "model", "verdict", "workload", "variant", "problem", "implementation", "outcome", "reason"],
@@ -55,15 +55,5 @@ function cardRows({ gpu, uuid, model, verdict, results, coverage, findings, unte
   return rows.map((row) => ({ gpu, uuid, model, verdict, ...row }));
 }
 
-/** A row for each card and step, in base units. No text can become a spreadsheet's formula. */
-export async function formatBenchCsv(report: Report): Promise<string> {
-  const { stringify } = await import("csv-stringify/sync");
-  return stringify(report.cards.flatMap(cardRows), {
-    header: true,
-    columns,
-    escape_formulas: true,
-    cast: { string: (text) => plainText(text).trim() },
-    // Some spreadsheets split on semicolons, which would start a new cell inside an unquoted text.
-    quoted_match: ";",
-  });
-}
+/** A row for each card and step, in base units. */
+export const formatBenchCsv = (report: Report): Promise<string> => formatCsv(columns, report.cards.flatMap(cardRows));

@@ -2,12 +2,9 @@ import { type Crossover, type Result, type Timing, workName } from "@burnwatch/c
 import { formatClock, formatPower, formatRate, formatShare } from "./figures.ts";
 import type { Paint } from "./paint.ts";
 import { plainText } from "./plain-text.ts";
-import { type Column, formatColumns } from "./table.ts";
+import { type Column, figure, formatColumns, label } from "./table.ts";
 
 const flopsPerPair = 20;
-
-const label = <Item>(title: string, cell: (item: Item) => string): Column<Item> => ({ title, cell });
-const figure = <Item>(title: string, cell: (item: Item) => string): Column<Item> => ({ title, cell, figure: true });
 
 const grouped = (count: number): string => count.toLocaleString("en-US");
 const percent = (ratio: number | undefined): string => (ratio === undefined ? "" : `${(ratio * 100).toFixed(2)}%`);
@@ -30,7 +27,7 @@ function checkCell(result: Result): string {
 const workColumn = label<Result>("Workload", workName);
 const problemColumn = label<Result>("Problem", ({ problem }) => problem);
 
-const rateColumns: Column<Result>[] = [
+export const rateColumns: Column<Result>[] = [
   workColumn,
   label("By", ({ implementation }) => implementation),
   problemColumn,
@@ -44,7 +41,7 @@ const rateColumns: Column<Result>[] = [
   figure("Checks", checkCell),
 ];
 
-const repeatColumns: Column<Result>[] = [
+export const repeatColumns: Column<Result>[] = [
   workColumn,
   problemColumn,
   figure("Runs", ({ repeated }) => String(repeated?.rates.length)),
@@ -74,17 +71,19 @@ function table<Item>(columns: Column<Item>[], items: Item[], paint: Paint): stri
   return formatColumns(columns, items, decorate).split("\n");
 }
 
-function crossoverLines({ runs, setUpSeconds, rows, breakEven, breakEvenWithSetUp }: Crossover, paint: Paint) {
+export function breakEvenSentence({ setUpSeconds, rows, breakEven, breakEvenWithSetUp }: Crossover): string {
   const from = (repeats: number | undefined) =>
     repeats === undefined
       ? `not within ${rows.at(-1)?.repeats} repeats`
       : `at ${repeats} repeat${repeats === 1 ? "" : "s"}`;
-  return [
-    `crossover: one CPU thread against the card; mean and deviation of ${runs} runs`,
-    ...table(crossoverColumns, rows, paint),
-    `Break-even: ${from(breakEven)}. With ${milliseconds(setUpSeconds)} of set-up: ${from(breakEvenWithSetUp)}.`,
-  ];
+  return `Break-even: ${from(breakEven)}. With ${milliseconds(setUpSeconds)} of set-up: ${from(breakEvenWithSetUp)}.`;
 }
+
+const crossoverLines = (crossover: Crossover, paint: Paint): string[] => [
+  `crossover: one CPU thread against the card; mean and deviation of ${crossover.runs} runs`,
+  ...table(crossoverColumns, crossover.rows, paint),
+  breakEvenSentence(crossover),
+];
 
 /** A result in the terms that are usual for its workload. */
 function inOwnTerms(result: Result, oneProblem: boolean): string[] {

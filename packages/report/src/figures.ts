@@ -1,4 +1,4 @@
-import type { Card, Unit } from "@burnwatch/contract";
+import type { Card, Result, Unit } from "@burnwatch/contract";
 
 const unitNames: Record<Unit, string> = { "flop/s": "FLOP/s", "op/s": "OP/s", "B/s": "B/s" };
 const prefixes = ["", "k", "M", "G", "T", "P"];
@@ -9,14 +9,27 @@ const orBlank =
   (value: number | undefined): string =>
     value === undefined ? "" : spell(value);
 
-/** Four digits and a prefix. Bandwidth stays in GB/s and arithmetic in TFLOP/s, as data sheets give them. */
-export function formatRate(rate: number | undefined, unit: Unit): string {
-  if (rate === undefined) return "";
+/** The unit with the prefix that suits a rate. Bandwidth stays in GB/s and arithmetic in TFLOP/s, as on data sheets. */
+export function rateUnitFor(rate: number, unit: Unit): { name: string; divisor: number } {
   const highestPrefix = prefixes.indexOf(unit === "B/s" ? "G" : "T");
   const prefix = Math.max(0, Math.min(highestPrefix, Math.floor(Math.log10(rate) / 3)));
-  const scaled = rate / 1000 ** prefix;
-  return `${scaled < 1000 ? scaled.toPrecision(4) : scaled.toFixed(0)} ${prefixes[prefix]}${unitNames[unit]}`;
+  return { name: prefixes[prefix] + unitNames[unit], divisor: 1000 ** prefix };
 }
+
+export const fourDigits = (value: number): string => (value < 999.95 ? value.toPrecision(4) : value.toFixed(0));
+
+export function formatRate(rate: number | undefined, unit: Unit): string {
+  if (rate === undefined) return "";
+  const { name, divisor } = rateUnitFor(rate, unit);
+  return `${fourDigits(rate / divisor)} ${name}`;
+}
+
+/** Operations or bytes for each joule that the card draws. */
+export const perJouleOf = ({ sustained, powerWatts }: Result): number | undefined =>
+  sustained && powerWatts ? sustained / powerWatts : undefined;
+
+export const formatPerJoule = (amount: number | undefined, unit: Unit): string =>
+  formatRate(amount, unit).replace("/s", "/J");
 
 export const formatClock = orBlank((hertz) => `${Math.round(hertz / 1e6)} MHz`);
 export const formatTemperature = orBlank((celsius) => `${Math.round(celsius)} C`);
@@ -36,7 +49,7 @@ export function formatTime(seconds: number): string {
 }
 
 /** What a card is called in a line of text. Only a GPU is called one. */
-export function cardLabel({ kind, gpu }: Card): string {
+export function cardLabel({ kind, gpu }: Pick<Card, "kind" | "gpu">): string {
   if (kind === "cpu") return "CPU";
   return `${kind === "gpu" ? "GPU" : "Software"} ${gpu}`;
 }

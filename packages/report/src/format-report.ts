@@ -6,6 +6,7 @@ import {
   type Report,
   type Result,
   type Shortfall,
+  type Verdict,
   verdicts,
   workName,
 } from "@burnwatch/contract";
@@ -94,7 +95,8 @@ const referenceNames: Record<ReferenceKind, string> = {
   floor: "the floor for its design",
 };
 
-function coverage({ coverage, untested }: CardReport): string[] {
+/** How hard a card was tried, and against what. */
+export function loadLines(coverage: Coverage): string[] {
   const { maxTemperatureCelsius, maxPowerWatts, powerLimitWatts } = coverage;
   const limit = powerLimitWatts === undefined ? "" : ` of ${formatPower(powerLimitWatts)}`;
   const reached = [
@@ -102,17 +104,19 @@ function coverage({ coverage, untested }: CardReport): string[] {
     maxPowerWatts && formatPower(maxPowerWatts) + limit,
   ].filter(Boolean);
   const load = `Loaded for ${formatTime(coverage.loadSeconds)}. ${memoryCovered(coverage)}`;
-  const unexplained = coverage.skipped.filter(
-    (skip) => !untested.some(({ message }) => message.includes(skip.message)),
-  );
   return [
     ...(coverage.loadSeconds > 0 ? [reached.length > 0 ? `${load} Reached ${reached.join(" and ")}.` : load] : []),
     ...(coverage.references.length > 0
       ? [`Speed compared with: ${coverage.references.map((kind) => referenceNames[kind]).join(", ")}.`]
       : []),
-    ...notRun(unexplained),
-    ...coverage.notes,
   ];
+}
+
+function coverage({ coverage, untested }: CardReport): string[] {
+  const unexplained = coverage.skipped.filter(
+    (skip) => !untested.some(({ message }) => message.includes(skip.message)),
+  );
+  return [...loadLines(coverage), ...notRun(unexplained), ...coverage.notes];
 }
 
 function memoryCovered({ memoryBytes, memoryTestedBytes, memoryTotalBytes }: Coverage): string {
@@ -122,7 +126,7 @@ function memoryCovered({ memoryBytes, memoryTestedBytes, memoryTotalBytes }: Cov
 }
 
 /** One line for each reason. */
-function notRun(skipped: Coverage["skipped"]): string[] {
+export function notRun(skipped: Coverage["skipped"]): string[] {
   return [...new Set(skipped.map(({ message }) => message))].map((reason) => {
     const steps = skipped.filter(({ message }) => message === reason);
     const names = steps.map((step) => [workName(step), step.problem].filter(Boolean).join(" "));
@@ -130,11 +134,16 @@ function notRun(skipped: Coverage["skipped"]): string[] {
   });
 }
 
-function summary({ verdict, cards }: Report, paint: Paint): string {
+/** Such as `1 fail, 7 pass`. */
+export function verdictCounts(cards: { verdict: Verdict }[]): string {
   const counts = verdicts.toReversed().flatMap((each) => {
     const count = cards.filter((card) => card.verdict === each).length;
     return count > 0 ? [`${count} ${each}`] : [];
   });
-  const tally = cards.length > 1 ? ` (cards: ${counts.join(", ")})` : "";
+  return counts.join(", ");
+}
+
+export function summary({ verdict, cards }: { verdict: Verdict; cards: { verdict: Verdict }[] }, paint: Paint): string {
+  const tally = cards.length > 1 ? ` (cards: ${verdictCounts(cards)})` : "";
   return `Verdict: ${paint("bold", paint(verdictStyles[verdict], verdict.toUpperCase()))}${tally}`;
 }

@@ -1,5 +1,16 @@
 export { formatBenchCsv } from "./bench-csv.ts";
+export { formatComparisonCsv } from "./compare/comparison-csv.ts";
+export { formatComparison } from "./compare/format-comparison.ts";
+export { parsePrices } from "./compare/prices.ts";
+export { rank } from "./compare/rank.ts";
 export { formatReport } from "./format-report.ts";
+export { htmlDocument } from "./html/document.ts";
+export { formatLiveView, type LiveView } from "./html/live-view.ts";
+export { html } from "./html/markup.ts";
+export { formatHtml } from "./html/report-page.ts";
+export { formatJunit } from "./junit.ts";
 export { plainText } from "./plain-text.ts";
 export { createProgressView, type ProgressView } from "./progress-view.ts";
+export { formatLastReadings } from "./readings.ts";
 export { formatTable } from "./table.ts";
+export { Timeline } from "./timeline/timeline.ts";

@@ -40,6 +40,13 @@ export interface Column<Item> {
   figure?: boolean;
 }
 
+export const label = <Item>(title: string, cell: (item: Item) => string): Column<Item> => ({ title, cell });
+export const figure = <Item>(title: string, cell: (item: Item) => string): Column<Item> => ({
+  title,
+  cell,
+  figure: true,
+});
+
 /** A table with a title row. A column that is empty for every item is left out. */
 export function formatColumns<Item>(
   columns: Column<Item>[],

@@ -1,4 +1,5 @@
 export { workloads } from "@burnwatch/kernels";
+export { within } from "./deadline.ts";
 export { type DiscoveryOptions, discover } from "./discovery/discover.ts";
 export type { Discovery, FoundCard } from "./discovery/found-card.ts";
 export { selectCards } from "./discovery/select-cards.ts";
@@ -6,9 +7,10 @@ export { makePlan, type PlanOptions } from "./make-plan.ts";
 export { numberCards } from "./number-cards.ts";
 export { readRecording, runDirectoryOf } from "./recording/read-recording.ts";
 export { replayRecording } from "./recording/replay.ts";
-export { reportName } from "./recording/run-files.ts";
-export { saveJson } from "./recording/save-json.ts";
+export { recordingName, reportName } from "./recording/run-files.ts";
+export { saveJson, saveText } from "./recording/save-json.ts";
 export type { Run } from "./run/conduct.ts";
 export { type RunOptions, startRun } from "./run/start-run.ts";
 export { type DemoOptions, startDemo } from "./simulation/start-demo.ts";
+export { judgeRuns } from "./standings/judge-runs.ts";
 export { expandWorkName } from "./work-names.ts";

@@ -5,6 +5,7 @@ import { readBaseline } from "../baseline-file.ts";
 import { interrupted } from "../interruption.ts";
 import { tell } from "../output.ts";
 import { newRunDirectory, version } from "../places.ts";
+import { saveReportFiles } from "../report-files.ts";
 import { RunDisplay } from "../run-display.ts";
 import { serveRunMetrics } from "../run-metrics.ts";
 import type { Configuration } from "../settings/resolve.ts";
@@ -41,7 +42,9 @@ export async function demo(configuration: Configuration, interruption: AbortSign
     },
   });
   void interrupted(interruption).then(running.stop);
-  const status = await display.finish(await running.report, runDirectory);
+  const report = await running.report;
+  const status = await display.finish(report, runDirectory);
+  await saveReportFiles(runDirectory, report, metrics.state.history.whole, settings);
   await metrics.linger(interruption);
   return status;
 }

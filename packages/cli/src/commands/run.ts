@@ -9,6 +9,7 @@ import { interrupted } from "../interruption.ts";
 import { tell } from "../output.ts";
 import { newRunDirectory, samplerEntry, stateDirectory, version, workerEntry } from "../places.ts";
 import { planFor } from "../planning.ts";
+import { saveReportFiles } from "../report-files.ts";
 import { RunDisplay } from "../run-display.ts";
 import { withSensors } from "../sensing.ts";
 import type { Configuration } from "../settings/resolve.ts";
@@ -66,7 +67,9 @@ export async function run(
     });
     listener = running.sensed;
     void interrupted(interruption).then(running.stop);
-    const status = await display.finish(await running.report, runDirectory);
+    const report = await running.report;
+    const status = await display.finish(report, runDirectory);
+    await saveReportFiles(runDirectory, report, metrics.state.history.whole, settings);
 
     listener = (snapshot) => metrics.state.sensed(snapshot);
     sensors.setPace("idle");

@@ -21,7 +21,7 @@ export async function serve(configuration: Configuration, interruption: AbortSig
   }
   await withSensors(configuration, { pace: "idle", onSnapshot }, async () => {
     const server = await listen(state, configuration, (message) => log.error(message));
-    log.info(`Serving metrics at ${server.url}/metrics`);
+    log.info(`Serving metrics at ${server.url}/metrics and live charts at ${server.url}/`);
     await interrupted(interruption);
     server.close();
   });

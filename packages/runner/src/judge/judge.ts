@@ -25,7 +25,8 @@ interface JudgedCard {
   rules: CardRule[];
 }
 
-const worst = (candidates: Verdict[]): Verdict => verdicts.findLast((each) => candidates.includes(each)) ?? "pass";
+export const worst = (candidates: Verdict[]): Verdict =>
+  verdicts.findLast((each) => candidates.includes(each)) ?? "pass";
 
 const verdictOf = (findings: Finding[], shortfalls: Shortfall[]): Verdict =>
   worst([...findings.map(({ severity }) => severity), shortfalls.length > 0 ? "untested" : "pass"]);

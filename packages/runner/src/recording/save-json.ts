@@ -1,13 +1,15 @@
 import { rename, rm, writeFile } from "node:fs/promises";
 
 /** Whoever finds the file finds all of it. */
-export async function saveJson(path: string, value: unknown): Promise<void> {
+export async function saveText(path: string, text: string): Promise<void> {
   const draft = `${path}.${process.pid}.part`;
   try {
-    await writeFile(draft, `${JSON.stringify(value, null, 2)}\n`, { flush: true });
+    await writeFile(draft, text, { flush: true });
     await rename(draft, path);
   } catch (error) {
     await rm(draft, { force: true }).catch(() => {});
     throw error;
   }
 }
+
+export const saveJson = (path: string, value: unknown) => saveText(path, `${JSON.stringify(value, null, 2)}\n`);

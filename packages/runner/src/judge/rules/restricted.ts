@@ -40,7 +40,7 @@ const heldClock =
     return isHeld && `Its ${domain} clock stays at ${inMegahertz(clock)} of ${inMegahertz(most)}, with no throttling.`;
   };
 
-function missingHardware({ model, units, memoryBytes }: Card): (string | false)[] {
+export function missingHardware({ model, units, memoryBytes }: Card): (string | false)[] {
   const known = knownModel(model);
   if (!known) return [];
   const gigabytes = memoryBytes === undefined ? known.gigabytes : memoryBytes / 2 ** 30;

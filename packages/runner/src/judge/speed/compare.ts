@@ -25,7 +25,7 @@ export const throttledShare = 0.25;
 /** One result beside each reference that there is for it. */
 export interface Comparison {
   result: Result;
-  tally: ResultTally;
+  tally: Pick<ResultTally, "shareOf">;
   /** Absent where speed is not judged. */
   own?: Measurement;
   references: Map<ReferenceKind, Measurement>;
@@ -42,7 +42,7 @@ interface Subject {
   header: EventOf<"header">;
 }
 
-const fairFor = (own: Measurement, candidates: Measurement[] = []): Measurement[] =>
+export const fairFor = (own: Measurement, candidates: Measurement[] = []): Measurement[] =>
   candidates.filter((each) => areAlike(own, each) && (each.seconds ?? 0) * mostLengthFactor >= (own.seconds ?? 0));
 
 export const fastestFirst = (measurements: Measurement[]): Measurement[] =>

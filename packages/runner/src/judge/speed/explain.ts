@@ -5,7 +5,7 @@ import { type Diagnosis, hasLowerPowerLimit, sameRatio } from "./diagnose.ts";
 
 const sameCelsius = 5;
 /** Modules and chips that are fixed to their board. */
-const immovable = /SXM|HBM3|H200(?! NVL)|\bG?B[123]\d\d\b|MI(250|3\d\d)|Laptop|Mobile|Apple/;
+export const immovable = /SXM|HBM3|H200(?! NVL)|\bG?B[123]\d\d\b|MI(250|3\d\d)|Laptop|Mobile|Apple/;
 
 export const coolingAdvice = "Check its fans, airflow and heat sink.";
 export const brakeAdvice = "Check the power supply and the card's power cables.";

@@ -1,0 +1,57 @@
+import { makeBaseline, type Standings, UsageError } from "@burnwatch/contract";
+import { formatComparison, formatComparisonCsv, parsePrices, rank } from "@burnwatch/report";
+import { judgeRuns, saveJson } from "@burnwatch/runner";
+import { readRuns } from "../compared-runs.ts";
+import { exitStatus, statusOf } from "../exit-status.ts";
+import { interrupted } from "../interruption.ts";
+import { print, printJson, tell, useColor } from "../output.ts";
+import type { Configuration } from "../settings/resolve.ts";
+import { readSmallFile, reasonOf } from "../small-file.ts";
+
+const priceLimitKilobytes = 1024;
+
+/** Ranks the cards of many runs, and says what to do with each. */
+export async function compare(
+  paths: string[],
+  configuration: Configuration,
+  interruption: AbortSignal,
+): Promise<number> {
+  const { settings } = configuration;
+  const prices = await configuration.using("prices", () => readPrices(settings.prices));
+  const found = await Promise.race([readRuns(paths, settings["expect-hosts"]), interrupted(interruption)]);
+  if (!found) return exitStatus.untested;
+
+  const standings = judgeRuns(found.runs, found.silent, settings.threshold);
+  const comparison = rank(standings, {
+    rankBy: settings["rank-by"],
+    relativeTo: settings["relative-to"],
+    prices,
+    wallReadings: settings["wall-watts"],
+  });
+  if (settings.json) printJson(comparison);
+  else if (settings.csv) {
+    for (const note of comparison.notes) tell(note);
+    print(await formatComparisonCsv(comparison));
+  } else print(formatComparison(comparison, { color: useColor() }));
+
+  const baselinePath = settings["save-baseline"];
+  if (baselinePath) await configuration.using("save-baseline", () => saveBaseline(baselinePath, standings));
+  return statusOf(comparison.verdict, settings["fail-on"]);
+}
+
+async function readPrices(path: string | undefined) {
+  return path === undefined ? undefined : parsePrices(await readSmallFile(path, priceLimitKilobytes), path);
+}
+
+/** Each card counts once, by its latest run, so that one that ran often does not outweigh the others. */
+async function saveBaseline(path: string, { cards }: Standings): Promise<void> {
+  const kept = cards.filter(({ action }) => action === "keep");
+  const baseline = makeBaseline(kept.map(({ run, card }) => ({ ...run.report, cards: [card] })));
+  if (baseline.measurements.length === 0) {
+    throw new UsageError(`no card to keep has a steady rate, so ${path} is not written.`);
+  }
+  await saveJson(path, baseline).catch((error: unknown) => {
+    throw new UsageError(`cannot write ${path}: ${reasonOf(error)}.`);
+  });
+  tell(`The baseline is in ${path}`);
+}

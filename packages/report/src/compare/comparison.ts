@@ -1,0 +1,65 @@
+import type { Decision, HostProblem, Implementation, Unit, Verdict } from "@burnwatch/contract";
+
+/** In base units. What is unknown is absent. */
+export interface Figures {
+  work: string;
+  unit: Unit;
+  sustained: number;
+  /** Against the chosen card, or else the fastest in the same table. */
+  relative?: number;
+  /** Operations or bytes for each joule that the cards draw. */
+  perJoule?: number;
+  price?: number;
+  /** `price` over `sustained`. */
+  pricePerRate?: number;
+}
+
+export interface CardRow extends Decision, Partial<Figures> {
+  /** Absent for a card with no checked rate on the ranked work. */
+  rank?: number;
+  host: string;
+  gpu: number;
+  kind: "gpu" | "cpu" | "software";
+  uuid: string;
+  model: string;
+  pci?: string;
+  serial?: string;
+  implementation?: Implementation;
+  runs: number;
+  /** Of its latest run. */
+  directory: string;
+  /** Its rate over that of its run before, on the very same problem. */
+  overPrevious?: number;
+}
+
+/** The medians of a model's cards on one work. */
+export interface ModelRow extends Figures {
+  model: string;
+  implementation: Implementation;
+  cards: number;
+}
+
+/** The sums of a host's cards in one run. */
+export interface HostRow extends Figures {
+  host: string;
+  cards: number;
+  cardWatts?: number;
+  wallWatts?: number;
+  perWallJoule?: number;
+  /** Whether the price is the host's own or the sum of its cards'. */
+  priceOf?: "host" | "cards";
+}
+
+/** What `compare --json` prints. */
+export interface Comparison {
+  format: 1;
+  verdict: Verdict;
+  simulated?: boolean;
+  rankedBy?: string;
+  relativeTo?: string;
+  cards: CardRow[];
+  models: ModelRow[];
+  hosts: HostRow[];
+  hostProblems: HostProblem[];
+  notes: string[];
+}

@@ -1,0 +1,45 @@
+import { type ComparedRun, currentRuns, namesHost, UsageError } from "@burnwatch/contract";
+import type { HostRow } from "./comparison.ts";
+import type { PriceList } from "./price-list.ts";
+import { fastestFirst, over, ratesOf } from "./rates.ts";
+
+export interface WallReading {
+  host: string;
+  watts: number;
+}
+
+/** Unknown if any part is. */
+const sum = (values: (number | undefined)[]): number | undefined =>
+  values.reduce((total, value) => (total === undefined || value === undefined ? undefined : total + value), 0);
+
+function hostRow({ host, report }: ComparedRun, work: string, prices: PriceList, readings: WallReading[]): HostRow[] {
+  const working = report.cards.flatMap((card) => {
+    const rate = ratesOf(card).get(work);
+    return rate ? [{ card, rate }] : [];
+  });
+  const sustained = sum(working.map(({ rate }) => rate.sustained));
+  if (!working[0] || !sustained) return [];
+  // The slices of a divided board each report the whole board's power.
+  const boards = new Map(working.map(({ card, rate }) => [card.board ?? card.uuid, rate.powerWatts]));
+  const cardWatts = sum([...boards.values()]);
+  const wallWatts = readings.findLast((reading) => namesHost(reading.host, host))?.watts;
+  const ownPrice = prices.ofHost(host);
+  const price = ownPrice ?? sum(report.cards.map(({ model }) => prices.ofModel(model)));
+  const priceOf = ownPrice ? "host" : "cards";
+  return [
+    {
+      ...{ host, cards: working.length, work, unit: working[0].rate.unit, sustained },
+      ...{ cardWatts, perJoule: over(sustained, cardWatts), wallWatts, perWallJoule: over(sustained, wallWatts) },
+      ...{ price, priceOf: price ? priceOf : undefined, pricePerRate: over(price, sustained) },
+    },
+  ];
+}
+
+/** Each host by the cards that did the work together in its latest run of it. */
+export function rankHosts(runs: ComparedRun[], work: string, prices: PriceList, readings: WallReading[]): HostRow[] {
+  const having = runs.filter(({ report }) => report.cards.some((card) => ratesOf(card).has(work)));
+  const rows = currentRuns(having).flatMap((run) => hostRow(run, work, prices, readings));
+  const stray = readings.find((reading) => !rows.some(({ host }) => namesHost(reading.host, host)));
+  if (stray) throw new UsageError(`--wall-watts: no host named ${stray.host} ran ${work}.`);
+  return fastestFirst(rows);
+}

@@ -1,0 +1,90 @@
+import { messageOf, UsageError } from "@burnwatch/contract";
+import { readAmounts } from "./amounts.ts";
+
+export interface Price {
+  /** A model or a host, as the file spells it. */
+  name: string;
+  price: number;
+}
+
+interface Row {
+  record: string[];
+  info: { lines: number };
+}
+
+const brands = /\b(nvidia|geforce|tesla|amd|radeon|instinct|intel|simulated)\b|\((r|tm)\)/g;
+
+/** What is left of a model's name without brand, case and punctuation. `RTX 3070` is never `RTX 3070 Ti`. */
+export const modelKey = (name: string): string =>
+  name
+    .toLowerCase()
+    .replace(brands, "")
+    .replace(/[^\p{L}\p{N}]/gu, "");
+
+/** The columns of a row that is the header, also with titles such as `GPU model` and `Price (EUR)`. */
+function columnsIn({ record }: Row) {
+  const find = (word: string) => {
+    const titles = record.map((title) =>
+      title
+        .toLowerCase()
+        .split(/[^a-z]+/)
+        .filter(Boolean),
+    );
+    const having = titles.flatMap((words, column) => (words.includes(word) ? [column] : []));
+    const exact = having.filter((column) => titles[column]?.length === 1);
+    return exact.length > 0 ? exact : having;
+  };
+  const [models, prices] = [find("model"), find("price")];
+  const [model, price] = [models[0], prices[0]];
+  if (model === undefined || price === undefined || model === price) return undefined;
+  return { model, price, isClear: models.length === 1 && prices.length === 1 };
+}
+
+/** The rows under the header, by the delimiter that makes one. Spreadsheets choose it by their language. */
+async function findTable(bytes: Buffer, path: string) {
+  const { parse } = await import("csv-parse/sync");
+  let reason = "has no header row with the columns model and price";
+  for (const delimiter of [",", ";", "\t", "|"]) {
+    const options = { delimiter, bom: true, info: true, trim: true, relax_column_count: true, relax_quotes: true };
+    try {
+      const rows = parse(bytes, { ...options, record_delimiter: ["\r\n", "\n", "\r"] }) as unknown as Row[];
+      const start = rows.findIndex(columnsIn);
+      const header = rows[start];
+      const columns = header && columnsIn(header);
+      if (columns) return { delimiter, columns, width: header.record.length, rows: rows.slice(start + 1) };
+    } catch (error) {
+      if (delimiter === ",") reason += `, or is not CSV: ${messageOf(error)}`;
+    }
+  }
+  throw new UsageError(`${path} ${reason}.`);
+}
+
+/** Reads a price list as a spreadsheet saves it. Rows with no price, such as notes and headings, are passed over. */
+export async function parsePrices(bytes: Buffer, path: string): Promise<Price[]> {
+  const { delimiter, columns, width, rows } = await findTable(bytes, path);
+  if (!columns.isClear) throw new UsageError(`${path} has more than one column of models or prices. Keep one of each.`);
+  const cells = rows
+    .filter((row) => !columnsIn(row))
+    .map(({ record, info }) => ({
+      name: record[columns.model] ?? "",
+      text: record[columns.price] ?? "",
+      place: `${path} line ${info.lines}`,
+      overflows: record.slice(width).some(Boolean),
+    }))
+    .filter(({ name, text }) => name && !/^(n\/?a|[-–—?]?)$/i.test(text));
+  const overflowing = cells.find(({ overflows }) => overflows);
+  if (overflowing)
+    throw new UsageError(`${overflowing.place} has more cells than the header. Quote a price that has a comma.`);
+  if (cells.length === 0) throw new UsageError(`${path} holds no prices.`);
+
+  // Where the comma parts the cells, it is not the decimal mark.
+  const amounts = readAmounts(cells, delimiter === "," ? "." : undefined);
+  const prices = new Map<string, Price>();
+  for (const [index, { name, place }] of cells.entries()) {
+    const price = amounts[index] ?? 0;
+    const other = prices.get(modelKey(name))?.price ?? price;
+    if (other !== price) throw new UsageError(`${place}: ${name} already has the price ${other}. Keep one row.`);
+    prices.set(modelKey(name), { name, price });
+  }
+  return [...prices.values()];
+}

@@ -1,0 +1,121 @@
+import { didYouMean, median, namesHost, type Standing, type Standings, UsageError } from "@burnwatch/contract";
+import { cardLabel, perJouleOf } from "../figures.ts";
+import { workIdentity } from "../timeline/timeline.ts";
+import type { CardRow, Comparison, ModelRow } from "./comparison.ts";
+import { rankHosts, type WallReading } from "./hosts.ts";
+import { PriceList } from "./price-list.ts";
+import { modelKey, type Price } from "./prices.ts";
+import { fastestFirst, figuresOf, latestRates, over, type Rate, ratesOf } from "./rates.ts";
+
+export interface RankOptions {
+  rankBy?: string;
+  relativeTo?: string;
+  prices?: Price[];
+  wallReadings?: WallReading[];
+}
+
+type Entry = Standing & { rates: Map<string, Rate> };
+
+/** The work that most cards have a rate on, and of several the first. */
+function chooseWork(entries: Entry[], works: string[], wanted: string | undefined): string | undefined {
+  const cardsWith = (work: string) => entries.filter(({ rates }) => rates.has(work)).length;
+  if (wanted === undefined) return works.toSorted((a, b) => cardsWith(b) - cardsWith(a))[0];
+  const work = works.find((each) => each === wanted.toLowerCase());
+  if (work) return work;
+  throw new UsageError(`--rank-by: no card has a checked rate on ${wanted}. There is: ${works.join(", ") || "none"}.`);
+}
+
+/** One card, or all of a model. */
+function chooseCards(entries: Entry[], name: string): Entry[] {
+  const [, host = "", index] = /^(?:(.+):)?(\d+)$/.exec(name) ?? [];
+  const named = entries.filter(
+    ({ run, card }) =>
+      [card.uuid, card.serial].some((id) => id?.toLowerCase() === name.toLowerCase()) ||
+      (String(card.gpu) === index && (host === "" || namesHost(host, run.host))),
+  );
+  if (named.length > 1)
+    throw new UsageError(`--relative-to: ${named.length} cards are ${name}. Give HOST:INDEX, a UUID or a model.`);
+  const chosen = named.length > 0 ? named : entries.filter(({ card }) => modelKey(card.model) === modelKey(name));
+  if (chosen.length > 0) return chosen;
+  const names = entries.flatMap(({ run, card }) => [card.model, `${run.host}:${card.gpu}`]);
+  throw new UsageError(`--relative-to: no card is ${name}.${didYouMean(name, [...new Set(names)])}`);
+}
+
+function overPrevious({ card, earlier }: Entry, work: string): number | undefined {
+  const [latest, ...before] = [card, ...earlier.map((each) => each.card)].flatMap(
+    (each) => ratesOf(each).get(work) ?? [],
+  );
+  const previous =
+    latest && before.find((rate) => rate.mode === latest.mode && workIdentity(rate) === workIdentity(latest));
+  return over(latest?.sustained, previous?.sustained);
+}
+
+function cardRow(entry: Entry, work: string, prices: PriceList): CardRow {
+  const { run, card, verdict, action, reason, earlier } = entry;
+  const { gpu, kind, uuid, model, pci, serial } = card;
+  const rate = entry.rates.get(work);
+  return {
+    ...{ host: run.host, gpu, kind, uuid, model, pci, serial, verdict, action, reason },
+    ...{ runs: earlier.length + 1, directory: run.directory, implementation: rate?.implementation },
+    ...(rate && figuresOf(rate, prices.ofModel(model))),
+    overPrevious: overPrevious(entry, work),
+  };
+}
+
+/** A row for each model and implementation, since only like is averaged with like. */
+function modelRows(entries: Entry[], work: string, prices: PriceList): ModelRow[] {
+  const groups = new Map<string, { model: string; first: Rate; rates: Rate[] }>();
+  for (const { card, rates } of entries) {
+    const rate = rates.get(work);
+    if (!rate) continue;
+    const group = groups.get(card.model + rate.implementation) ?? { model: card.model, first: rate, rates: [] };
+    groups.set(card.model + rate.implementation, group);
+    group.rates.push(rate);
+  }
+  return [...groups.values()].map(({ model, first, rates }) => ({
+    ...{ model, implementation: first.implementation, cards: rates.length },
+    ...figuresOf({ ...first, sustained: median(rates.map(({ sustained }) => sustained)) ?? 0 }, prices.ofModel(model)),
+    perJoule: median(rates.flatMap((rate) => perJouleOf(rate) ?? [])),
+  }));
+}
+
+function nameOf([first, ...others]: Entry[]): string | undefined {
+  if (!first) return undefined;
+  return others.length > 0 ? `the median ${first.card.model}` : `${first.run.host} ${cardLabel(first.card)}`;
+}
+
+/** Ranks cards and hosts on one work, and models on every work. */
+export function rank({ verdict, runs, cards, hostProblems }: Standings, options: RankOptions): Comparison {
+  const entries = cards.map((standing) => ({ ...standing, rates: latestRates(standing) }));
+  const works = [...new Set(entries.flatMap(({ rates }) => [...rates.keys()]))];
+  const rankedBy = chooseWork(entries, works, options.rankBy);
+  const prices = new PriceList(options.prices ?? []);
+  const chosen = options.relativeTo === undefined ? undefined : chooseCards(entries, options.relativeTo);
+  const referenceOn = (work: string) =>
+    chosen && { sustained: median(chosen.flatMap(({ rates }) => rates.get(work)?.sustained ?? [])) };
+
+  const work = rankedBy ?? "";
+  const rows = fastestFirst(
+    entries.map((entry) => cardRow(entry, work, prices)),
+    referenceOn(work),
+  );
+  const ranked = entries.flatMap(({ rates }) => rates.get(work) ?? []);
+  const isUnlike = new Set(ranked.map(({ mode, implementation }) => mode + implementation)).size > 1;
+  return {
+    format: 1,
+    verdict,
+    simulated: runs.some(({ report }) => report.simulated) || undefined,
+    rankedBy,
+    relativeTo: chosen && nameOf(chosen),
+    cards: rows.map((row, index) => ({ rank: row.sustained ? index + 1 : undefined, ...row })),
+    models: works.flatMap((each) => fastestFirst(modelRows(entries, each, prices), referenceOn(each))),
+    hosts: rankHosts(runs, work, prices, options.wallReadings ?? []),
+    hostProblems,
+    notes: [
+      ...(isUnlike
+        ? ["The ranked rates differ in implementation or mode, so they compare software as well as cards."]
+        : []),
+      ...prices.gaps(cards.map(({ card }) => card.model)),
+    ],
+  };
+}

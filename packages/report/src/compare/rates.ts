@@ -1,0 +1,40 @@
+import { type CardReport, type Result, type Standing, workName } from "@burnwatch/contract";
+import { bestResults } from "../best-results.ts";
+import { perJouleOf } from "../figures.ts";
+import type { Figures } from "./comparison.ts";
+
+export type Rate = Result & { sustained: number };
+
+/** A rate counts only if its results were checked, and right. */
+const counts = (result: Result): result is Rate =>
+  Boolean(result.sustained) && result.checks > 0 && result.errors === 0;
+
+/** By the work's name. */
+export const ratesOf = ({ results }: CardReport): Map<string, Rate> =>
+  new Map(
+    bestResults(results)
+      .filter(counts)
+      .map((rate) => [workName(rate), rate]),
+  );
+
+/** A card's rate on each work, from the latest run that has one. */
+export const latestRates = ({ card, earlier }: Standing): Map<string, Rate> =>
+  new Map([...earlier.map((each) => each.card).toReversed(), card].flatMap((each) => [...ratesOf(each)]));
+
+export const over = (value: number | undefined, divisor: number | undefined): number | undefined =>
+  value && divisor ? value / divisor : undefined;
+
+export const figuresOf = (rate: Rate, price: number | undefined): Figures => ({
+  work: workName(rate),
+  unit: rate.unit,
+  sustained: rate.sustained,
+  perJoule: perJouleOf(rate),
+  price,
+  pricePerRate: over(price, rate.sustained),
+});
+
+/** The fastest first, each beside the reference, or without one beside the fastest. */
+export function fastestFirst<Row extends Partial<Figures>>(rows: Row[], reference?: { sustained?: number }): Row[] {
+  const sorted = rows.toSorted((a, b) => (b.sustained ?? 0) - (a.sustained ?? 0));
+  return sorted.map((row) => ({ ...row, relative: over(row.sustained, (reference ?? sorted[0])?.sustained) }));
+}

@@ -1,0 +1,92 @@
+/** A card's colour, on light and on dark. */
+const cardColours = [
+  ["#2563c9", "#6ea8fe"],
+  ["#d97a00", "#ffb04d"],
+  ["#0f8f6b", "#3fd0a4"],
+  ["#cf2f7d", "#ff7ab8"],
+  ["#7a4fd6", "#b79cff"],
+  ["#0e9bb8", "#5fd6ef"],
+  ["#8a5a32", "#c9a07c"],
+  ["#7f8f00", "#c5d64a"],
+];
+export const colourCount = cardColours.length;
+
+const cardVariables = (scheme: 0 | 1) => cardColours.map((pair, index) => `--c${index}: ${pair[scheme]};`).join(" ");
+
+export const style = `
+:root {
+  color-scheme: light dark;
+  --page: #fff; --text: #1b1f24; --faint: #5b6470; --rule: #dde1e6; --panel: #f3f5f7;
+  --pass: #17753a; --warn: #945f00; --untested: #5b6470; --fail: #c4231f; --testing: #2563c9;
+  --heat: #e5482d; --brake: #8f3fd1; --power-cap: #b4bcc6; ${cardVariables(0)}
+}
+@media screen and (prefers-color-scheme: dark) {
+  :root {
+    --page: #14171b; --text: #e4e7eb; --faint: #9aa4b0; --rule: #30363d; --panel: #1e2329;
+    --pass: #56cf7e; --warn: #f0b63f; --untested: #aab3bd; --fail: #ff7b72; --testing: #6ea8fe;
+    --heat: #ff6b4d; --brake: #c08bff; --power-cap: #4a535e; ${cardVariables(1)}
+  }
+}
+${cardColours.map((_, index) => `.c${index} { color: var(--c${index}) }`).join("\n")}
+* { box-sizing: border-box; print-color-adjust: exact }
+body {
+  max-width: 68rem; margin: 0 auto; padding: 1rem 1rem 3rem; background: var(--page); color: var(--text);
+  font: 15px/1.45 system-ui, "Liberation Sans", sans-serif; overflow-wrap: anywhere;
+}
+h1 { font-size: 1.4rem; margin: 0 }
+h2 { font-size: 1.1rem; margin: 1.6rem 0 .5rem; padding-bottom: .2rem; border-bottom: 1px solid var(--rule) }
+h3 { font-size: 1rem; margin: 1.1rem 0 .3rem }
+p, ul, ol { margin: .4rem 0 }
+ul, ol { padding-left: 1.2rem }
+a { color: var(--testing) }
+pre { padding: .6rem; background: var(--panel); overflow-x: auto }
+.faint, small, th, svg text { color: var(--faint); font-size: .8rem; font-weight: normal }
+.pass { --tone: var(--pass) } .warn { --tone: var(--warn) } .fail { --tone: var(--fail) }
+.untested { --tone: var(--untested) } .testing { --tone: var(--testing) }
+.badge {
+  padding: .05em .45em; border-radius: .25em; background: var(--tone); color: var(--page);
+  font-size: .85em; font-weight: bold; text-transform: uppercase; white-space: nowrap;
+}
+.banner { margin: .5rem 0; padding: .25rem .7rem; border: 1px dashed var(--tone); color: var(--tone); font-weight: bold }
+.finding { padding: .35rem .7rem; border-left: 4px solid var(--tone); background: var(--panel); break-inside: avoid }
+.finding b { color: var(--tone) }
+.scrolls { overflow-x: auto }
+table { width: 100%; border-collapse: collapse; font-size: .875rem; font-variant-numeric: tabular-nums }
+th, td { padding: .2rem .7rem .2rem 0; border-bottom: 1px solid var(--rule); text-align: left; white-space: nowrap }
+.figure { text-align: right }
+.swatch { display: inline-block; width: .75em; height: .75em; margin-right: .35em; border-radius: 50%; background: currentColor }
+.key .swatch { border-radius: 0 }
+.heat { color: var(--heat) } .brake { color: var(--brake) } .power-cap { color: var(--power-cap) } .fault { color: var(--text) }
+.legend, .key { display: flex; flex-wrap: wrap; gap: .2rem .8rem; margin: .4rem 0; font-size: .85rem }
+.legend label { padding: .05rem .4rem; border: 1px solid transparent; border-radius: .3rem; cursor: pointer }
+.legend label:has(:checked) { border-color: var(--faint) }
+.legend label:has(:focus-visible) { outline: 2px solid var(--testing) }
+.legend input { position: absolute; opacity: 0 }
+.pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(26rem, 100%), 1fr)); gap: 0 2rem }
+figure { margin: .5rem 0 0; break-inside: avoid }
+figcaption { font-size: .875rem; font-weight: bold }
+.plot { padding: .5rem .3rem .2rem 3.2rem }
+.ticked { padding-bottom: 1.2rem }
+svg { display: block; width: 100%; overflow: visible }
+svg text { fill: currentColor; font-size: .72rem }
+svg line { stroke: var(--rule) }
+svg rect, svg circle { fill: currentColor }
+svg path { fill: none; stroke: currentColor; stroke-width: 1.3; stroke-linejoin: round; stroke-linecap: round; vector-effect: non-scaling-stroke }
+svg path.marked { stroke-width: 2.4 }
+svg path.dashed { stroke-dasharray: 5 4 }
+svg path.dotted { stroke-dasharray: 1 4 }
+svg .shade { opacity: .13 }
+svg .bar { color: var(--rule) }
+.dots { display: grid; grid-template-columns: fit-content(38%) 1fr max-content; gap: .15rem .7rem; align-items: center; font-size: .8rem }
+@media (max-width: 36rem) { svg .minor { display: none } }
+@page { margin: 14mm }
+@media print {
+  html { font-size: 13px }
+  body { max-width: none; padding: 0; font-size: 1rem }
+  h2, h3, .legend { break-after: avoid }
+  tr { break-inside: avoid }
+  table { font-size: .75rem }
+  th, td { white-space: normal; overflow-wrap: normal }
+  .scrolls { overflow: visible }
+}
+`;
