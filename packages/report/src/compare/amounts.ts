@@ -9,20 +9,20 @@ export interface PriceText {
   place: string;
 }
 
-const currency = String.raw`(?:[A-Z]{0,3}[\p{Sc}\ufffd]+|[A-Za-z]{3}|kr\.?|zł|Kč|Fr\.?)`;
-const pricePattern = new RegExp(String.raw`^(${currency})?([\d.,]+?)(?:[.,]-)?(${currency})?$`, "u");
+const currency = String.raw`(?:[A-Z]{0,3}[\p{Sc}\ufffd]+|${Intl.supportedValuesOf("currency").join("|")}|kr\.?|zł|Kč|Fr\.?)`;
+const pricePattern = new RegExp(String.raw`^(${currency})?([\d.,]+?)([Ee][+-]\d{1,2})?(?:[.,]-)?(${currency})?$`, "iu");
 const spellings: Record<DecimalMark, RegExp> = {
   ".": /^(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d+)?$/,
   ",": /^(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?$/,
 };
 
 function partsOf({ text, place }: PriceText) {
-  const [, before, digits = "", after] = pricePattern.exec(text.replace(/[\s'’]/g, "")) ?? [];
+  const [, before, digits = "", exponent = "", after] = pricePattern.exec(text.replace(/[\s'’]/g, "")) ?? [];
   const marks = ([".", ","] as const).filter((mark) => spellings[mark].test(digits));
   if (!/[1-9]/.test(digits) || marks.length === 0) {
     throw new UsageError(`${place}: the price ${JSON.stringify(text.slice(0, 40))} is not a number above 0.`);
   }
-  return { text, place, digits, marks, currency: (before ?? after)?.toUpperCase() };
+  return { text, place, digits, exponent, marks, currency: (before ?? after)?.toUpperCase() };
 }
 
 /**
@@ -38,12 +38,12 @@ export function readAmounts(prices: PriceText[], usualMark: DecimalMark | undefi
 
   const proven = new Set(cells.flatMap(({ marks }) => (marks.length === 1 ? marks : [])));
   const columnMark = proven.size === 0 ? usualMark : proven.size === 1 ? [...proven][0] : undefined;
-  return cells.map(({ text, place, digits, marks }) => {
+  return cells.map(({ text, place, digits, exponent, marks }) => {
     const mark = marks.length === 1 || !/[.,]/.test(digits) ? marks[0] : columnMark;
     if (!mark)
       throw new UsageError(
         `${place}: "${text}" may be thousands or a fraction. Leave out the thousands separator, or give two or four decimals.`,
       );
-    return Number(digits.replaceAll(mark === "." ? "," : ".", "").replace(",", "."));
+    return Number(digits.replaceAll(mark === "." ? "," : ".", "").replace(",", ".") + exponent);
   });
 }

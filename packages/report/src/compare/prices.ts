@@ -5,21 +5,14 @@ export interface Price {
   /** A model or a host, as the file spells it. */
   name: string;
   price: number;
+  /** For messages: the file and line. */
+  place: string;
 }
 
 interface Row {
   record: string[];
   info: { lines: number };
 }
-
-const brands = /\b(nvidia|geforce|tesla|amd|radeon|instinct|intel|simulated)\b|\((r|tm)\)/g;
-
-/** What is left of a model's name without brand, case and punctuation. `RTX 3070` is never `RTX 3070 Ti`. */
-export const modelKey = (name: string): string =>
-  name
-    .toLowerCase()
-    .replace(brands, "")
-    .replace(/[^\p{L}\p{N}]/gu, "");
 
 /** The columns of a row that is the header, also with titles such as `GPU model` and `Price (EUR)`. */
 function columnsIn({ record }: Row) {
@@ -79,12 +72,5 @@ export async function parsePrices(bytes: Buffer, path: string): Promise<Price[]>
 
   // Where the comma parts the cells, it is not the decimal mark.
   const amounts = readAmounts(cells, delimiter === "," ? "." : undefined);
-  const prices = new Map<string, Price>();
-  for (const [index, { name, place }] of cells.entries()) {
-    const price = amounts[index] ?? 0;
-    const other = prices.get(modelKey(name))?.price ?? price;
-    if (other !== price) throw new UsageError(`${place}: ${name} already has the price ${other}. Keep one row.`);
-    prices.set(modelKey(name), { name, price });
-  }
-  return [...prices.values()];
+  return cells.map(({ name, place }, index) => ({ name, place, price: amounts[index] ?? 0 }));
 }

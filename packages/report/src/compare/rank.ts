@@ -3,8 +3,8 @@ import { cardLabel, perJouleOf } from "../figures.ts";
 import { workIdentity } from "../timeline/timeline.ts";
 import type { CardRow, Comparison, ModelRow } from "./comparison.ts";
 import { rankHosts, type WallReading } from "./hosts.ts";
-import { PriceList } from "./price-list.ts";
-import { modelKey, type Price } from "./prices.ts";
+import { modelKey, PriceList } from "./price-list.ts";
+import type { Price } from "./prices.ts";
 import { fastestFirst, figuresOf, latestRates, over, type Rate, ratesOf } from "./rates.ts";
 
 export interface RankOptions {

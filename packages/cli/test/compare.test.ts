@@ -1,0 +1,124 @@
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { baselineSchema, type CardReport, type Report } from "@burnwatch/contract";
+import { parse } from "csv-parse/sync";
+import { expect, test } from "vitest";
+import { cardReport, reportOf, result } from "../../report/test/fixtures.ts";
+import { anyPort, burnwatch, scratch } from "./command.ts";
+
+/** A card that does this many TFLOP/s at 500 W. */
+function cardAt(teraflops: number, gpu: number, model: string): CardReport {
+  const steady = {
+    ...result,
+    sustained: teraflops * 1e12,
+    powerWatts: 500,
+    speed: "steady",
+    sustainedSeconds: 18,
+  } as const;
+  return cardReport(gpu, { model, results: [steady] });
+}
+
+function runFile(host: string, model: string, rates: number[], more: Partial<Report> = {}) {
+  const cards = rates.map((rate, gpu) => ({
+    ...cardAt(rate, gpu, model),
+    uuid: `GPU-${host}-${gpu}`,
+    serial: `${host}${gpu}`,
+  }));
+  return JSON.stringify(reportOf(cards, { host: { hostname: `${host}.example.org` }, ...more }));
+}
+
+const fleet = {
+  "runs/a/report.json": runFile("a", "NVIDIA H100", [50, 50]),
+  "runs/b/report.json": runFile("b", "NVIDIA H100", [50, 47]),
+  "runs/c/report.json": runFile("c", "Tesla V100", [12.5]),
+  "prices.csv": "model;price\nH100;25.000,00 €\nV100;1.000 €\na;60.000 €\n",
+};
+
+const compare = (line: string, files: Record<string, string> = {}) =>
+  burnwatch(["compare", ...line.split(" ")], { cwd: scratch({ ...fleet, ...files }) });
+
+test("cards, models and hosts are ranked, with work per joule and price", async () => {
+  const { status, stdout } = await compare("runs --prices prices.csv --wall-watts a=2000 --relative-to c:0");
+  expect(status).toBe(0);
+  const lines = stdout.split("\n").map((line) => line.trim().replace(/ +/g, " "));
+  expect(lines).toEqual(
+    expect.arrayContaining([
+      "Cards on gemm-fp32, relative to c.example.org GPU 0",
+      "4 b.example.org GPU 1 NVIDIA H100 47.00 TFLOP/s 376.0% 94.00 GFLOP/J warn retest",
+      "gemm-fp32 NVIDIA H100 cublas 4 50.00 TFLOP/s 400.0% 100.0 GFLOP/J 500.0 per TFLOP/s",
+      "gemm-fp32 Tesla V100 cublas 1 12.50 TFLOP/s 100.0% 25.00 GFLOP/J 80.00 per TFLOP/s",
+      "a.example.org 2 100.0 TFLOP/s 100.0% 100.0 GFLOP/J 2000 W 50.00 GFLOP/J 600.0 per TFLOP/s host",
+      "b.example.org 2 97.00 TFLOP/s 97.0% 97.00 GFLOP/J 515.5 per TFLOP/s cards",
+      expect.stringMatching(
+        /^retest: b.example.org GPU 1, serial b1\. Across these runs, GPU 1 is 6\.0% slower than its 3 peers/,
+      ),
+      "Verdict: WARN (cards: 1 warn, 4 pass)",
+    ]),
+  );
+});
+
+test("a card that ran twice counts once, by its latest run", async () => {
+  const later = runFile("c", "Tesla V100", [10], { startedAt: "2026-02-01T00:00:00.000Z" });
+  const { stdout } = await compare("later runs/c/report.json --json", { "later/report.json": later });
+  expect(JSON.parse(stdout)).toMatchObject({
+    cards: [{ rank: 1, sustained: 10e12, runs: 2, overPrevious: 0.8, directory: "later" }],
+    hosts: [{ sustained: 10e12 }],
+  });
+});
+
+test("the CSV has the gravest first, with slot and serial, and names every host that gave no report", async () => {
+  const files = { "runs/d/job.log": "", "runs/e/report.json": '{"format":', "runs/=f/report.json": "{}" };
+  const { status, stdout } = await compare("runs gone --expect-hosts A,g --csv", files);
+  const rows: Record<string, string>[] = parse(stdout, { columns: true });
+  expect(status).toBe(3);
+  expect(
+    rows.map(({ action, host, slot, serial }) => [action, host, slot, serial].join(" ").trim()).slice(0, 7),
+  ).toEqual([
+    ...["'=f", "d", "e", "gone", "g"].map((host) => `retest ${host}`),
+    "retest b.example.org 0000:11:00.0 b1",
+    "keep a.example.org 0000:10:00.0 a0",
+  ]);
+});
+
+test.each([
+  ["runs/a", 0],
+  ["runs --fail-on warn", 1],
+  ["runs --threshold slow-fail-ratio=5%", 1],
+])("compare %s gives status %i", async (line, status) => {
+  expect((await compare(line)).status).toBe(status);
+});
+
+test("the baseline leaves the outlier out, and is not written from nothing", async () => {
+  const cwd = scratch({ ...fleet, "empty/job.log": "" });
+  await burnwatch(["compare", "runs", "--save-baseline", "good.json"], { cwd });
+  expect((await burnwatch(["compare", "empty", "--save-baseline", "good.json"], { cwd })).status).toBe(2);
+  expect(baselineSchema.parse(JSON.parse(readFileSync(join(cwd, "good.json"), "utf8"))).measurements).toMatchObject([
+    { model: "NVIDIA H100", sustained: 50e12, count: 3 },
+    { model: "Tesla V100", count: 1 },
+  ]);
+});
+
+test("a host that crashed is judged by what it recorded, and its cards are marked as simulated", async () => {
+  const out = scratch();
+  await burnwatch(["demo", "wrong-results", "--instant", "--seed", "1", "--out", out, ...anyPort]);
+  const recording = join(out, "recording.jsonl");
+  writeFileSync(recording, readFileSync(recording).subarray(0, -5000));
+  rmSync(join(out, "report.json"));
+  const { status, stdout } = await burnwatch(["compare", out]);
+  expect([status, existsSync(join(out, "report.json"))]).toEqual([1, false]);
+  expect(stdout).toMatch(/^return: simulated GPU 1.*are simulated.*FAIL \(cards: 1 fail, 3 untested\)/ms);
+});
+
+test.each([
+  ["nowhere", "nowhere does not exist"],
+  ["runs demo", "demo is simulated and runs/a is not"],
+  ["runs --rank-by nbody", "no card has a checked rate on nbody. There is: gemm-fp32"],
+  ["runs --relative-to 0", "3 cards are 0"],
+  ["runs --relative-to A100", "no card is A100"],
+  ["runs --wall-watts z=900", "no host named z"],
+  ["runs --wall-watts a=1,450", "is not a list of HOST=WATTS"],
+  ["runs --prices runs/a/report.json", "--prices: runs/a/report.json has no header row"],
+])("compare %s is refused", async (line, message) => {
+  const refusal = await compare(line, { "demo/report.json": runFile("s", "Simulated", [1], { simulated: true }) });
+  expect(refusal).toEqual({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
+});
