@@ -42,6 +42,12 @@ describe("against like cards", () => {
   test.each<[string, Behaviour, Behaviour, string]>([
     ["just under the threshold", { rate: 95.2 }, {}, ""],
     ["7% of clock at the cap", { rate: 93, readings: { ...capped, ...clockAt(930) } }, { readings: capped }, ""],
+    [
+      "the same, with the clock misread",
+      { rate: 93, readings: { ...capped, ...clockAt(958) } },
+      { readings: capped },
+      "",
+    ],
     ["9% so", { rate: 91, readings: { ...capped, ...clockAt(910) } }, { readings: capped }, "slow warn power-limit"],
     ["14% so", { rate: 86, readings: { ...capped, ...clockAt(860) } }, { readings: capped }, "slow warn power-limit"],
     ["16% so", { rate: 84, readings: { ...capped, ...clockAt(840) } }, { readings: capped }, "slow fail power-limit"],

@@ -2,8 +2,6 @@ import type { Cause, Finding, Loss, Measurement, ReferenceKind, Thresholds } fro
 import { ratio } from "../series.ts";
 import { type Comparison, throttledShare } from "./compare.ts";
 
-/** Clocks are read in steps of about 1%, and at a power cap they swing. A smaller loss is no loss. */
-export const sameRatio = 0.025;
 /** A chip that is this much hotter than its reference leaks enough power, or boosts little enough, to be slower. */
 const hotterCelsius = 12;
 
@@ -63,7 +61,9 @@ export function diagnose(comparison: Comparison, kind: ReferenceKind, thresholds
   };
 
   const atEqualCap = tally.shareOf("power-cap") > 1 - throttledShare && !hasLowerPowerLimit(own, reference);
-  const isChipSpread = atEqualCap && clock?.domain === "core" && (loss.workPerClockRatio ?? 0) < sameRatio;
+  // The clock swings at a cap, so some of a loss of clock always shows as one of work per clock.
+  const isAllClock = (loss.workPerClockRatio ?? 1) < Math.min(loss.rateRatio / 2, thresholds.slowWarnRatio);
+  const isChipSpread = atEqualCap && clock?.domain === "core" && isAllClock;
   const warn = isChipSpread ? thresholds.cappedWarnRatio : thresholds.slowWarnRatio;
   const fail = isChipSpread ? thresholds.cappedFailRatio : thresholds.slowFailRatio;
   if (loss.rateRatio < Math.min(warn, fail)) return undefined;

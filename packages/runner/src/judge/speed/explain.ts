@@ -1,8 +1,10 @@
 import { type Card, type ReferenceKind, workName } from "@burnwatch/contract";
 import { counted, inCelsius, inMegahertz, inPercent, inWatts } from "../../wording.ts";
 import { throttledShare } from "./compare.ts";
-import { type Diagnosis, hasLowerPowerLimit, sameRatio } from "./diagnose.ts";
+import { type Diagnosis, hasLowerPowerLimit } from "./diagnose.ts";
 
+/** Clocks are read in steps of about 1%, and at a power cap they swing. */
+const sameRatio = 0.025;
 const sameCelsius = 5;
 /** Modules and chips that are fixed to their board. */
 export const immovable = /SXM|HBM3|H200(?! NVL)|\bG?B[123]\d\d\b|MI(250|3\d\d)|Laptop|Mobile|Apple/;
