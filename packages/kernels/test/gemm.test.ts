@@ -49,7 +49,7 @@ test.each(["fp64", "fp16", "int8"])("%s on Pascal's ordinary cores", async (name
 );
 
 test.each([
-  ["fp64", 3],
+  ["fp64", 1],
   ["fp32", 2],
   ["tf32", 1],
   ["fp16", 2],

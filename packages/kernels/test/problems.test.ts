@@ -29,7 +29,8 @@ test("operations and peaks agree with published figures", () => {
 });
 
 test.each([
-  ["fp32", "8448x8192x8192"],
+  ["fp64", "2816x16384x3072"],
+  ["fp32", "2816x32768x3072"],
   ["bf16", "2816x65536x3072"],
   ["fp8", "8448x65536x4096"],
 ])("an H100's %s problem stays %s, since its history depends on that", (name, problem) => {

@@ -49,8 +49,8 @@ function squareOfTiles(units: number): Omit<Shape, "k"> | undefined {
  * A whole number of tiles for each SM leaves none idle in the last wave. The output is written and digested once however
  * long K is, so the faster the arithmetic, the longer K must be to make both cheap.
  */
-function shapeFor({ name, input }: Precision, units: number): Shape {
-  const square = name === "tf32" || input.bits === 16 ? squareOfTiles(units) : undefined;
+function shapeFor({ input }: Precision, units: number): Shape {
+  const square = input.bits >= 16 ? squareOfTiles(units) : undefined;
   if (square) return { ...square, k: 2 ** 20 / input.bits };
   const large = units >= 64 && units % 2 === 0;
   const strip = { m: units * (large ? 64 : 128), n: large ? 8192 : 4096 };

@@ -31,7 +31,7 @@ const recipes: Partial<Record<Arithmetic, Recipe>> = {
     computeType: computeTypes.f64,
     output: formats.f64,
     since: 0,
-    orders: [rowMajor, kOuter, kInner],
+    orders: [rowMajor],
     sumError: (k) => roundedSumError(k, 52),
   },
   fp32: {
