@@ -43,7 +43,7 @@ async function expectToInstallAndRun(source: string): Promise<void> {
 
 test("on a fresh clone `npm start` burns the CPU and says so, and the packed package runs", { timeout }, async () => {
   const copy = await freshCopy();
-  const { stdout, stderr } = await execute(copy, "npm", "start", "--silent", "--", ...briefGemm);
+  const { stdout, stderr } = await execute(copy, "npm", "start", "--silent", "--", "--sensors", "auto", ...briefGemm);
   expect(stderr).toContain("No GPU was found, so this run loads the CPU and tests no GPU.");
   expect(reportIn(stdout)).toMatchObject({ verdict: "pass", cards: [{ kind: "cpu" }] });
 
