@@ -72,7 +72,9 @@ test.each([2, 6])("beside %i sound hosts, one whose cards are all slow is named"
     "fail",
     ...Array(8).fill("slow: fix the host"),
   ]);
-  expect(flagged[0]?.reason).toMatch(/^Across these runs, GPU 0 is 1\d\.\d% slower than its \d+ peers/);
+  expect(flagged[0]?.reason).toMatch(
+    /^All like cards of its host are slow.* Across these runs, GPU 0 is 1\d\.\d% slower than its \d+ peers/,
+  );
 });
 
 test("a lone card that passed is found out by the cards of other hosts, and another driver makes that a warning", async () => {

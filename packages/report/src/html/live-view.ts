@@ -52,9 +52,9 @@ export function formatLiveView(view: LiveView): string {
   const columns: HtmlColumn<LiveView["cards"][number]>[] = [
     { title: "Card", cell: ({ card }) => cardName(card) },
     { title: "Verdict", cell: ({ card }) => verdictSoFar(card, run) },
-    { title: "Model", cell: ({ card }) => card.model },
     { title: "State", cell: ({ state }) => state !== "up" && state },
     ...readingColumns,
+    { title: "Model", cell: ({ card }) => card.model },
   ];
   const charted = [...timeline.cards.values()].map(({ card }) => card);
   const parts = [

@@ -54,6 +54,7 @@ pre { padding: .6rem; background: var(--panel); overflow-x: auto }
 table { width: 100%; border-collapse: collapse; font-size: .875rem; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .7rem .2rem 0; border-bottom: 1px solid var(--rule); text-align: left; white-space: nowrap }
 .figure { text-align: right }
+.figure + :is(th, td):not(.figure) { padding-left: 1rem }
 .swatch { display: inline-block; width: .75em; height: .75em; margin-right: .35em; border-radius: 50%; background: currentColor }
 .key .swatch { border-radius: 0 }
 .heat { color: var(--heat) } .brake { color: var(--brake) } .power-cap { color: var(--power-cap) } .fault { color: var(--text) }

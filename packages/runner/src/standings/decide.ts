@@ -64,7 +64,9 @@ function decideLatest(latest: Sighting, earlier: Sighting[]): Decision[] {
   const found = latest.card.findings.map((finding): Decision => {
     const action = blameFor(finding, latest);
     if (action === "suspect") return decideSuspect(finding, latest, earlier);
-    return { verdict: finding.severity, action, reason: finding.message };
+    const isCommon = finding.kind === "slow" && slowTogether(latest);
+    const hint = isCommon ? "All like cards of its host are slow, so look first at what they share. " : "";
+    return { verdict: finding.severity, action, reason: hint + finding.message };
   });
   const shortfalls = [...latest.card.untested, ...latest.run.report.untested];
   return [
