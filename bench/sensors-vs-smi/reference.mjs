@@ -37,8 +37,11 @@ function temperatures({ temperature }) {
   return {
     "temperature_celsius core": core,
     "temperature_celsius memory": value(temperature.memory_temp),
-    "temperature_limit_celsius slowdown": value(temperature.gpu_temp_slow_threshold),
-    "temperature_limit_celsius shutdown": value(temperature.gpu_temp_max_threshold),
+    // Where nvidia-smi shows margins in their place, NVML may still give the limits.
+    ...("gpu_temp_max_threshold" in temperature && {
+      "temperature_limit_celsius slowdown": value(temperature.gpu_temp_slow_threshold),
+      "temperature_limit_celsius shutdown": value(temperature.gpu_temp_max_threshold),
+    }),
     temperature_headroom_celsius: headroom("slow"),
     temperature_shutdown_headroom_celsius: headroom("max"),
   };

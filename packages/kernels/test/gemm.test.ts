@@ -1,5 +1,6 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { hasSoftwareVulkan } from "../../../test-support/tools.ts";
+import { UnsupportedError } from "../src/api.ts";
 import type { WebGpuDevice } from "../src/backends/webgpu/device.ts";
 import type { Device } from "../src/device/device.ts";
 import { offer as cublas } from "../src/workloads/gemm/multipliers/cublas.ts";
@@ -69,6 +70,16 @@ test.each([
 ])("%s is unsupported on compute capability %i, with the reason", async (workload, architecture) => {
   const attempt = exercise(await openDevice("cuda", architecture), { workload });
   await expect(attempt).rejects.toThrow(`the card has no ${workload.slice(5)} hardware`);
+});
+
+test("without cuBLAS our own kernels take over, and FP8 is passed over with advice", async () => {
+  vi.stubEnv("BURNWATCH_CUBLAS", "/absent");
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const device = await openDevice("cuda");
+  expect((await exercise(device, { workload: "gemm-fp32", problem: "8" })).work.implementation).toBe("ptx");
+  const refusal = await exercise(device, { workload: "gemm-fp8" }).catch((error: unknown) => error);
+  expect(refusal).toBeInstanceOf(UnsupportedError);
+  expect(String(refusal)).toContain("BURNWATCH_CUBLAS");
 });
 
 describe.runIf(hasSoftwareVulkan())("in WGSL", async () => {

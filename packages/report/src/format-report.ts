@@ -98,14 +98,14 @@ const referenceNames: Record<ReferenceKind, string> = {
 /** How hard a card was tried, and against what. */
 export function loadLines(coverage: Coverage): string[] {
   const { maxTemperatureCelsius, maxPowerWatts, powerLimitWatts } = coverage;
-  const limit = powerLimitWatts === undefined ? "" : ` of ${formatPower(powerLimitWatts)}`;
+  const limit = powerLimitWatts === undefined ? "" : ` (limit ${formatPower(powerLimitWatts)})`;
   const reached = [
     formatTemperature(maxTemperatureCelsius),
     maxPowerWatts && formatPower(maxPowerWatts) + limit,
   ].filter(Boolean);
   const load = `Loaded for ${formatTime(coverage.loadSeconds)}. ${memoryCovered(coverage)}`;
   return [
-    ...(coverage.loadSeconds > 0 ? [reached.length > 0 ? `${load} Reached ${reached.join(" and ")}.` : load] : []),
+    ...(coverage.loadSeconds > 0 ? [reached.length > 0 ? `${load} Peaked at ${reached.join(" and ")}.` : load] : []),
     ...(coverage.references.length > 0
       ? [`Speed compared with: ${coverage.references.map((kind) => referenceNames[kind]).join(", ")}.`]
       : []),

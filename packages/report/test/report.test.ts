@@ -24,14 +24,14 @@ test("a run's report gives each card's figures, reasons and coverage, and the ve
     "GPU 0  NVIDIA H100 80GB HBM3  PASS  0000:10:00.0  GPU-0
       Workload   By          Sustained  Of peak     Clock  Power  Checks  Errors
       gemm-fp32  cublas  51.70 TFLOP/s      77%  1965 MHz  697 W     412       0
-      Loaded for 1:00. Memory tested: 70.0 GiB of 80.0 GiB. Reached 71 C and 699 W of 700 W.
+      Loaded for 1:00. Memory tested: 70.0 GiB of 80.0 GiB. Peaked at 71 C and 699 W (limit 700 W).
       Speed compared with: like cards, the floor for its design.
 
     GPU 1  NVIDIA H100 80GB HBM3  FAIL  0000:11:00.0  GPU-1
       wrong-results: 3 checks failed.
       Workload   By          Sustained  Of peak     Clock  Power  Checks  Errors
       gemm-fp32  cublas  51.70 TFLOP/s      77%  1965 MHz  697 W     412       3
-      Loaded for 1:00. Memory tested: 70.0 GiB of 80.0 GiB. Reached 71 C and 699 W of 700 W.
+      Loaded for 1:00. Memory tested: 70.0 GiB of 80.0 GiB. Peaked at 71 C and 699 W (limit 700 W).
       Speed compared with: like cards, the floor for its design.
       Not run (gemm-bf16): it needs the cuda backend
 

@@ -56,7 +56,7 @@ const prototypes = {
 
 function bind(device: CudaDevice) {
   const library = findCublas(receiveInt(device.driver.cuDriverGetVersion), device.architecture)?.library;
-  if (!library) throw new SetupError(`cuBLAS 12 or 13 was not found. ${cublasAdvice}`);
+  if (!library) throw new UnsupportedError(`cuBLAS 12 or 13 was not found. ${cublasAdvice}`);
   const functions = Object.entries(prototypes).map(([name, parameters]) => {
     const bound = library.func(`int cublasLt${name}(${parameters})`);
     const call = (...args: unknown[]) => {
@@ -133,7 +133,7 @@ function start(device: CudaDevice) {
 
 const started = new WeakMap<CudaDevice, ReturnType<typeof start>>();
 
-/** cuBLAS on a card. Throws `SetupError` where the host has none. */
+/** cuBLAS on a card. Throws `UnsupportedError` where the host has none, since the driver alone gives a full burn. */
 export function cublasOn(device: CudaDevice) {
   const cublas = started.get(device) ?? start(device);
   started.set(device, cublas);
