@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { UnsupportedError, workloads } from "../src/index.ts";
+import { openWorkbench, UnsupportedError, workloads } from "../src/index.ts";
 import { testedBackends } from "./support/backends.ts";
-import { exercise, openDevice } from "./support/exercise.ts";
+import { cacheDirectory, exercise, openDevice } from "./support/exercise.ts";
 
 const everyVariant = workloads.flatMap(({ name, variants }) =>
   variants.map((variant) => ({ workload: name, variant })),
@@ -66,4 +66,16 @@ test("crossover times eleven repeat counts", async () => {
   for (const { cpu, transfer, compute, speedUp } of crossover?.rows ?? []) {
     expect(speedUp).toBeCloseTo(cpu.mean / (transfer.mean + compute.mean));
   }
+});
+
+test("a stop between two pulses starts no other", async () => {
+  const { adapter } = await openDevice("cpu");
+  const load = await openWorkbench({ adapters: [adapter], cacheDirectory }).prepare(
+    { workload: "pulse", variant: "" },
+    1,
+  );
+  const stop = new AbortController();
+  const first = load.run(stop.signal).next();
+  stop.abort();
+  expect(await first).toEqual({ done: true, value: undefined });
 });

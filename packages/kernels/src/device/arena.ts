@@ -13,7 +13,7 @@ export class Arena {
     const { maxBufferBytes, adapter } = this.device;
     if (bytes > maxBufferBytes) {
       throw new SetupError(
-        `the problem needs a buffer of ${mebibytes(bytes)}, and ${adapter.backend} allows ${mebibytes(maxBufferBytes)} here`,
+        `the problem needs a buffer of ${mebibytes(bytes)}, and ${adapter.backend} allows ${Math.floor(maxBufferBytes / 2 ** 20)} MiB here`,
       );
     }
     const buffer = await this.device.allocate(roundUp(bytes, 16));

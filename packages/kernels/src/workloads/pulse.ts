@@ -25,8 +25,9 @@ async function* runPulses(device: Device, loop: Loop, stop: AbortSignal): AsyncG
   let secondsPerRepeat = Number.POSITIVE_INFINITY;
   while (!stop.aborted) {
     const { start, rate, onSeconds } = nextPulse(hostSeconds());
-    // A timer may fire up to a millisecond early.
-    while (hostSeconds() < start) await setTimeout(1000 * (start - hostSeconds()));
+    // Short naps hear a stop, and make up for a timer that fires early.
+    while (hostSeconds() < start && !stop.aborted) await setTimeout(Math.min(50, 1000 * (start - hostSeconds())));
+    if (stop.aborted) return;
     const queued: { repeats: number; judge: ReturnType<Loop["enqueue"]>; finished: Promise<number> }[] = [];
     for (let left = Math.max(1, Math.round(onSeconds / secondsPerRepeat)); left > 0; ) {
       const repeats = Math.min(left, repeatsPerSlice(secondsPerRepeat));
