@@ -4,12 +4,19 @@ import { Counter, Gauge, Registry, type RegistryContentType } from "prom-client"
 type Labels<Name extends string = string> = Record<Name, string | number>;
 type Reading = number | boolean | undefined;
 
+interface Series {
+  labels: Labels;
+  /** prom-client escapes these once for all the series that hold the same object. */
+  sharedLabels: Labels;
+  value: number;
+}
+
 export const cardLabels = ({ uuid, gpu, model }: Card): Labels => ({ uuid, gpu, model });
 
 /** The series of one scrape. Each scrape has its own, so what has vanished leaves nothing behind. */
 export class Scrape {
   constructor(
-    private readonly series = new Map<MetricDefinition, { labels: Labels; value: number }[]>(),
+    private readonly series = new Map<MetricDefinition, Series[]>(),
     private readonly shared: Labels = {},
   ) {}
 
@@ -23,7 +30,7 @@ export class Scrape {
     const value = Number(reading);
     if (!Number.isFinite(value) || (metric.type === "counter" && value < 0)) return;
     const series = this.series.get(metric) ?? [];
-    series.push({ labels: labels ? { ...this.shared, ...labels } : this.shared, value });
+    series.push({ labels: labels ?? {}, sharedLabels: this.shared, value });
     this.series.set(metric, series);
   }
 

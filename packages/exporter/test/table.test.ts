@@ -24,10 +24,12 @@ async function fullScrapes(): Promise<string[]> {
 }
 
 test("the exporter publishes every metric of the table, with exactly its labels", async () => {
-  const published = (await fullScrapes()).flatMap(parseSeries).map(({ name, labels }) => [name, Object.keys(labels)]);
+  const published = (await fullScrapes())
+    .flatMap(parseSeries)
+    .map(({ name, labels }) => [name, Object.keys(labels).sort()]);
   const defined = Object.values(metricTable)
     .flat()
-    .map(({ name, scope, labels }) => [name, [...scopeLabels[scope], ...labels]]);
+    .map(({ name, scope, labels }) => [name, [...scopeLabels[scope], ...labels].sort()]);
   expect(new Set(published.map(String))).toEqual(new Set(defined.map(String)));
 });
 
