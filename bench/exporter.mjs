@@ -8,8 +8,7 @@ import { cpus, loadavg } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
-import { pathToFileURL } from "node:url";
-import { build } from "esbuild";
+import { importTypeScript } from "../scripts/import-typescript.mjs";
 import { root } from "../scripts/project.mjs";
 
 const idleSeconds = Number(process.argv[2] ?? 120);
@@ -17,15 +16,7 @@ const settleSeconds = 10;
 const scrapeIntervalSeconds = 15;
 const scrapes = 1000;
 
-/** Node 20 cannot import TypeScript. */
-async function importTypeScript(path) {
-  const define = { "import.meta.url": JSON.stringify(pathToFileURL(path).href) };
-  const options = { bundle: true, write: false, format: "esm", platform: "node", define };
-  const { outputFiles } = await build({ entryPoints: [path], ...options });
-  return import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
-}
-
-const { createFakeNvml } = await importTypeScript(join(root, "test-support/fake-nvml.ts"));
+const { createFakeNvml } = await importTypeScript("test-support/fake-nvml.ts");
 
 /** An H100's 18 links, each with its state and three counters. They make up half of a scrape. */
 const links = Array.from({ length: 18 }, (_, link) => link);

@@ -1,9 +1,9 @@
 // Fails when a package's source imports a package that it may not, or reaches into another by path.
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { build } from "esbuild";
-import { root as projectRoot } from "./project.mjs";
+import { folderOf, root as projectRoot } from "./project.mjs";
 
 const mayImport = {
   contract: [],
@@ -13,18 +13,22 @@ const mayImport = {
   report: ["contract"],
   exporter: ["contract", "report"],
   cli: ["contract", "sensors", "runner", "report", "exporter"],
+  dashboards: ["contract"],
 };
 
 const root = process.argv[2] ?? projectRoot;
-const sources = readdirSync(join(root, "packages")).flatMap((name) =>
-  readdirSync(join(root, "packages", name, "src"), { recursive: true })
+const listed = (folder, options) => (existsSync(join(root, folder)) ? readdirSync(join(root, folder), options) : []);
+const workspaces = [...listed("packages"), "dashboards"];
+const sources = workspaces.flatMap((name) =>
+  listed(join(folderOf(name), "src"), { recursive: true })
     .filter((file) => file.endsWith(".ts") && !file.endsWith(".d.ts"))
-    .map((file) => join("packages", name, "src", file)),
+    .map((file) => join(folderOf(name), "src", file)),
 );
 
 function breaksLayering(file, specifier) {
-  const owner = file.split("/")[1];
-  if (specifier.startsWith(".")) return !posix.join(posix.dirname(file), specifier).startsWith(`packages/${owner}/`);
+  const isIn = (workspace, path) => path.startsWith(`${folderOf(workspace)}/`);
+  const owner = workspaces.find((name) => isIn(name, file));
+  if (specifier.startsWith(".")) return !isIn(owner, posix.join(posix.dirname(file), specifier));
   return specifier.startsWith("@burnwatch/") && !mayImport[owner]?.includes(specifier.split("/")[1]);
 }
 

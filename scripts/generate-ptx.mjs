@@ -1,8 +1,9 @@
 // Compiles each .cu file of the kernels package to PTX with NVRTC 12.0, for the targets on its `// targets:` line.
 // With --check it writes nothing, and fails if what is committed differs.
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import koffi from "koffi";
+import { writeOrCheck } from "./generated-files.mjs";
 import { root } from "./project.mjs";
 import { cudaCompiler } from "./test-tools.mjs";
 
@@ -60,14 +61,4 @@ ${entries.join("")}};
 `,
 );
 
-if (process.argv.includes("--check")) {
-  const committed = (name) => existsSync(join(generated, name)) && readFileSync(join(generated, name), "utf8");
-  const stale = [...new Set([...files.keys(), ...readdirSync(generated)])].filter(
-    (name) => committed(name) !== files.get(name),
-  );
-  if (stale.length > 0) throw new Error(`Out of date: ${stale.join(", ")}. Run \`npm run generate-ptx\`.`);
-} else {
-  rmSync(generated, { recursive: true, force: true });
-  mkdirSync(generated);
-  for (const [name, text] of files) writeFileSync(join(generated, name), text);
-}
+writeOrCheck(generated, files, "generate-ptx");

@@ -1,7 +1,7 @@
 // `npm test` runs every check. `npm test -- PACKAGE [FILTER...]` builds, then runs that package's tests alone.
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { installDependencies, npm, root } from "./project.mjs";
+import { folderOf, installDependencies, npm, root } from "./project.mjs";
 import { testEnvironment } from "./test-tools.mjs";
 
 installDependencies();
@@ -19,7 +19,7 @@ function finishWith(script, args, cwd) {
 const [workspace, ...filters] = process.argv.slice(2);
 if (workspace) {
   npm("run", "--silent", "build");
-  finishWith("vitest/vitest.mjs", ["run", ...filters], join(root, "packages", workspace));
+  finishWith("vitest/vitest.mjs", ["run", ...filters], join(root, folderOf(workspace)));
 }
 const tasks = ["lint", "check-imports", "typecheck", "test"];
 finishWith("turbo/bin/turbo", ["run", ...tasks, "--concurrency=1", "--continue=always", "--ui=stream"], root);

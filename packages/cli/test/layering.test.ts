@@ -10,6 +10,7 @@ test.each([
   ["packages/contract/src/a.ts", 'import type { Load } from "@burnwatch/kernels";', "@burnwatch/kernels"],
   ["packages/cli/src/deep/a.ts", 'await import("@burnwatch/kernels");', "@burnwatch/kernels"],
   ["packages/runner/src/a.ts", 'export * from "../../kernels/src/api.ts";', "../../kernels/src/api.ts"],
+  ["dashboards/src/a.ts", 'export * from "@burnwatch/exporter";', "@burnwatch/exporter"],
 ])("the import check fails when %s has %s", async (file, source, specifier) => {
   expect(await checkImports(file, source)).toMatchObject({ status: 1, stdout: `${file} imports ${specifier}\n` });
 });
