@@ -90,6 +90,10 @@ export function testEnvironment() {
   const env = { ...process.env };
   const prometheus = debian(["prometheus"]);
   if (prometheus) env.PATH = join(prometheus, "usr/bin") + delimiter + env.PATH;
+  const alertmanager = debian(["prometheus-alertmanager"]);
+  if (alertmanager) env.PATH = join(alertmanager, "usr/bin") + delimiter + env.PATH;
+  const compose = condaForge("docker-compose");
+  if (compose) env.TEST_DOCKER_COMPOSE = join(compose, "bin/docker-compose");
   const vulkan = softwareVulkan();
   if (vulkan) {
     // The loader alone goes on the library path: its neighbours would replace the system's C++ library.
