@@ -17,3 +17,4 @@ export * from "./scenarios.ts";
 export * from "./standings.ts";
 export * from "./thresholds.ts";
 export * from "./work.ts";
+export * from "./xids.ts";

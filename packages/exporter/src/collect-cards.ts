@@ -1,4 +1,10 @@
-import { type CardReadings, cardReadingsSchema, cardMetrics as metrics, sensedCardSchema } from "@burnwatch/contract";
+import {
+  applicationXids,
+  type CardReadings,
+  cardReadingsSchema,
+  cardMetrics as metrics,
+  sensedCardSchema,
+} from "@burnwatch/contract";
 import { isUp, type PresentCard } from "./present.ts";
 import { cardLabels, type Scrape } from "./scrape.ts";
 
@@ -6,7 +12,6 @@ type Readings = Required<CardReadings>;
 
 const cardStates = sensedCardSchema.shape.state.options;
 const recoveryActions = cardReadingsSchema.shape.recoveryAction.unwrap().options;
-const applicationXids = ["13", "31", "43", "45"];
 
 /** How each reading is published. A reading that is added to the contract does not compile until it stands here. */
 const publishers: { [Name in keyof Readings]: (scrape: Scrape, reading: Readings[Name]) => void } = {
