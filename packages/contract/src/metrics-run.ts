@@ -33,6 +33,12 @@ export const workloadMetrics = {
   checks: workload("checks_total", "Results that were checked."),
   errors: workload("errors_total", "Checks that failed."),
   sustainedAt: workload("sustained_timestamp_seconds", "When the sustained rate was last measured."),
+  sustainedClock: workload("sustained_clock_hertz", "Median core clock while the sustained rate was measured."),
+  comparable: workload(
+    "comparable",
+    "1 where the sustained rate is steady and fit to compare. Like cards also share these two labels.",
+    { labels: ["implementation_major", "default_power_limit"] },
+  ),
   referenceRatio: workload("reference_ratio", "The sustained rate over that of each reference that it is judged by.", {
     labels: ["reference"],
   }),

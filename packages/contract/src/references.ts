@@ -49,6 +49,9 @@ const likenessKeys = likenessSchema.keyof().options;
 export const areAlike = (first: Measurement, second: Measurement): boolean =>
   likenessKeys.every((key) => first[key] === second[key]);
 
+export const implementationMajorOf = (result: Result): string | undefined =>
+  result.implementationVersion?.split(".")[0];
+
 /** Undefined for a result that has no sustained rate. */
 export function measurementOf({ model, driver }: Card, result: Result): Measurement | undefined {
   const { defaultPowerLimitWatts, workload, variant, problem, implementation, mode, sustained } = result;
@@ -61,7 +64,7 @@ export function measurementOf({ model, driver }: Card, result: Result): Measurem
     problem,
     implementation,
     mode,
-    implementationMajor: result.implementationVersion?.split(".")[0],
+    implementationMajor: implementationMajorOf(result),
     sustained,
     seconds: result.sustainedSeconds,
     clockHertz: result.clockHertz || undefined,

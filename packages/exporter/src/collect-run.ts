@@ -3,6 +3,7 @@ import {
   causesByKind,
   type Finding,
   findingKinds,
+  implementationMajorOf,
   type Result,
   runMetrics,
   throughputMetrics,
@@ -83,11 +84,18 @@ function collectWork(card: Scrape, run: RunState, tally: Tally, result?: Result)
   if (sustained !== undefined && tally.measuredAt !== undefined) {
     scrape.add(throughput.sustained, sustained);
     scrape.add(workloadMetrics.sustainedAt, timestamp(run, tally.measuredAt));
+    scrape.add(workloadMetrics.sustainedClock, result?.clockHertz);
+    if (result?.speed === "steady") scrape.add(workloadMetrics.comparable, 1, likenessLabels(result));
     for (const [reference, rate] of Object.entries(references)) {
       scrape.add(workloadMetrics.referenceRatio, sustained / rate, { reference });
     }
   }
 }
+
+const likenessLabels = (result: Result) => ({
+  implementation_major: implementationMajorOf(result) ?? "",
+  default_power_limit: String(result.defaultPowerLimitWatts ?? ""),
+});
 
 function currentRate({ recent, sampledAt }: Tally): number | undefined {
   const seconds = sum(recent.map((sample) => sample.seconds));

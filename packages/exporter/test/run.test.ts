@@ -57,6 +57,20 @@ test("the sustained rate is the judged one, and outlives its round with its own 
   expect(valuesOf(body, "workload_sustained_timestamp_seconds")).toEqual([startedAt + 2]);
 });
 
+test("only a steady rate is comparable, with cards of the same library and default power limit", async () => {
+  const { state, send, sample, judge } = beginRun([planned(0)]);
+  const result = { ...gemm, sustained: 3.9e12, implementationVersion: "12.8.4", defaultPowerLimitWatts: 700 };
+  send("work-started", { work: gemm });
+  sample();
+  for (const speed of [undefined, "short", "small", "on-battery", "unsteady"]) {
+    judge("untested", [], [{ ...result, speed }]);
+    expect(valuesOf(await scrape(state), "workload_comparable")).toEqual([]);
+  }
+  judge("untested", [], [{ ...result, speed: "steady" }]);
+  const labels = { implementation_major: "12", default_power_limit: "700" };
+  expect(seriesOf(await scrape(state), "workload_comparable")).toMatchObject([{ labels, value: 1 }]);
+});
+
 test("verdicts are state sets that start at untested", async () => {
   const { state, send, judge } = beginRun([planned(0)]);
   const current = async (name: string) =>
