@@ -1,45 +1,14 @@
-import { spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
 import { expect, onTestFinished, test } from "vitest";
 import { fakeUuid, hasFakeNvml } from "../../../test-support/fake-nvml.ts";
 import { promtoolComplaints } from "../../../test-support/metrics.ts";
-import { hasTool } from "../../../test-support/tools.ts";
+import { hasPrometheus, scraping, startPrometheus } from "../../../test-support/prometheus.ts";
 import { anyPort, eventually, scratch, start } from "./command.ts";
 import { gpuHost, reportIn, smallGemm } from "./hosts.ts";
 
-const hasPrometheus = hasTool("prometheus", spawnSync("prometheus", ["--version"]).status === 0);
-
-/** Starts a Prometheus that scrapes the target, and gives a way to query it. */
-async function startPrometheus(target: string) {
-  const job = { job_name: "burnwatch", scrape_interval: "1s", static_configs: [{ targets: [target] }] };
-  const cwd = scratch({ "prometheus.yml": JSON.stringify({ scrape_configs: [job] }) });
-  const server = spawn(
-    "prometheus",
-    ["--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address=127.0.0.1:0"],
-    { cwd },
-  );
-  const ended = once(server, "close");
-  onTestFinished(async () => {
-    server.kill("SIGKILL");
-    await ended;
-  });
-  let log = "";
-  server.stderr.on("data", (text) => {
-    log += text;
-  });
-  const listening = /Listening on.*address=(\S+)/;
-  await eventually(() => expect(log).toMatch(listening));
-
-  return async (query: string): Promise<number[]> => {
-    const response = await fetch(`http://${listening.exec(log)?.[1]}/api/v1/query?${new URLSearchParams({ query })}`);
-    const { data } = (await response.json()) as { data: { result: { value: [number, string] }[] } };
-    return data.result.map(({ value }) => Number(value[1]));
-  };
-}
-
-test.runIf(hasPrometheus && hasFakeNvml())("Prometheus scrapes a run and gives its throughput back", async () => {
+test.runIf(hasPrometheus() && hasFakeNvml())("Prometheus scrapes a run and gives its throughput back", async () => {
   const command = start([...smallGemm, "--duration", "forever", "--json", ...anyPort], gpuHost());
-  const query = await startPrometheus(new URL(await command.url()).host);
+  const { values: query, stop } = await startPrometheus(scratch(), scraping(new URL(await command.url()).host));
+  onTestFinished(stop);
   const work = `{uuid="${fakeUuid(0)}", workload="gemm-fp32", problem="64x64x64", implementation="cublas"}`;
   const sustained = `burnwatch_workload_sustained_flops_per_second${work}`;
   await eventually(async () => expect(await query(sustained)).toHaveLength(1));
