@@ -1,22 +1,27 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { type ComparedRun, namesHost, type Report, reportSchema, UsageError } from "@burnwatch/contract";
 import { recordingName, replayRecording, reportName, runDirectoryOf } from "@burnwatch/runner";
+import { tell } from "./output.ts";
 import { readSmallText } from "./small-file.ts";
 
 const limitKilobytes = 32 * 1024;
+
+/** Such as FOLDER/HOST/RUN. */
+const deepestRun = 2;
 
 const holdsRun = (directory: string): boolean =>
   [reportName, recordingName].some((name) => existsSync(join(directory, name)));
 
 /** A folder of run directories stands for all of them, also for those that a host left empty. */
-async function runDirectoriesIn(path: string): Promise<string[]> {
+async function runDirectoriesIn(path: string, depth = deepestRun): Promise<string[]> {
   const directory = runDirectoryOf(path);
-  if (holdsRun(directory)) return [directory];
+  if (holdsRun(directory) || depth === 0) return [directory];
   const entries = await readdir(directory, { withFileTypes: true }).catch(() => []);
   const folders = entries.filter((entry) => !entry.isFile() && !entry.name.startsWith("."));
-  const inside = folders.map(({ name }) => join(directory, name)).sort();
+  const found = await Promise.all(folders.map(({ name }) => runDirectoriesIn(join(directory, name), depth - 1)));
+  const inside = found.flat().sort();
   return inside.some(holdsRun) ? inside : [directory];
 }
 
@@ -38,7 +43,12 @@ async function readReport(directory: string): Promise<Report | string> {
 /** The runs at these paths, and the hosts that gave no report. Such a host goes by its folder's name. */
 export async function readRuns(paths: string[], expectedHosts: string[] = []) {
   if (!paths.some(existsSync)) throw new UsageError(`${paths[0]} does not exist.`);
-  const directories = (await Promise.all(paths.map(runDirectoriesIn))).flat();
+  // A shell's `*` also names the logs that lie beside the runs.
+  const strays = paths.filter((path) => statSync(runDirectoryOf(path), { throwIfNoEntry: false })?.isFile());
+  if (strays.length === paths.length) throw new UsageError(`${paths[0]} is a file, not a run directory.`);
+  if (strays.length > 0) tell(`Passing over files that are not runs: ${strays.join(", ")}`);
+  const folders = paths.filter((path) => !strays.includes(path));
+  const directories = (await Promise.all(folders.map((path) => runDirectoriesIn(path)))).flat();
   const runs: ComparedRun[] = [];
   const silent: { host: string; reason: string }[] = [];
   for (const [absolute, directory] of new Map(directories.map((each) => [resolve(each), each]))) {

@@ -98,6 +98,36 @@ test("the baseline leaves the outlier out, and is not written from nothing", asy
   ]);
 });
 
+test("a baseline replaces a baseline, and no other file", async () => {
+  const cwd = scratch(fleet);
+  const save = async (path: string) => (await burnwatch(["compare", "runs", "--save-baseline", path], { cwd })).status;
+  expect([await save("good.json"), await save("good.json"), await save("runs/a/report.json")]).toEqual([0, 0, 2]);
+  expect(readFileSync(join(cwd, "runs/a/report.json"), "utf8")).toBe(fleet["runs/a/report.json"]);
+});
+
+test("runs are found in a folder for each host, and logs beside them are no hosts", async () => {
+  const files = { "hosts/d/monday/report.json": runFile("d", "Tesla T4", [4]), "d.log": "" };
+  const { status, stdout, stderr } = await compare("hosts d.log --json", files);
+  expect([status, JSON.parse(stdout).cards.length]).toEqual([0, 1]);
+  expect(stderr).toContain("d.log");
+});
+
+test("a later run of a given problem does not set the card's rate", async () => {
+  const card = cardAt(300, 0, "Tesla V100");
+  const cards = [{ ...card, uuid: "GPU-c-0", results: card.results.map((each) => ({ ...each, givenProblem: true })) }];
+  const later = runFile("c", "", [], { cards, startedAt: "2030-01-01T00:00:00.000Z" });
+  const { stdout } = await compare("runs/c sweep --json", { "sweep/report.json": later });
+  expect(JSON.parse(stdout).cards).toMatchObject([{ sustained: 12.5e12 }]);
+});
+
+test("`report` keeps the --fail-on of the run, unless it is given another", async () => {
+  const out = scratch();
+  await burnwatch(["demo", "slow-card", "--instant", "--seed", "1", "--fail-on", "warn", "--out", out, ...anyPort]);
+  expect((await burnwatch(["report", out])).status).toBe(1);
+  expect(readFileSync(join(out, "junit.xml"), "utf8")).toContain("<failure");
+  expect((await burnwatch(["report", out, "--fail-on", "fail"])).status).toBe(0);
+});
+
 test("a host that crashed is judged by what it recorded, and its cards are marked as simulated", async () => {
   const out = scratch();
   await burnwatch(["demo", "wrong-results", "--instant", "--seed", "1", "--out", out, ...anyPort]);
@@ -116,6 +146,8 @@ test.each([
   ["runs --relative-to 0", "3 cards are 0"],
   ["runs --relative-to A100", "no card is A100"],
   ["runs --wall-watts z=900", "no host named z"],
+  ["runs --wall-watts a=1.2", "cannot draw 1.2 W, since its cards drew 1000 W"],
+  ["prices.csv", "prices.csv is a file"],
   ["runs --wall-watts a=1,450", "is not a list of HOST=WATTS"],
   ["runs --prices runs/a/report.json", "--prices: runs/a/report.json has no header row"],
 ])("compare %s is refused", async (line, message) => {

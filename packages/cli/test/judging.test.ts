@@ -31,7 +31,7 @@ describe("demo", () => {
     const limited = { gpu: "2", kind: "restricted" };
     const body = await demo.scrapeUntil((body) => expect(valuesOf(body, "gpu_finding", limited)).toEqual([1]));
     expect(valuesOf(body, "gpu_finding", { gpu: "0", kind: "slow" })).toEqual([0, 0, 0, 0, 0]);
-    expect(body).toMatch(/gpu_temperature_celsius\{uuid="SIMULATED-0".*model="Simulated /);
+    expect(body).toMatch(/gpu_temperature_celsius\{.*uuid="SIMULATED-0".*model="Simulated /);
     demo.pressCtrlC();
     expect(reportIn((await demo.finished).stdout)).toMatchObject({ simulated: true, cards: { length: 8 } });
   });

@@ -41,5 +41,7 @@ export const planSchema = z.object({
   /** Of a benchmark: each step runs this often and for exactly its time, whatever the others take. */
   rounds: z.int().optional(),
   expectGpus: z.int().optional(),
+  /** The mildest verdict that the user counts as a failure, for whoever reads the recording later. */
+  failOn: z.enum(["fail", "warn"]).optional(),
 });
 export type Plan = z.infer<typeof planSchema>;

@@ -95,6 +95,8 @@ const repeatedSchema = z.object({
 export type Repeated = z.infer<typeof repeatedSchema>;
 
 export const resultSchema = workSchema.extend({
+  /** The user or a sweep chose the problem, so the rate need not be what the card can do. */
+  givenProblem: z.boolean().optional(),
   mode: modeSchema,
   /** The median rate after warm-up. Absent when the work ended before that. */
   sustained: z.number().optional(),

@@ -84,7 +84,7 @@ export async function formatJunit(report: Report, failOn: FailOn): Promise<strin
   const own = suite(
     `${host} run`,
     [verdictCase({ ...report, verdict: ownVerdict }, failOn)],
-    { version: report.version },
+    { version: report.version, notes: report.notes.join(" ") || undefined },
     report,
   );
 

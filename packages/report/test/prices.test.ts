@@ -26,6 +26,7 @@ test.each([
 test.each([
   ['model,price\nA,"1,299"', 1299],
   ["model,price\nA,1.299", 1.299],
+  ["model,price,watts\nA,640,70\nB,27500,700", 640],
   ["model;price\nA;1.299\nB;5,50", 1299],
   ["model;price\nA;1,299\nB;0,526", 1.299],
 ])("in %j the first price is %d", async (content, price) => {
@@ -34,6 +35,8 @@ test.each([
 
 test.each([
   ["model;price\nA;1.299", 'line 2: "1.299" may be thousands or a fraction'],
+  ["model,price,notes\nA,$27,500", "line 2: the price may go on in the next cell"],
+  ["model,price\nA,27.500 €", "may be thousands or a fraction"],
   ["model,price\nA,1,299", "line 2 has more cells than the header"],
   ["model,price\nA,$5\nB,5 €", 'line 3: "5 €" is not in the currency of "$5"'],
   ["model,price\nA,-5", 'the price "-5" is not a number above 0'],

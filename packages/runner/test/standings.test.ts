@@ -50,6 +50,36 @@ test("a later pass clears the host's fault, but never wrong results", async () =
   expect([verdict, cards[1]?.action]).toEqual(["fail", "return"]);
 });
 
+test.each(["power-limited", "thermal", "lost-card"] as const)(
+  "a brief later pass does not clear %s",
+  async (scenario) => {
+    const report = await simulated(scenario);
+    const brief = (card: CardReport) => ({
+      ...card,
+      verdict: "pass" as const,
+      findings: [],
+      coverage: { ...card.coverage, loadSeconds: 2 },
+    });
+    const { verdict, cards } = judgeRuns([runOf(report, "a", 1), runOf(report, "a", 2, brief)], []);
+    expect(verdict).toBe("fail");
+    expect(cards.filter(({ action }) => action !== "keep")).toMatchObject([
+      { action: "retest", reason: expect.stringContaining("Earlier, on 2026-01-01") },
+    ]);
+  },
+);
+
+test("a lowered power limit shows in the briefest run", async () => {
+  const { report } = await trial(scenarios["power-limited"], 1, { durationSeconds: 2 });
+  expect(report.cards.flatMap(({ findings }) => findings.map(({ kind }) => kind))).toEqual(["restricted"]);
+});
+
+test("a host that ran only on its CPU is untested", async () => {
+  const report = await simulated("healthy");
+  const onCpu = runOf(report, "a", 2, (card) => ({ ...otherCards("cpu")(card), kind: "cpu" }));
+  expect(judgeRuns([onCpu], [])).toMatchObject({ verdict: "untested", hostProblems: [{ host: "a" }] });
+  expect(judgeRuns([onCpu, runOf(report, "a", 1)], []).hostProblems).toEqual([]);
+});
+
 test("a later pass clears a slow card only if it ran the work that was slow", async () => {
   const report = await simulated("slow-card");
   const sound = (card: CardReport) => ({

@@ -30,7 +30,7 @@ export async function demo(configuration: Configuration, interruption: AbortSign
     scenario,
     seed,
     instant,
-    plan: makePlan({ mode: "burn", cards: [], durationSeconds }),
+    plan: { ...makePlan({ mode: "burn", cards: [], durationSeconds }), failOn: settings["fail-on"] },
     version,
     runDirectory,
     thresholds: settings.threshold,

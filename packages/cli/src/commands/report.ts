@@ -12,10 +12,14 @@ import type { Configuration } from "../settings/resolve.ts";
 import { reasonOf } from "../small-file.ts";
 
 /** Judges a recording again, also one that was cut off. */
-export async function report(path: string, { settings }: Configuration, interruption: AbortSignal): Promise<number> {
+export async function report(path: string, configuration: Configuration, interruption: AbortSignal): Promise<number> {
   const directory = runDirectoryOf(path);
   const timeline = new Timeline();
-  const replay = replayRecording(directory, (event) => timeline.add(event));
+  const settings = { ...configuration.settings };
+  const replay = replayRecording(directory, (event) => {
+    timeline.add(event);
+    if (event.type === "header" && !configuration.isGiven("fail-on")) settings["fail-on"] = event.plan.failOn ?? "fail";
+  });
   const replayed = await Promise.race([replay, interrupted(interruption)]);
   if (!replayed) return exitStatus.untested;
   const kept = await saveUnlessFinal(join(directory, reportName), replayed);

@@ -44,7 +44,7 @@ export async function run(
     const cards = chooseCards(found, configuration);
     const display = new RunDisplay(settings);
     const running: Run = startRun({
-      plan: { ...plan, cards: cards.map(({ card }) => card) },
+      plan: { ...plan, cards: cards.map(({ card }) => card), failOn: settings["fail-on"] },
       cards,
       discovered: found.cards,
       problems: found.problems,

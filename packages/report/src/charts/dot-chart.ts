@@ -1,7 +1,7 @@
 import { type CardReport, median, type Result, workName } from "@burnwatch/contract";
-import { bestResults } from "../best-results.ts";
 import { cardLabel } from "../figures.ts";
 import { type Content, html } from "../html/markup.ts";
+import { mainResults } from "../main-results.ts";
 import { colouredSeriesOf } from "./legend.ts";
 import { figure, percent } from "./plot.ts";
 import { extentOf } from "./scale.ts";
@@ -33,7 +33,7 @@ function range(least: string, most: string): string {
 export function dotChart(cards: CardReport[], chart: DotChart): Content {
   const rows = new Map<string, Dot[]>();
   for (const card of cards) {
-    for (const result of bestResults(card.results)) {
+    for (const result of mainResults(card.results)) {
       const value = chart.value(result);
       if (value) rows.set(workName(result), [...(rows.get(workName(result)) ?? []), { card, result, value }]);
     }

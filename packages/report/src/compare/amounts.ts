@@ -27,7 +27,7 @@ function partsOf({ text, place }: PriceText) {
 
 /**
  * Reads a column of prices, with currency signs and grouped digits. What `1,299` means follows from the other prices,
- * or else from `usualMark`; failing both, it is refused.
+ * or else from `usualMark` unless the currency is written both ways; failing both, it is refused.
  */
 export function readAmounts(prices: PriceText[], usualMark: DecimalMark | undefined): number[] {
   const cells = prices.map(partsOf);
@@ -37,7 +37,8 @@ export function readAmounts(prices: PriceText[], usualMark: DecimalMark | undefi
     throw new UsageError(`${foreign.place}: "${foreign.text}" is not in the currency of "${named[0]?.text}".`);
 
   const proven = new Set(cells.flatMap(({ marks }) => (marks.length === 1 ? marks : [])));
-  const columnMark = proven.size === 0 ? usualMark : proven.size === 1 ? [...proven][0] : undefined;
+  const assumedMark = /^(US)?\$$|^(£|USD|GBP)$/.test(named[0]?.currency ?? "$") ? usualMark : undefined;
+  const columnMark = proven.size === 0 ? assumedMark : proven.size === 1 ? [...proven][0] : undefined;
   return cells.map(({ text, place, digits, exponent, marks }) => {
     const mark = marks.length === 1 || !/[.,]/.test(digits) ? marks[0] : columnMark;
     if (!mark)

@@ -23,6 +23,11 @@ function hostRow({ host, report }: ComparedRun, work: string, prices: PriceList,
   const boards = new Map(working.map(({ card, rate }) => [card.board ?? card.uuid, rate.powerWatts]));
   const cardWatts = sum([...boards.values()]);
   const wallWatts = readings.findLast((reading) => namesHost(reading.host, host))?.watts;
+  if (wallWatts && cardWatts && wallWatts < cardWatts) {
+    throw new UsageError(
+      `--wall-watts: ${host} cannot draw ${wallWatts} W, since its cards drew ${Math.round(cardWatts)} W.`,
+    );
+  }
   const ownPrice = prices.ofHost(host);
   const price = ownPrice ?? sum(report.cards.map(({ model }) => prices.ofModel(model)));
   const priceOf = ownPrice ? "host" : "cards";

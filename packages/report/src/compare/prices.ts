@@ -52,6 +52,14 @@ async function findTable(bytes: Buffer, path: string) {
   throw new UsageError(`${path} ${reason}.`);
 }
 
+/** A price such as `27,500` that lacks its quotes may fill the next column, unless that is shown to hold numbers. */
+function findSplitPrice(rows: Row[], column: number): Row | undefined {
+  const numbered = rows.filter(({ record }) => /^\d/.test(record[column + 1] ?? ""));
+  const mayBeSplit = ({ record }: Row) =>
+    /^\D*\d{1,3},\d{2,3}(\.\d+)?\D{0,4}$/.test(record.slice(column, column + 2).join());
+  return numbered.every(mayBeSplit) ? numbered[0] : undefined;
+}
+
 /** Reads a price list as a spreadsheet saves it. Rows with no price, such as notes and headings, are passed over. */
 export async function parsePrices(bytes: Buffer, path: string): Promise<Price[]> {
   const { delimiter, columns, width, rows } = await findTable(bytes, path);
@@ -68,6 +76,11 @@ export async function parsePrices(bytes: Buffer, path: string): Promise<Price[]>
   const overflowing = cells.find(({ overflows }) => overflows);
   if (overflowing)
     throw new UsageError(`${overflowing.place} has more cells than the header. Quote a price that has a comma.`);
+  const split = delimiter === "," && findSplitPrice(rows, columns.price);
+  if (split) {
+    const advice = "Quote a price that has a comma, or give this one decimals.";
+    throw new UsageError(`${path} line ${split.info.lines}: the price may go on in the next cell. ${advice}`);
+  }
   if (cells.length === 0) throw new UsageError(`${path} holds no prices.`);
 
   // Where the comma parts the cells, it is not the decimal mark.

@@ -1,18 +1,18 @@
 import { type CardReport, type Result, type Standing, workName } from "@burnwatch/contract";
-import { bestResults } from "../best-results.ts";
 import { perJouleOf } from "../figures.ts";
+import { mainResults } from "../main-results.ts";
 import type { Figures } from "./comparison.ts";
 
 export type Rate = Result & { sustained: number };
 
-/** A rate counts only if its results were checked, and right. */
+/** A rate counts only if its results were checked, and right, and its problem was the model's own. */
 const counts = (result: Result): result is Rate =>
-  Boolean(result.sustained) && result.checks > 0 && result.errors === 0;
+  Boolean(result.sustained) && result.checks > 0 && result.errors === 0 && !result.givenProblem;
 
 /** By the work's name. */
 export const ratesOf = ({ results }: CardReport): Map<string, Rate> =>
   new Map(
-    bestResults(results)
+    mainResults(results)
       .filter(counts)
       .map((rate) => [workName(rate), rate]),
   );

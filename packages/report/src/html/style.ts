@@ -30,7 +30,7 @@ export const style = `
 ${cardColours.map((_, index) => `.c${index} { color: var(--c${index}) }`).join("\n")}
 * { box-sizing: border-box; print-color-adjust: exact }
 body {
-  max-width: 68rem; margin: 0 auto; padding: 1rem 1rem 3rem; background: var(--page); color: var(--text);
+  max-width: 76rem; margin: 0 auto; padding: 1rem 1rem 3rem; background: var(--page); color: var(--text);
   font: 15px/1.45 system-ui, "Liberation Sans", sans-serif; overflow-wrap: anywhere;
 }
 h1 { font-size: 1.4rem; margin: 0 }
@@ -52,7 +52,7 @@ pre { padding: .6rem; background: var(--panel); overflow-x: auto }
 .finding b { color: var(--tone) }
 .scrolls { overflow-x: auto }
 table { width: 100%; border-collapse: collapse; font-size: .875rem; font-variant-numeric: tabular-nums }
-th, td { padding: .2rem .7rem .2rem 0; border-bottom: 1px solid var(--rule); text-align: left; white-space: nowrap }
+th, td { padding: .2rem .5rem .2rem 0; border-bottom: 1px solid var(--rule); text-align: left; white-space: nowrap }
 .figure { text-align: right }
 .figure + :is(th, td):not(.figure) { padding-left: 1rem }
 .swatch { display: inline-block; width: .75em; height: .75em; margin-right: .35em; border-radius: 50%; background: currentColor }

@@ -3,6 +3,10 @@ import { worst } from "../judge/judge.ts";
 import { missingHardware } from "../judge/rules/restricted.ts";
 import { immovable } from "../judge/speed/explain.ts";
 
+const shortestRetestSeconds = 10;
+/** Two runs of one command are never quite as long. */
+const sameLengthRatio = 0.9;
+
 const has = ({ card }: Sighting, kind: Finding["kind"]): boolean => card.findings.some((each) => each.kind === kind);
 
 /** Whether every card of its model in the run is slow, which points at what they share. */
@@ -75,10 +79,21 @@ function decideLatest(latest: Sighting, earlier: Sighting[]): Decision[] {
   ];
 }
 
-/** A later run undoes no proof against the card, and clears it of slowness only on the work that was slow. */
+/** Whether a later run tried the card as long as the run that found a fault, and so would have met it again. */
+function isAsSearching({ card, run }: Sighting, finder: Sighting): boolean {
+  const needed = Math.max(shortestRetestSeconds, finder.card.coverage.loadSeconds);
+  const isWhole = card.untested.length + run.report.untested.length === 0;
+  return isWhole && card.coverage.loadSeconds - card.coverage.sharedSeconds >= sameLengthRatio * needed;
+}
+
+/** A later run undoes no proof against the card. It clears the rest if it was as long, and ran the work that was slow. */
 function decideEarlier(sighting: Sighting, later: Sighting[]): Decision[] {
-  const steady = later.flatMap(({ card }) => card.results.filter(({ speed }) => speed === "steady").map(workName));
-  const open = blamed(sighting, "suspect").filter(({ loss }) => loss && !steady.includes(workName(loss)));
+  const retests = later.filter((each) => isAsSearching(each, sighting));
+  const steady = retests.flatMap(({ card }) => card.results.filter(({ speed }) => speed === "steady").map(workName));
+  const isCleared = ({ loss }: Finding) => (loss ? steady.includes(workName(loss)) : retests.length > 0);
+  const open = sighting.card.findings.filter(
+    (finding) => finding.kind !== "shared" && blameFor(finding, sighting) !== "return" && !isCleared(finding),
+  );
   const decision = (action: Action) => (finding: Finding) => ({
     verdict: finding.severity,
     action,

@@ -45,6 +45,16 @@ function problemsOf({ host, report }: ComparedRun): HostProblem[] {
   ];
 }
 
+/** A run on the CPU or a software adapter can pass, and says nothing of the host's GPUs. */
+function hostsWithoutGpuRun(runs: ComparedRun[]): HostProblem[] {
+  const loading = runs.filter(({ report }) => report.cards.length > 0);
+  const tested = loading.filter(({ report }) => report.cards.some(({ kind }) => kind === "gpu"));
+  const hosts = new Set(loading.map(({ host }) => host));
+  for (const { host } of tested) hosts.delete(host);
+  const reason = "Its runs loaded the CPU, and tested no GPU.";
+  return [...hosts].map((host) => ({ host, verdict: "untested", action: "fix the host", reason }));
+}
+
 /** Judges every card over all of its runs and beside all like cards. `silent` are the hosts that gave no report. */
 export function judgeRuns(
   given: ComparedRun[],
@@ -68,6 +78,7 @@ export function judgeRuns(
   );
   const hostProblems = [
     ...currentRuns(runs).flatMap(problemsOf),
+    ...hostsWithoutGpuRun(runs),
     ...silent.map((each): HostProblem => ({ ...each, verdict: "untested", action: "retest" })),
   ];
   return { verdict: worst([...cards, ...hostProblems].map(({ verdict }) => verdict)), runs, cards, hostProblems };

@@ -55,8 +55,10 @@ export function missingHardware({ model, units, memoryBytes }: Card): (string | 
 export const restricted: Rule = ({ card }, { heldClockRatio, speedSeconds }) => {
   // Other vendors' cards lower their clocks without giving a reason.
   const held = card.vendor === "nvidia" ? [heldClock("core", heldClockRatio), heldClock("memory", heldClockRatio)] : [];
-  const checks = [powerLimit, applicationClock("core"), applicationClock("memory"), ...held];
-  const states = checks.map((check) => ({ check, sentence: "", heldSeconds: 0, freeSeconds: 0 }));
+  const settings = [powerLimit, applicationClock("core"), applicationClock("memory")];
+  const states = [...settings, ...held].map((check) => ({ check, sentence: "", heldSeconds: 0, freeSeconds: 0 }));
+  // A setting is a fact at once, while a clock needs time to rise.
+  const leastSeconds = (check: Check) => (settings.includes(check) ? 0 : speedSeconds);
   return {
     loaded(moment) {
       if (moment.onBattery) return;
@@ -68,7 +70,7 @@ export const restricted: Rule = ({ card }, { heldClockRatio, speedSeconds }) => 
     },
     finding() {
       const lasting = states.filter(
-        ({ heldSeconds, freeSeconds }) => heldSeconds >= Math.max(speedSeconds, freeSeconds),
+        ({ check, heldSeconds, freeSeconds }) => heldSeconds >= Math.max(leastSeconds(check), freeSeconds),
       );
       return findingFrom("restricted", {
         warn: [...lasting.map(({ sentence }) => sentence), ...missingHardware(card)],

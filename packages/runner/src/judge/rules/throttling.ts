@@ -33,12 +33,17 @@ export const throttlingRule =
       throttledSeconds() >= Math.max(thresholds.throttleSeconds, thresholds.throttleWarnRatio * tally.loadSeconds);
 
     /** Only steps that also ran unthrottled can tell. */
-    function lostSeconds(): number | undefined {
-      const losses = [...throttledWork].flatMap(([step, { amount, seconds }]) => {
+    function knownLoss() {
+      const known = [...throttledWork].flatMap(([step, { amount, seconds }]) => {
         const freeRate = tally.results.get(step)?.unthrottled?.rate.value;
-        return freeRate ? [Math.max(0, seconds - amount / freeRate)] : [];
+        return freeRate ? [{ seconds, lost: Math.max(0, seconds - amount / freeRate) }] : [];
       });
-      return losses.length > 0 ? sum(losses) : undefined;
+      const lostSeconds = known.length > 0 ? sum(known.map(({ lost }) => lost)) : undefined;
+      const isPartial = known.length < throttledWork.size;
+      return {
+        lostSeconds,
+        whereKnown: isPartial ? ratio(lostSeconds, sum(known.map(({ seconds }) => seconds))) : undefined,
+      };
     }
 
     return {
@@ -61,7 +66,8 @@ export const throttlingRule =
       finding() {
         if (!matters()) return undefined;
         const { loadSeconds } = tally;
-        const lost = ratio(lostSeconds(), loadSeconds);
+        const { lostSeconds, whereKnown } = knownLoss();
+        const lost = ratio(lostSeconds, loadSeconds);
         const lostByClock = crawlingSeconds / 2 / loadSeconds;
         const fails = Math.max(lost ?? 0, lostByClock) >= thresholds.throttleFailRatio;
 
@@ -74,6 +80,8 @@ export const throttlingRule =
           lost === undefined
             ? "The work lost is not known."
             : `That cost at least ${inPercent(lost)} of the run's work.`,
+          whereKnown &&
+            `That counts only the steps that also ran freely, which lost ${inPercent(whereKnown)} while throttled.`,
           advice,
         ];
         return { kind, severity: fails ? "fail" : "warn", cause, message: sentences.filter(Boolean).join(" ") };

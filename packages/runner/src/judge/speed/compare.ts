@@ -79,7 +79,10 @@ function judgedMeasurement(
 export function compareSpeeds(tallies: CardTally[], header: EventOf<"header">): Map<CardTally, Comparison[]> {
   const { plan } = header;
   const measured = tallies.map((cardTally) => {
-    const steps = [...cardTally.results].map(([index, tally]) => ({ index, tally, result: tally.result(plan) }));
+    const steps = [...cardTally.results].map(([index, tally]) => {
+      const givenProblem = plan.steps[index]?.problem === undefined ? undefined : true;
+      return { index, tally, result: { ...tally.result(plan), givenProblem } };
+    });
     const results = steps.map(({ result }) => result);
     return { cardTally, steps, steady: steadyMeasurements(cardTally.card, results) };
   });
