@@ -1,9 +1,12 @@
 // npm runs this before it packs the project, and when it installs from a git URL.
 import { existsSync } from "node:fs";
-import { npm, root } from "./project.mjs";
+import { root } from "./project.mjs";
 
-// For a global install from git, npm leaves out what the build needs.
 if (!existsSync(`${root}/node_modules/esbuild`)) {
-  npm("ci", "--global=false", "--location=project", `--prefix=${root}`, "--include=dev", "--ignore-scripts");
+  console.error(
+    "burnwatch cannot be built: its build tools are not installed. In a clone, run `npm ci` first. npm leaves them out " +
+      "of a global install from git, so run `npm pack GIT_URL` and then `npm install -g` with the file that it makes.",
+  );
+  process.exit(1);
 }
 await import("./build.mjs");
