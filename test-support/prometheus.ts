@@ -18,6 +18,26 @@ export const scraping = (...targets: string[]) => ({
   scrape_configs: [{ job_name: "burnwatch", scrape_interval: "1s", static_configs: [{ targets }] }],
 });
 
+/** Ways to ask the Prometheus at this address. */
+export function prometheusAt(url: string) {
+  async function api<Data>(path: string, parameters: Record<string, string> = {}): Promise<Data> {
+    const response = await fetch(`${url}/api/v1/${path}?${new URLSearchParams(parameters)}`);
+    const { data, error } = (await response.json()) as { data: Data; error?: string };
+    if (error) throw new Error(`${error} in ${JSON.stringify(parameters)}`);
+    return data;
+  }
+
+  return {
+    url,
+    api,
+    /** The values of an instant query. */
+    async values(query: string): Promise<number[]> {
+      const { result } = await api<{ result: Series[] }>("query", { query });
+      return result.map(({ value }) => Number(value?.[1]));
+    },
+  };
+}
+
 /** Starts a Prometheus on loopback, with its data in `data` under this folder, and waits until it is ready. */
 export async function startPrometheus(folder: string, config: object, flags: string[] = []) {
   writeFileSync(join(folder, "prometheus.yml"), JSON.stringify(config));
@@ -34,21 +54,8 @@ export async function startPrometheus(folder: string, config: object, flags: str
     ended.then(() => reject(new Error(`Prometheus ended before it was ready:\n${log}`)), reject);
   });
 
-  async function api<Data>(path: string, parameters: Record<string, string> = {}): Promise<Data> {
-    const response = await fetch(`${url}/api/v1/${path}?${new URLSearchParams(parameters)}`);
-    const { data, error } = (await response.json()) as { data: Data; error?: string };
-    if (error) throw new Error(`${error} in ${JSON.stringify(parameters)}`);
-    return data;
-  }
-
   return {
-    url,
-    api,
-    /** The values of an instant query. */
-    async values(query: string): Promise<number[]> {
-      const { result } = await api<{ result: Series[] }>("query", { query });
-      return result.map(({ value }) => Number(value?.[1]));
-    },
+    ...prometheusAt(url),
     async stop() {
       server.kill("SIGKILL");
       await ended;

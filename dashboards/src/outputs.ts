@@ -1,2 +1,4 @@
+import { dashboardFiles } from "./boards/index.ts";
+
 /** The text of every file in dashboards/generated, by its path there. */
-export const outputs: Record<string, string> = {};
+export const outputs: Record<string, string> = { ...dashboardFiles };

@@ -1,0 +1,96 @@
+import { cardMetrics, type MetricDefinition, throughputMetrics, type Unit } from "@burnwatch/contract";
+import type { Board } from "./board.ts";
+import { type About, colours } from "./panels.ts";
+import { cardLabels, chosen, latest, perCard } from "./promql.ts";
+import { modelColumn, table, workColumns } from "./table.ts";
+
+const work = "workload, variant, implementation, mode";
+const labels = [
+  modelColumn,
+  ...workColumns,
+  { label: "implementation", heading: "Implementation", width: 140 },
+  { label: "mode", heading: "Mode", width: 80 },
+];
+
+const medianOfModel = (cards: string) => `quantile by (model, ${work}) (0.5, ${cards})`;
+
+/** Of the problems that a sweep tried, each card's best counts. */
+const best = (metric: MetricDefinition) => medianOfModel(perCard(latest(chosen(metric)), work));
+
+function againstPeak(unit: Unit, about: Pick<About, "title" | "unit" | "whenEmpty" | "height">) {
+  const { sustained, peak } = throughputMetrics[unit];
+  const description =
+    "The median, over the chosen cards of each model, of the latest sustained rate on the card's best problem. The peak is the hardware's limit at its highest clock, and is not known for every card.";
+  return table(
+    { ...about, description, width: 24 },
+    {
+      labels,
+      values: [
+        { heading: "Sustained", expression: best(sustained) },
+        { heading: "Peak", expression: best(peak) },
+        {
+          heading: "Of peak",
+          expression: `${best(sustained)} / ${best(peak)}`,
+          unit: "percentunit",
+          decimals: 0,
+          colours: colours("blue"),
+          bar: true,
+        },
+      ],
+      sortBy: { heading: "Sustained", descending: true },
+    },
+  );
+}
+
+function perJoule(unit: Unit): string {
+  const rate = perCard(chosen(throughputMetrics[unit].rate), work);
+  const perWatt = `${rate} / on (${cardLabels}) group_left () (${perCard(chosen(cardMetrics.power))} > 0)`;
+  return medianOfModel(`quantile_over_time(0.5, (${perWatt})[$__range:10s])`);
+}
+
+const efficiency = table(
+  {
+    title: "Work per joule",
+    description:
+      "The rate over the power that the card drew at that moment, read every 10 s: the median for each card, then for its model. A rate per watt is work per joule. Give each workload half a minute or more.",
+    unit: "flops",
+    whenEmpty: "No work of 10 s or more on a card that reports its power",
+    width: 24,
+  },
+  {
+    labels,
+    values: [
+      { heading: "Compute per watt", expression: perJoule("flop/s") },
+      { heading: "Integer per watt", expression: perJoule("op/s"), unit: "ops" },
+      { heading: "Memory per watt", expression: perJoule("B/s"), unit: "Bps" },
+    ],
+    sortBy: { heading: "Compute per watt", descending: true },
+  },
+);
+
+export const benchmarks: Board = {
+  name: "benchmarks",
+  title: "Benchmarks",
+  description: "What each model sustains, against its peak and for each joule.",
+  span: "30m",
+  refresh: "1m",
+  panels: [
+    againstPeak("flop/s", {
+      title: "Floating point, by precision",
+      unit: "flops",
+      whenEmpty: "Not measured in this time range. Run: burnwatch bench --linger 30s",
+    }),
+    againstPeak("op/s", {
+      title: "Integer, by precision",
+      unit: "ops",
+      whenEmpty: "Not measured in this time range. Run: burnwatch bench gemm-int8 --linger 30s",
+      height: 5,
+    }),
+    againstPeak("B/s", {
+      title: "Memory levels and the link",
+      unit: "Bps",
+      whenEmpty: "Not measured in this time range. Run: burnwatch bench memory-l2 memory-global --linger 30s",
+    }),
+    efficiency,
+  ],
+};

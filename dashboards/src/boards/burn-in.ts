@@ -1,0 +1,153 @@
+import { cardMetrics, runMetrics, throughputMetrics, workloadMetrics } from "@burnwatch/contract";
+import type { Board } from "./board.ts";
+import { chart, countChart, figure, type Line, redFromOne } from "./panels.ts";
+import { cardLegend, chosen, firstOf, latest, onChosenHosts, perCard, series } from "./promql.ts";
+import { throttledCards } from "./throttling.ts";
+import { failedCards, findings, runGoesOn, verdictTiles } from "./verdicts.ts";
+
+const noLoad = "No such work in this time range";
+
+const eachCard = (selector: string): Line => ({ expression: perCard(selector), legend: cardLegend });
+
+const progress = series(runMetrics.progress, onChosenHosts);
+const start = series(runMetrics.start, onChosenHosts);
+const end = series(runMetrics.end, onChosenHosts);
+
+const summary = [
+  figure(
+    {
+      title: "Progress",
+      description: "The share of its planned length that the run has done. Of several hosts, the one furthest behind.",
+      unit: "percentunit",
+      whenEmpty: "No timed run",
+      width: 6,
+    },
+    `min(${firstOf(progress, `${latest(progress)} unless on (instance) ${runGoesOn}`)})`,
+  ).decimals(0),
+  figure(
+    {
+      title: "Elapsed",
+      description: "How long the run has gone on, or took. Of several hosts, the longest.",
+      unit: "dthms",
+      whenEmpty: "No run",
+      width: 6,
+    },
+    `max(${firstOf(`time() - ${start} and on (instance) ${runGoesOn}`, `${latest(end)} - ${latest(start)} > 0`)})`,
+  ),
+  failedCards(6),
+  figure(
+    {
+      title: "Wrong results",
+      description: "Checks that failed in each card's latest run. A single one fails the card.",
+      unit: "short",
+      whenEmpty: "No run",
+      width: 6,
+    },
+    `sum(${perCard(latest(chosen(runMetrics.errors)), "workload", "variant")})`,
+  ).thresholds(redFromOne),
+];
+
+const throughput = [
+  chart(
+    {
+      title: "Compute throughput",
+      description: "Each card's rate over the last second. It steps when the workload changes: see Workloads.",
+      unit: "flops",
+      whenEmpty: noLoad,
+      width: 12,
+    },
+    eachCard(chosen(throughputMetrics["flop/s"].rate)),
+    { ...eachCard(chosen(throughputMetrics["op/s"].rate)), legend: `${cardLegend}, integer`, unit: "ops" },
+  ),
+  chart(
+    {
+      title: "Memory and link throughput",
+      description: "Bytes that each card moved over the last second, while it ran a memory or PCIe workload.",
+      unit: "Bps",
+      whenEmpty: noLoad,
+      width: 12,
+    },
+    eachCard(chosen(throughputMetrics["B/s"].rate)),
+  ),
+];
+
+const sensors = [
+  chart(
+    {
+      title: "Core clock",
+      description: "A rate that falls with the clock points at heat or power. One that falls alone points at the card.",
+      unit: "rothz",
+      whenEmpty: "These cards report no clock",
+      width: 12,
+    },
+    eachCard(chosen(cardMetrics.clock, 'domain="core"')),
+  ),
+  chart(
+    {
+      title: "Temperature",
+      description: "Each card's core temperature. The Card dashboard has its other sensors.",
+      unit: "celsius",
+      whenEmpty: "These cards report no temperature",
+      width: 12,
+    },
+    eachCard(chosen(cardMetrics.temperature, 'sensor="core"')),
+  ),
+  chart(
+    {
+      title: "Power",
+      description: "What each card draws. Under load, a healthy card may sit at its limit.",
+      unit: "watt",
+      whenEmpty: "These cards report no power",
+      width: 12,
+    },
+    eachCard(chosen(cardMetrics.power)),
+  ),
+  countChart(
+    {
+      title: "Throttle reasons",
+      description: "How many cards each reason holds down. Under load, power_cap is healthy.",
+      whenEmpty: "These cards report no throttle reasons",
+      width: 12,
+    },
+    {
+      expression: `sum by (reason) (${chosen(cardMetrics.throttleActive, 'reason!="idle"')})`,
+      legend: "{{reason}}",
+    },
+  ),
+];
+
+const work = [
+  countChart(
+    {
+      title: "Errors",
+      description:
+        "Totals of the chosen cards: failed checks in this run, memory errors since the driver was loaded, and XIDs that no application caused.",
+      whenEmpty: "No run, and these cards report no errors",
+      width: 12,
+    },
+    { expression: `sum(${chosen(runMetrics.errors)})`, legend: "Wrong results" },
+    { expression: `sum(${chosen(cardMetrics.eccErrors, 'type="uncorrectable"')})`, legend: "Uncorrectable ECC" },
+    { expression: `sum(${chosen(cardMetrics.xids, 'origin="hardware"')})`, legend: "Hardware XIDs" },
+  ),
+  countChart(
+    {
+      title: "Workloads",
+      description: "How many cards loop each workload.",
+      whenEmpty: "No load in this time range",
+      width: 12,
+    },
+    {
+      expression: `sum by (workload, variant) (${chosen(workloadMetrics.running)})`,
+      legend: "{{workload}} {{variant}}",
+    },
+  ).fillOpacity(20),
+];
+
+export const burnIn: Board = {
+  name: "burn-in",
+  title: "Burn-in",
+  description: "A run as it goes: each card's verdict, throughput and sensors.",
+  span: "15m",
+  refresh: "10s",
+  panels: [verdictTiles(), ...summary, ...throughput, ...sensors, ...work, findings(12), throttledCards(12)],
+};

@@ -1,0 +1,250 @@
+import { cardMetrics, type MetricDefinition, runMetrics, throughputMetrics } from "@burnwatch/contract";
+import { VisibilityMode } from "@grafana/grafana-foundation-sdk/common";
+import type { Board } from "./board.ts";
+import { chart, countChart, type Line } from "./panels.ts";
+import { firstOf, perCard, series } from "./promql.ts";
+import { gpuColumn, hostColumn, modelColumn, table } from "./table.ts";
+
+/** The UUID alone chooses, so that the card is followed from host to host. */
+const ofCard = (metric: MetricDefinition, ...matchers: string[]) => series(metric, 'uuid="$card"', ...matchers);
+
+const place = "{{instance}} GPU {{gpu}}";
+
+/** Over weeks a point stands for hours, so it sums up their readings: a short run would fall between two points. */
+function overTime(summary: "max" | "avg", selector: string, legend: string): Line {
+  const labels = [...legend.matchAll(/{{(\w+)}}/g)].flatMap(([, label]) => label ?? []);
+  return {
+    expression: perCard(`${summary}_over_time(${selector}[$__rate_interval])`, ...labels),
+    legend: `${legend} · ${place}`,
+  };
+}
+
+/** The last time at which each series of this was seen above zero, in milliseconds and to five minutes. */
+function lastSeen(selector: string, labels: string): string {
+  const seen = `(max_over_time(${selector}[5m]) > 0) ^ 0 * time() * 1000`;
+  return `max by (instance, gpu, ${labels}) ${firstOf(seen, `max_over_time((${seen})[$__range:5m])`)}`;
+}
+
+const latestFirst = { heading: "Last seen", descending: true };
+
+const history = [
+  table(
+    {
+      title: "Where it has been",
+      description: "Each host, slot, driver and firmware that the card had in the time range. Times are to 5 minutes.",
+      unit: "dateTimeAsIso",
+      whenEmpty: "This card was not seen in this time range",
+      width: 24,
+      height: 5,
+    },
+    {
+      labels: [
+        hostColumn,
+        gpuColumn,
+        modelColumn,
+        { label: "pci", heading: "PCI address" },
+        { label: "serial", heading: "Serial" },
+        { label: "driver", heading: "Driver" },
+        { label: "vbios", heading: "VBIOS" },
+      ],
+      values: [
+        { heading: "Last seen", expression: lastSeen(ofCard(cardMetrics.info), "model, pci, serial, driver, vbios") },
+      ],
+      sortBy: latestFirst,
+    },
+  ),
+  table(
+    {
+      title: "Findings",
+      description: "What any run in the time range found on the card, even if only for a while.",
+      unit: "dateTimeAsIso",
+      whenEmpty: "No findings, or no run",
+      width: 14,
+      height: 5,
+    },
+    {
+      labels: [hostColumn, gpuColumn, { label: "kind", heading: "Finding" }, { label: "cause", heading: "Cause" }],
+      values: [{ heading: "Last seen", expression: lastSeen(ofCard(runMetrics.finding), "kind, cause") }],
+      sortBy: latestFirst,
+    },
+  ),
+  table(
+    {
+      title: "XID codes",
+      description: "The highest count of each code. 13, 31, 43 and 45 are an application's fault, and not the card's.",
+      unit: "short",
+      whenEmpty: "No XID was reported",
+      width: 10,
+      height: 5,
+    },
+    {
+      labels: [hostColumn, gpuColumn, { label: "xid", heading: "XID" }],
+      values: [
+        {
+          heading: "Events",
+          expression: `max by (instance, gpu, xid) (max_over_time(${ofCard(cardMetrics.xidsByCode)}[$__range]))`,
+        },
+      ],
+      sortBy: { heading: "Events", descending: true },
+    },
+  ),
+];
+
+const notMeasured = "No such work in this time range";
+const work = "{{workload}} {{variant}} {{implementation}} {{mode}}";
+const sustained = (unit: keyof typeof throughputMetrics) =>
+  overTime("avg", ofCard(throughputMetrics[unit].sustained), work);
+
+function workPerClock(): Line {
+  const rate = perCard(ofCard(throughputMetrics["flop/s"].rate), "workload, implementation");
+  const clock = perCard(ofCard(cardMetrics.clock, 'domain="core"'));
+  const perClock = `${rate} / on (instance, gpu) group_left () (${clock} > 0)`;
+  return {
+    expression: `quantile_over_time(0.5, (${perClock})[$__rate_interval:10s])`,
+    legend: `{{workload}} {{implementation}} · ${place}`,
+  };
+}
+
+const speed = [
+  chart(
+    {
+      title: "Sustained compute rate",
+      description:
+        "The rate after warm-up, as runs judged it. A new colour is other work, another slot or another host.",
+      unit: "flops",
+      whenEmpty: notMeasured,
+      width: 12,
+    },
+    sustained("flop/s"),
+    { ...sustained("op/s"), unit: "ops" },
+  ),
+  chart(
+    {
+      title: "Work per clock (FLOP a cycle)",
+      description: "The rate over the core clock. Heat and power limits leave it alone, so a fall points at the card.",
+      unit: "sishort",
+      whenEmpty: "No such work, or the card reports no clock",
+      width: 12,
+    },
+    workPerClock(),
+  ),
+  chart(
+    {
+      title: "Sustained memory and link rate",
+      description: "Bytes moved a second after warm-up, as runs judged it.",
+      unit: "Bps",
+      whenEmpty: notMeasured,
+      width: 12,
+    },
+    sustained("B/s"),
+  ),
+  // A run that is one point long makes no line.
+].map((panel) => panel.showPoints(VisibilityMode.Always).pointSize(4).min(0));
+
+const sensors = [
+  chart(
+    {
+      title: "Clocks",
+      description: "The mean of the core and memory clocks, idle time included.",
+      unit: "rothz",
+      whenEmpty: "This card reports no clock",
+      width: 12,
+    },
+    overTime("avg", ofCard(cardMetrics.clock), "{{domain}}"),
+  ),
+  chart(
+    {
+      title: "Highest temperature",
+      description: "The highest reading of each sensor. A slow rise at the same power points at the cooling.",
+      unit: "celsius",
+      whenEmpty: "This card reports no temperature",
+      width: 8,
+    },
+    overTime("max", ofCard(cardMetrics.temperature), "{{sensor}}"),
+  ),
+  chart(
+    {
+      title: "Highest power",
+      description: "The most that the card drew, and the limit in force.",
+      unit: "watt",
+      whenEmpty: "This card reports no power",
+      width: 8,
+    },
+    overTime("max", ofCard(cardMetrics.power), "drawn"),
+    overTime("max", ofCard(cardMetrics.powerLimit), "limit"),
+  ).min(0),
+  chart(
+    {
+      title: "Time throttled",
+      description: "The share of readings in which each reason held the clock down. Under load, power_cap is healthy.",
+      unit: "percentunit",
+      whenEmpty: "This card reports no throttle reasons",
+      width: 8,
+    },
+    overTime("avg", ofCard(cardMetrics.throttleActive, 'reason!="idle"'), "{{reason}}"),
+  )
+    .min(0)
+    .max(1),
+];
+
+const highest = (metric: MetricDefinition, legend: string) => overTime("max", ofCard(metric), legend);
+
+/** One line for all of a card's NVLinks. */
+const ofAllLinks = (metric: MetricDefinition, legend: string): Line => ({
+  expression: `sum by (instance, gpu) (${highest(metric, "{{link}} {{type}}").expression})`,
+  legend: `${legend} · ${place}`,
+});
+
+const health = [
+  countChart(
+    {
+      title: "ECC errors and remapped rows",
+      description: "Errors since the driver was loaded, and the memory rows that were replaced in the card's life.",
+      whenEmpty: "This card reports no ECC",
+      width: 12,
+    },
+    highest(cardMetrics.eccErrors, "{{type}} errors"),
+    highest(cardMetrics.remappedRows, "rows, {{type}}"),
+  ),
+  countChart(
+    {
+      title: "XID events",
+      description:
+        "Events that the driver has logged while burnwatch ran. An application's do not speak against the card.",
+      whenEmpty: "This card reports no XIDs",
+      width: 12,
+    },
+    highest(cardMetrics.xids, "{{origin}}"),
+  ),
+  countChart(
+    {
+      title: "Links",
+      description: "The best that PCIe reached, and the NVLinks that were up. An idle card drops to generation 1.",
+      whenEmpty: "This card reports no links",
+      width: 12,
+    },
+    highest(cardMetrics.pcieGeneration, "PCIe generation"),
+    highest(cardMetrics.pcieLanes, "PCIe lanes"),
+    ofAllLinks(cardMetrics.nvlinkUp, "NVLinks up"),
+  ),
+  countChart(
+    {
+      title: "Link errors",
+      description: "Running totals. A steady rise points at a riser, a cable or the slot.",
+      whenEmpty: "This card reports no link errors",
+      width: 12,
+    },
+    highest(cardMetrics.pcieReplays, "PCIe replays"),
+    ofAllLinks(cardMetrics.nvlinkErrors, "NVLink errors"),
+  ),
+];
+
+export const card: Board = {
+  name: "card",
+  title: "Card",
+  description: "One card over weeks, in whichever slot and host it was. Host and Model only shorten the list of cards.",
+  span: "14d",
+  refresh: "5m",
+  oneCard: true,
+  panels: [...history, ...speed, ...sensors, ...health],
+};

@@ -1,0 +1,152 @@
+import { cardMetrics, defaultThresholds, throughputMetrics } from "@burnwatch/contract";
+import type { Board } from "./board.ts";
+import { chart, colours, figure, type Line, redFromOne } from "./panels.ts";
+import { cardLabels, chosen, firstOf, latest, ofChosenModels, perCard, series } from "./promql.ts";
+import { cardColumns, hostColumn, table, workColumns } from "./table.ts";
+import { throttledByFault, throttledCards } from "./throttling.ts";
+import { failedCards, findings } from "./verdicts.ts";
+
+const mostLines = 10;
+
+const up = perCard(chosen(cardMetrics.up));
+const temperature = chosen(cardMetrics.temperature, 'sensor="core"');
+const power = chosen(cardMetrics.power);
+
+const summary = [
+  figure(
+    { title: "Cards", description: "Cards that are scraped now.", unit: "none", whenEmpty: "None", width: 4 },
+    `count(${up})`,
+  ),
+  figure(
+    {
+      title: "Not answering",
+      description: "Cards that are lost, or whose sensors have stopped answering.",
+      unit: "none",
+      whenEmpty: "No cards",
+      width: 5,
+    },
+    `sum(1 - ${up})`,
+  ).thresholds(redFromOne),
+  failedCards(5),
+  figure(
+    {
+      title: "Throttled now",
+      description: "Cards that heat or a power brake holds down. The power cap does not count.",
+      unit: "none",
+      whenEmpty: "Not reported",
+      width: 5,
+    },
+    `sum(${perCard(throttledByFault)})`,
+  ).thresholds(colours("text", [1, "orange"])),
+  figure(
+    {
+      title: "Power",
+      description: "What the cards that report their power draw together.",
+      unit: "watt",
+      whenEmpty: "Not reported",
+      width: 5,
+    },
+    `sum(${perCard(power)})`,
+  ),
+];
+
+/** Each card's worst ratio to the median of like cards, which the choice of hosts and cards does not narrow. */
+function againstMedian(): string {
+  const sameWork = "workload, variant, problem, implementation, mode";
+  const like = `model, ${sameWork}`;
+  const judged = 'workload!~"pcie|memtest|pulse|crossover"';
+  const rates = Object.values(throughputMetrics).map(({ sustained }) =>
+    latest(series(sustained, ofChosenModels, judged)),
+  );
+  const all = perCard(firstOf(...rates), sameWork);
+  const ratio = `${all} / on (${like}) group_left quantile by (${like}) (0.5, ${all})`;
+  const likeCards = `count_values by (${like}) ("cards", count by (${like}) (${all}))`;
+  const worst = `bottomk by (${cardLabels}) (1, ${ratio} * on (${like}) group_left (cards) ${likeCards})`;
+  return `${perCard(worst, "workload, variant, cards")} and on (${cardLabels}) ${latest(chosen(cardMetrics.up))}`;
+}
+
+const { slowWarnRatio, slowFailRatio } = defaultThresholds;
+
+const speed = table(
+  {
+    title: "Speed against the model's median, worst first",
+    description:
+      "Each card's latest sustained rate over the median of all cards of its model on the same work, for the work where it does worst. With fewer than three like cards the median says little. Click a UUID for the card's history.",
+    unit: "percentunit",
+    whenEmpty: "No card was measured in this time range",
+    width: 24,
+    height: 10,
+  },
+  {
+    labels: [...cardColumns, ...workColumns, { label: "cards", heading: "Like cards", width: 100 }],
+    values: [
+      {
+        heading: "Of the median",
+        expression: againstMedian(),
+        decimals: 1,
+        colours: colours("red", [1 - slowFailRatio, "orange"], [1 - slowWarnRatio, "text"]),
+      },
+    ],
+    sortBy: { heading: "Of the median" },
+  },
+);
+
+/** A line for each of the hosts that come highest. `topk` alone would choose anew at each point. */
+function highestHosts(aggregate: "max" | "sum", selector: string): Line {
+  const highest = `${aggregate} by (instance) (${perCard(`max_over_time(${selector}[$__range] @ end())`)})`;
+  return {
+    expression: `${aggregate} by (instance) (${selector}) and on (instance) topk(${mostLines}, ${highest})`,
+    legend: "{{instance}}",
+  };
+}
+
+const hosts = [
+  chart(
+    {
+      title: `Heat by host (the ${mostLines} hottest)`,
+      description: "The core temperature of each host's hottest card.",
+      unit: "celsius",
+      whenEmpty: "These cards report no temperature",
+      width: 12,
+    },
+    highestHosts("max", temperature),
+  ),
+  chart(
+    {
+      title: `Power by host (the ${mostLines} highest)`,
+      description: "What each host's cards draw together.",
+      unit: "watt",
+      whenEmpty: "These cards report no power",
+      width: 12,
+    },
+    highestHosts("sum", power),
+  ),
+  table(
+    {
+      title: "Hosts now, hottest first",
+      description: "Headroom is the fewest degrees that any of the host's cards has left until it slows itself down.",
+      unit: "celsius",
+      whenEmpty: "No host is scraped now",
+      width: 24,
+    },
+    {
+      labels: [hostColumn],
+      values: [
+        { heading: "Cards", expression: `count by (instance) (${up})`, unit: "none" },
+        { heading: "Hottest card", expression: `max by (instance) (${temperature})` },
+        { heading: "Headroom", expression: `min by (instance) (${chosen(cardMetrics.slowdownHeadroom)})` },
+        { heading: "Power", expression: `sum by (instance) (${power})`, unit: "watt" },
+      ],
+      sortBy: { heading: "Hottest card", descending: true },
+    },
+  ),
+];
+
+export const fleet: Board = {
+  name: "fleet",
+  title: "Fleet",
+  description: "Every card against the others of its model, findings, and heat and power by host.",
+  span: "30m",
+  refresh: "1m",
+  panels: [...summary, speed, findings(12), throttledCards(12), ...hosts],
+};

@@ -1,0 +1,130 @@
+// What the panels say of made-up cards, whose right figures are known.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { cardMetrics, runMetrics, throughputMetrics, type Verdict, verdicts } from "@burnwatch/contract";
+import type { ValueMap } from "@grafana/grafana-foundation-sdk/dashboard";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { hasPrometheus, type Prometheus, startPrometheus } from "../../test-support/prometheus.ts";
+import { dashboards } from "../src/boards/index.ts";
+import { backfill, type Stretch } from "./backfill.ts";
+import { answersOf, legendOf, panelsOf, type View } from "./grafana.ts";
+
+const now = Math.floor(Date.now() / 1000);
+const recently = { from: now - 600, to: now };
+const ended = { from: now - 1500, to: now - 900 };
+const lastWeek = { from: now - 7 * 86_400, to: now - 7 * 86_400 + 60 };
+
+function seriesOf(labels: Record<string, string>, span = recently) {
+  return (metric: Stretch["metric"], value: number, more = {}): Stretch => ({
+    metric,
+    labels: { ...labels, ...more },
+    ...span,
+    valueAt: () => value,
+  });
+}
+
+interface Card {
+  uuid: string;
+  instance: string;
+  gpu?: string;
+  model?: string;
+  pod?: string;
+}
+
+/** A card with no sensors. */
+function card(labels: Card, span = recently, { verdict, rate }: { verdict?: Verdict; rate?: number } = {}) {
+  const of = seriesOf({ gpu: "0", model: "Big", ...labels }, span);
+  const work = { workload: "gemm-fp32", problem: "8x8x8", implementation: "ptx", mode: "burn" };
+  const { sustained, rate: current, peak } = throughputMetrics["flop/s"];
+  return [
+    of(cardMetrics.up, 1),
+    of(cardMetrics.info, 1),
+    ...(verdict ? verdicts.map((each) => of(runMetrics.cardVerdict, Number(each === verdict), { verdict: each })) : []),
+    ...(rate ? [of(sustained, rate, work), of(current, rate, work), of(peak, 200, work)] : []),
+  ];
+}
+
+const mover = { uuid: "mover", instance: "a", gpu: "0", model: "Big" };
+const stretches = [
+  ...card({ ...mover, instance: "old", gpu: "5" }, lastWeek, { rate: 120 }),
+  ...card({ ...mover, pod: "first" }, ended, { verdict: "pass", rate: 100 }),
+  ...card({ ...mover, pod: "second" }, recently, { verdict: "untested", rate: 100 }),
+  seriesOf({ instance: "a" })(runMetrics.active, 1),
+  seriesOf(mover)(cardMetrics.power, 50),
+  seriesOf(mover)(cardMetrics.clock, 25, { domain: "core" }),
+  ...card({ uuid: "slow", instance: "b" }, ended, { verdict: "fail", rate: 80 }),
+  ...card({ uuid: "sound", instance: "c" }, ended, { verdict: "pass", rate: 102 }),
+  ...card({ uuid: "killed", instance: "d", model: "Small" }, ended, { verdict: "untested", rate: 10 }),
+  ...card({ uuid: "idle", instance: "e" }),
+];
+
+describe.runIf(hasPrometheus())("with backfilled cards", () => {
+  let folder: string;
+  let prometheus: Prometheus;
+  beforeAll(async () => {
+    folder = mkdtempSync(join(tmpdir(), "burnwatch-boards-"));
+    backfill(folder, stretches, 15);
+    prometheus = await startPrometheus(folder, {});
+  });
+  afterAll(async () => {
+    await prometheus.stop();
+    rmSync(folder, { recursive: true });
+  });
+
+  async function shown(name: string, title: string, view: Partial<View> = {}) {
+    const panels = panelsOf(dashboards[name] ?? expect.unreachable());
+    const panel = panels.find((each) => each.title?.startsWith(title)) ?? expect.unreachable();
+    const answers = await answersOf(prometheus, panel, { from: now - 1800, to: now, scrapeSeconds: 15, ...view });
+    const texts = (panel.fieldConfig?.defaults.mappings?.[0] as ValueMap | undefined)?.options;
+    return answers.flatMap(({ target, series }) =>
+      series.map((each) => {
+        const value = Number((each.value ?? each.values?.at(-1))?.[1]);
+        return { ...each.metric, legend: legendOf(target, each), value, text: texts?.[value]?.text };
+      }),
+    );
+  }
+
+  test("tiles keep a verdict after its run, and an earlier pass hides nothing", async () => {
+    expect(await shown("burn-in", "Verdicts")).toMatchObject([
+      { uuid: "slow", text: "Fail" },
+      { uuid: "mover", text: "Running" },
+      { uuid: "killed", text: "Untested" },
+      { uuid: "sound", text: "Pass" },
+      { uuid: "idle", text: "No run" },
+    ]);
+  });
+
+  test("a card that two pods served is one line, named by host, index and model", async () => {
+    const lines = await shown("burn-in", "Compute throughput", { variables: { card: "mover" } });
+    expect(lines).toMatchObject([{ legend: "a GPU 0 · Big" }]);
+  });
+
+  test("a card is held against its own model in the whole fleet, whichever host is chosen", async () => {
+    const onHost = (host: string) => shown("fleet", "Speed", { variables: { host } });
+    expect(await onHost("b")).toMatchObject([{ uuid: "slow", value: 0.8, cards: "3" }]);
+    expect(await onHost("d")).toMatchObject([{ uuid: "killed", value: 1, cards: "1" }]);
+  });
+
+  test("a card that lacks a sensor shows no figure for it, and not a zero", async () => {
+    const idle = { variables: { card: "idle" } };
+    for (const title of ["Power", "Throttled now", "Cards failed"])
+      expect(await shown("fleet", title, idle)).toEqual([]);
+    expect(await shown("fleet", "Hosts now", idle)).toMatchObject([{ instance: "e", value: 1 }]);
+  });
+
+  test("a card is followed to another host, and a minute's run shows in two weeks", async () => {
+    const weeks = { from: now - 14 * 86_400, variables: { card: "mover", host: "a" } };
+    const [here, before] = await shown("card", "Where it has been", weeks);
+    expect([here, before]).toMatchObject([{ instance: "a", value: now * 1000 }, { instance: "old" }]);
+    expect(Math.abs(Number(before?.value) / 1000 - lastWeek.to)).toBeLessThanOrEqual(300);
+    expect(await shown("card", "Sustained compute", weeks)).toMatchObject([{ value: 100 }, { value: 120 }]);
+    expect(await shown("card", "Work per clock", weeks)).toMatchObject([{ value: 100 / 25 }]);
+  });
+
+  test("a model's figures are its median rate, its peak, their ratio, and the rate over the power", async () => {
+    const big = { variables: { model: "Big" } };
+    expect(await shown("benchmarks", "Floating", big)).toMatchObject([{ value: 100 }, { value: 200 }, { value: 0.5 }]);
+    expect(await shown("benchmarks", "Work per joule", big)).toMatchObject([{ value: 100 / 50 }]);
+  });
+});
