@@ -1,6 +1,15 @@
 // Installs the programs that the tests drive into the user's cache. Needs no root and changes nothing else.
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { run } from "./project.mjs";
@@ -80,6 +89,22 @@ function browser() {
   };
 }
 
+/**
+ * Debian's Alertmanager has the folder of its templates compiled in, with no flag for it. In this copy the path is
+ * relative and of the same length, so it runs from the folder that it is in.
+ */
+function relocatedAlertmanager() {
+  const prefix = debian(["prometheus-alertmanager"]);
+  if (!prefix) return undefined;
+  const copy = join(prefix, "alertmanager");
+  if (existsSync(copy)) return copy;
+  const program = readFileSync(join(prefix, "usr/bin/prometheus-alertmanager"), "latin1");
+  const relocated = program.replaceAll("/usr/share/prometheus/alertmanager", "usr//share/prometheus/alertmanager");
+  writeFileSync(`${copy}.${process.pid}`, relocated, { encoding: "latin1", mode: 0o755 });
+  renameSync(`${copy}.${process.pid}`, copy);
+  return copy;
+}
+
 /** The folder of CUDA 12.0's compiler, whose PTX loads on driver 525 and later. */
 export function cudaCompiler() {
   return condaForge("cuda-nvrtc=12.0", "cuda-nvcc-tools=12.0");
@@ -90,8 +115,8 @@ export function testEnvironment() {
   const env = { ...process.env };
   const prometheus = debian(["prometheus"]);
   if (prometheus) env.PATH = join(prometheus, "usr/bin") + delimiter + env.PATH;
-  const alertmanager = debian(["prometheus-alertmanager"]);
-  if (alertmanager) env.PATH = join(alertmanager, "usr/bin") + delimiter + env.PATH;
+  const alertmanager = relocatedAlertmanager();
+  if (alertmanager) env.TEST_ALERTMANAGER = alertmanager;
   const compose = condaForge("docker-compose");
   if (compose) env.TEST_DOCKER_COMPOSE = join(compose, "bin/docker-compose");
   const vulkan = softwareVulkan();
