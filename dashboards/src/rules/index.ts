@@ -1,0 +1,54 @@
+import { stringify } from "yaml";
+import { type Alert, alertName, type Time, type Topic } from "./alert.ts";
+import { hardware } from "./hardware.ts";
+import { heatAndPower } from "./heat-and-power.ts";
+import { alertmanagerConfig } from "./inhibition.ts";
+import { links } from "./links.ts";
+import { presence } from "./presence.ts";
+import { runs } from "./runs.ts";
+import { speed } from "./speed.ts";
+
+const topics: ((time: Time) => Topic)[] = [heatAndPower, runs, speed, hardware, links, presence];
+const intervalSeconds = 30;
+
+export function duration(seconds: number): string {
+  if (seconds > 0 && seconds % 3600 === 0) return `${seconds / 3600}h`;
+  return seconds > 0 && seconds % 60 === 0 ? `${seconds / 60}m` : `${seconds}s`;
+}
+
+export const alerts: Alert[] = topics.flatMap((topic) => topic(duration).alerts);
+
+/** The manual has no address of its own, so the external label `burnwatch_docs` says where the user keeps it. */
+const runbookUrl = (name: string) => `{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#${name.toLowerCase()}`;
+
+const unindented = (expr: string) => expr.trim().replace(/\n\s+/g, "\n");
+
+/** The rules for Prometheus. `speedUp` divides every hold, window and interval, for tests in real time. */
+export function ruleFile(speedUp = 1) {
+  const time: Time = (seconds) => duration(Math.ceil(seconds / speedUp));
+  const alertingRule = ({ name, severity, holdSeconds, expr, summary, description }: Alert) => ({
+    alert: alertName(name),
+    expr: unindented(expr),
+    for: time(holdSeconds),
+    labels: { severity },
+    annotations: { summary, description, runbook_url: runbookUrl(alertName(name)) },
+  });
+  const groups = topics.map((topic) => {
+    const { name, records, alerts } = topic(time);
+    const recordingRules = records.map(({ record, expr }) => ({ record, expr: unindented(expr) }));
+    return {
+      name: `burnwatch-${name}`,
+      interval: time(intervalSeconds),
+      rules: [...recordingRules, ...alerts.map(alertingRule)],
+    };
+  });
+  return { groups };
+}
+
+const asYaml = (content: object) =>
+  `# Generated from dashboards/src/rules by \`npm run generate-dashboards\`.\n${stringify(content, { lineWidth: 0 })}`;
+
+export const ruleOutputs: Record<string, string> = {
+  "prometheus/rules.yml": asYaml(ruleFile()),
+  "alertmanager/alertmanager.yml": asYaml(alertmanagerConfig),
+};

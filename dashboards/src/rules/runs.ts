@@ -1,0 +1,82 @@
+import { defaultThresholds, runMetrics, workloadMetrics } from "@burnwatch/contract";
+import { card, count, expirySeconds, sameCard, sameHost, type Time, type Topic } from "./alert.ts";
+
+const { active, start, end, errors, cardVerdict, finding } = runMetrics;
+const { setUpSeconds, inStepSeconds, hungSeconds, stalledSeconds } = defaultThresholds;
+
+const sinceEnd = "burnwatch:run_ended:age_seconds";
+const failedChecks = "burnwatch:gpu_failed_checks:sum";
+const workedSeconds = "burnwatch:gpu_worked_seconds:sum";
+
+/** The longest that a sound run leaves a card without load. */
+const longestGapSeconds = setUpSeconds + inStepSeconds + hungSeconds + stalledSeconds;
+
+/** Drops what a run says once it has been over for too long, though `--linger` still serves it. */
+export const unlessExpired = `unless on (${sameHost}) ${sinceEnd} > ${expirySeconds}`;
+
+export function runs(time: Time): Topic {
+  const [expiry, lately] = [time(expirySeconds), time(120)];
+  // A run's metrics end with its process, and its verdict should outlive that.
+  const last = (series: string) => `last_over_time(${series}[${expiry}])`;
+  const lastVerdictIs = (verdict: string) =>
+    `max without (verdict) (${last(`${cardVerdict.name}{verdict="${verdict}"}`)}) == 1`;
+  const findings = last(`${finding.name}{instance=%q, uuid=%q}`);
+  const kindsFound = `printf \`sum by (kind) (${findings}) > 0\` $labels.instance $labels.uuid`;
+  return {
+    name: "runs",
+    records: [
+      // An end before the latest start is that of an earlier run.
+      { record: sinceEnd, expr: `time() - (${last(end.name)} >= ${last(start.name)})` },
+      {
+        record: failedChecks,
+        expr: `sum without (workload, variant, mode) (last_over_time(${errors.name}[${lately}]) > 0)`,
+      },
+      {
+        record: workedSeconds,
+        expr: `
+          sum without (workload, variant, problem, implementation, mode) (${workloadMetrics.seconds.name})
+          or 0 * sum without (verdict) (${cardVerdict.name})`,
+      },
+    ],
+    alerts: [
+      {
+        name: "WrongResults",
+        severity: "page",
+        holdSeconds: 0,
+        expr: `max_over_time(${failedChecks}[${expiry}]) ${unlessExpired}`,
+        summary: `${card} gave wrong results`,
+        description: `Failed checks: ${count}.`,
+      },
+      {
+        name: "BurnInFailed",
+        severity: "ticket",
+        // A live verdict that rests on a rate can pass again, and a cause that inhibits this should come first.
+        holdSeconds: 600,
+        expr: `${lastVerdictIs("fail")} ${unlessExpired}`,
+        summary: `${card} failed its burn-in`,
+        description: `Findings:{{ range ${kindsFound} | query | sortByLabel "kind" }} {{ .Labels.kind }}{{ end }}.`,
+      },
+      {
+        name: "BurnInUntested",
+        severity: "ticket",
+        holdSeconds: 120,
+        expr: `
+          (${lastVerdictIs("untested")})
+          * on (${sameHost}) group_left () (${sinceEnd} <= ${expirySeconds}) / 60`,
+        summary: `The burn-in left ${card} untested`,
+        description: `The run ended ${count} minutes ago, with too little known of the card.`,
+      },
+      {
+        name: "BurnInStalled",
+        severity: "ticket",
+        holdSeconds: longestGapSeconds,
+        expr: `
+          ${workedSeconds}
+          and on (${sameCard}) changes(${workedSeconds}[${lately}]) == 0
+          and on (${sameHost}) ${active.name} == 1`,
+        summary: `The burn-in has stalled for ${card}`,
+        description: `The run goes on, but the card has done no work since its first ${count} s.`,
+      },
+    ],
+  };
+}
