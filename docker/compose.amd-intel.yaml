@@ -1,0 +1,6 @@
+# RENDER_GID=$(stat -c %g /dev/dri/renderD128) docker compose -f compose.yaml -f compose.amd-intel.yaml up
+services:
+  burnwatch:
+    command: ["${BURNWATCH_COMMAND:-run}"]
+    devices: [/dev/dri:/dev/dri]
+    group_add: ["${RENDER_GID:?set it to the group that owns /dev/dri/renderD128}"]

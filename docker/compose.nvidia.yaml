@@ -1,0 +1,14 @@
+# docker compose -f compose.yaml -f compose.nvidia.yaml up
+services:
+  burnwatch:
+    build:
+      target: cuda
+    image: burnwatch:local-cuda
+    command: ["${BURNWATCH_COMMAND:-run}"]
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - driver: nvidia
+              count: all
+              capabilities: [gpu, compute, utility, graphics]
