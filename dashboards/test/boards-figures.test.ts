@@ -2,7 +2,14 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { cardMetrics, runMetrics, throughputMetrics, type Verdict, verdicts } from "@burnwatch/contract";
+import {
+  cardMetrics,
+  runMetrics,
+  throughputMetrics,
+  type Verdict,
+  verdicts,
+  workloadMetrics,
+} from "@burnwatch/contract";
 import type { ValueMap } from "@grafana/grafana-foundation-sdk/dashboard";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { hasPrometheus, type Prometheus, startPrometheus } from "../../test-support/prometheus.ts";
@@ -32,8 +39,14 @@ interface Card {
   pod?: string;
 }
 
+interface Run {
+  verdict?: Verdict;
+  rate?: number;
+  steady?: boolean;
+}
+
 /** A card with no sensors. */
-function card(labels: Card, span = recently, { verdict, rate }: { verdict?: Verdict; rate?: number } = {}) {
+function card(labels: Card, span = recently, { verdict, rate, steady = true }: Run = {}) {
   const of = seriesOf({ gpu: "0", model: "Big", ...labels }, span);
   const work = { workload: "gemm-fp32", problem: "8x8x8", implementation: "ptx", mode: "burn" };
   const { sustained, rate: current, peak } = throughputMetrics["flop/s"];
@@ -42,6 +55,8 @@ function card(labels: Card, span = recently, { verdict, rate }: { verdict?: Verd
     of(cardMetrics.info, 1),
     ...(verdict ? verdicts.map((each) => of(runMetrics.cardVerdict, Number(each === verdict), { verdict: each })) : []),
     ...(rate ? [of(sustained, rate, work), of(current, rate, work), of(peak, 200, work)] : []),
+    ...(rate ? [of(workloadMetrics.sustainedClock, 25, work), of(workloadMetrics.running, 1, work)] : []),
+    ...(rate && steady ? [of(workloadMetrics.comparable, 1, work)] : []),
   ];
 }
 
@@ -52,11 +67,12 @@ const stretches = [
   ...card({ ...mover, pod: "second" }, recently, { verdict: "untested", rate: 100 }),
   seriesOf({ instance: "a" })(runMetrics.active, 1),
   seriesOf(mover)(cardMetrics.power, 50),
-  seriesOf(mover)(cardMetrics.clock, 25, { domain: "core" }),
   ...card({ uuid: "slow", instance: "b" }, ended, { verdict: "fail", rate: 80 }),
   ...card({ uuid: "sound", instance: "c" }, ended, { verdict: "pass", rate: 102 }),
   ...card({ uuid: "killed", instance: "d", model: "Small" }, ended, { verdict: "untested", rate: 10 }),
   ...card({ uuid: "idle", instance: "e" }),
+  ...card({ uuid: "disturbed", instance: "f", model: "Small" }, ended, { rate: 10 }),
+  ...card({ uuid: "disturbed", instance: "f", model: "Small" }, recently, { rate: 5, steady: false }),
 ];
 
 describe.runIf(hasPrometheus())("with backfilled cards", () => {
@@ -86,7 +102,7 @@ describe.runIf(hasPrometheus())("with backfilled cards", () => {
   }
 
   test("tiles keep a verdict after its run, and an earlier pass hides nothing", async () => {
-    expect(await shown("burn-in", "Verdicts")).toMatchObject([
+    expect(await shown("burn-in", "Verdicts", { variables: { host: "[a-e]" } })).toMatchObject([
       { uuid: "slow", text: "Fail" },
       { uuid: "mover", text: "Running" },
       { uuid: "killed", text: "Untested" },
@@ -97,13 +113,17 @@ describe.runIf(hasPrometheus())("with backfilled cards", () => {
 
   test("a card that two pods served is one line, named by host, index and model", async () => {
     const lines = await shown("burn-in", "Compute throughput", { variables: { card: "mover" } });
-    expect(lines).toMatchObject([{ legend: "a GPU 0 · Big" }]);
+    expect(lines).toMatchObject([{ legend: "a GPU\u00a00 · Big" }]);
   });
 
   test("a card is held against its own model in the whole fleet, whichever host is chosen", async () => {
     const onHost = (host: string) => shown("fleet", "Speed", { variables: { host } });
     expect(await onHost("b")).toMatchObject([{ uuid: "slow", value: 0.8, cards: "3" }]);
     expect(await onHost("d")).toMatchObject([{ uuid: "killed", value: 1, cards: "1" }]);
+  });
+
+  test("a card whose rate is no longer fit to compare is not called slow", async () => {
+    expect(await shown("fleet", "Speed", { variables: { model: "Small" } })).toMatchObject([{ uuid: "killed" }]);
   });
 
   test("a card that lacks a sensor shows no figure for it, and not a zero", async () => {
@@ -119,7 +139,7 @@ describe.runIf(hasPrometheus())("with backfilled cards", () => {
     expect([here, before]).toMatchObject([{ instance: "a", value: now * 1000 }, { instance: "old" }]);
     expect(Math.abs(Number(before?.value) / 1000 - lastWeek.to)).toBeLessThanOrEqual(300);
     expect(await shown("card", "Sustained compute", weeks)).toMatchObject([{ value: 100 }, { value: 120 }]);
-    expect(await shown("card", "Work per clock", weeks)).toMatchObject([{ value: 100 / 25 }]);
+    expect(await shown("card", "Work per clock", weeks)).toMatchObject([{ value: 100 / 25 }, { value: 120 / 25 }]);
   });
 
   test("a model's figures are its median rate, its peak, their ratio, and the rate over the power", async () => {

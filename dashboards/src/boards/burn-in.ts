@@ -1,8 +1,9 @@
 import { cardMetrics, runMetrics, throughputMetrics, workloadMetrics } from "@burnwatch/contract";
+import { VisibilityMode } from "@grafana/grafana-foundation-sdk/common";
 import type { Board } from "./board.ts";
-import { chart, countChart, figure, type Line, redFromOne } from "./panels.ts";
+import { chart, colouredByName, countChart, figure, type Line, redFromOne } from "./panels.ts";
 import { cardLegend, chosen, firstOf, latest, onChosenHosts, perCard, series } from "./promql.ts";
-import { throttledCards } from "./throttling.ts";
+import { reasonColours, throttledCards } from "./throttling.ts";
 import { failedCards, findings, runGoesOn, verdictTiles } from "./verdicts.ts";
 
 const noLoad = "No such work in this time range";
@@ -69,7 +70,8 @@ const throughput = [
     },
     eachCard(chosen(throughputMetrics["B/s"].rate)),
   ),
-];
+  // A step that is one point long makes no line.
+].map((panel) => panel.showPoints(VisibilityMode.Always));
 
 const sensors = [
   chart(
@@ -113,7 +115,7 @@ const sensors = [
       expression: `sum by (reason) (${chosen(cardMetrics.throttleActive, 'reason!="idle"')})`,
       legend: "{{reason}}",
     },
-  ),
+  ).overrides(reasonColours),
 ];
 
 const work = [
@@ -149,5 +151,12 @@ export const burnIn: Board = {
   description: "A run as it goes: each card's verdict, throughput and sensors.",
   span: "15m",
   refresh: "10s",
-  panels: [verdictTiles(), ...summary, ...throughput, ...sensors, ...work, findings(12), throttledCards(12)],
+  panels: [
+    verdictTiles(),
+    ...summary,
+    findings(12),
+    throttledCards(12),
+    ...[...throughput, ...sensors].map(colouredByName),
+    ...work,
+  ],
 };

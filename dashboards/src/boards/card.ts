@@ -1,4 +1,11 @@
-import { cardMetrics, type MetricDefinition, runMetrics, throughputMetrics } from "@burnwatch/contract";
+import {
+  applicationXids,
+  cardMetrics,
+  type MetricDefinition,
+  runMetrics,
+  throughputMetrics,
+  workloadMetrics,
+} from "@burnwatch/contract";
 import { VisibilityMode } from "@grafana/grafana-foundation-sdk/common";
 import type { Board } from "./board.ts";
 import { chart, countChart, type Line } from "./panels.ts";
@@ -71,7 +78,7 @@ const history = [
   table(
     {
       title: "XID codes",
-      description: "The highest count of each code. 13, 31, 43 and 45 are an application's fault, and not the card's.",
+      description: `The highest count of each code. ${applicationXids.join(", ")} are an application's fault.`,
       unit: "short",
       whenEmpty: "No XID was reported",
       width: 10,
@@ -91,18 +98,14 @@ const history = [
 ];
 
 const notMeasured = "No such work in this time range";
-const work = "{{workload}} {{variant}} {{implementation}} {{mode}}";
+const work = "{{workload}} {{variant}} {{problem}} {{implementation}} {{mode}}";
 const sustained = (unit: keyof typeof throughputMetrics) =>
   overTime("avg", ofCard(throughputMetrics[unit].sustained), work);
 
 function workPerClock(): Line {
-  const rate = perCard(ofCard(throughputMetrics["flop/s"].rate), "workload, implementation");
-  const clock = perCard(ofCard(cardMetrics.clock, 'domain="core"'));
-  const perClock = `${rate} / on (instance, gpu) group_left () (${clock} > 0)`;
-  return {
-    expression: `quantile_over_time(0.5, (${perClock})[$__rate_interval:10s])`,
-    legend: `{{workload}} {{implementation}} · ${place}`,
-  };
+  const rate = sustained("flop/s");
+  const clock = overTime("avg", ofCard(workloadMetrics.sustainedClock), work);
+  return { expression: `${rate.expression} / (${clock.expression} > 0)`, legend: rate.legend };
 }
 
 const speed = [
@@ -121,7 +124,8 @@ const speed = [
   chart(
     {
       title: "Work per clock (FLOP a cycle)",
-      description: "The rate over the core clock. Heat and power limits leave it alone, so a fall points at the card.",
+      description:
+        "The sustained rate over the clock that it ran at. Heat and power limits leave it alone, so a fall points at the card.",
       unit: "sishort",
       whenEmpty: "No such work, or the card reports no clock",
       width: 12,
@@ -139,7 +143,9 @@ const speed = [
     sustained("B/s"),
   ),
   // A run that is one point long makes no line.
-].map((panel) => panel.showPoints(VisibilityMode.Always).pointSize(4).min(0));
+].map((panel) => panel.showPoints(VisibilityMode.Always).min(0));
+
+const throttled = overTime("avg", ofCard(cardMetrics.throttleActive, 'reason!="idle"'), "{{reason}}");
 
 const sensors = [
   chart(
@@ -178,11 +184,12 @@ const sensors = [
       title: "Time throttled",
       description: "The share of readings in which each reason held the clock down. Under load, power_cap is healthy.",
       unit: "percentunit",
-      whenEmpty: "This card reports no throttle reasons",
+      whenEmpty: "No throttling was reported",
       width: 8,
     },
-    overTime("avg", ofCard(cardMetrics.throttleActive, 'reason!="idle"'), "{{reason}}"),
+    { ...throttled, expression: `${throttled.expression} > 0` },
   )
+    .showPoints(VisibilityMode.Always)
     .min(0)
     .max(1),
 ];

@@ -1,8 +1,9 @@
-import { cardMetrics, defaultThresholds, throughputMetrics } from "@burnwatch/contract";
+import { cardMetrics } from "@burnwatch/contract";
 import type { Board } from "./board.ts";
+import { speed } from "./fleet-speed.ts";
 import { chart, colours, figure, type Line, redFromOne } from "./panels.ts";
-import { cardLabels, chosen, firstOf, latest, ofChosenModels, perCard, series } from "./promql.ts";
-import { cardColumns, hostColumn, table, workColumns } from "./table.ts";
+import { chosen, perCard } from "./promql.ts";
+import { hostColumn, table } from "./table.ts";
 import { throttledByFault, throttledCards } from "./throttling.ts";
 import { failedCards, findings } from "./verdicts.ts";
 
@@ -49,47 +50,6 @@ const summary = [
     `sum(${perCard(power)})`,
   ),
 ];
-
-/** Each card's worst ratio to the median of like cards, which the choice of hosts and cards does not narrow. */
-function againstMedian(): string {
-  const sameWork = "workload, variant, problem, implementation, mode";
-  const like = `model, ${sameWork}`;
-  const judged = 'workload!~"pcie|memtest|pulse|crossover"';
-  const rates = Object.values(throughputMetrics).map(({ sustained }) =>
-    latest(series(sustained, ofChosenModels, judged)),
-  );
-  const all = perCard(firstOf(...rates), sameWork);
-  const ratio = `${all} / on (${like}) group_left quantile by (${like}) (0.5, ${all})`;
-  const likeCards = `count_values by (${like}) ("cards", count by (${like}) (${all}))`;
-  const worst = `bottomk by (${cardLabels}) (1, ${ratio} * on (${like}) group_left (cards) ${likeCards})`;
-  return `${perCard(worst, "workload, variant, cards")} and on (${cardLabels}) ${latest(chosen(cardMetrics.up))}`;
-}
-
-const { slowWarnRatio, slowFailRatio } = defaultThresholds;
-
-const speed = table(
-  {
-    title: "Speed against the model's median, worst first",
-    description:
-      "Each card's latest sustained rate over the median of all cards of its model on the same work, for the work where it does worst. With fewer than three like cards the median says little. Click a UUID for the card's history.",
-    unit: "percentunit",
-    whenEmpty: "No card was measured in this time range",
-    width: 24,
-    height: 10,
-  },
-  {
-    labels: [...cardColumns, ...workColumns, { label: "cards", heading: "Like cards", width: 100 }],
-    values: [
-      {
-        heading: "Of the median",
-        expression: againstMedian(),
-        decimals: 1,
-        colours: colours("red", [1 - slowFailRatio, "orange"], [1 - slowWarnRatio, "text"]),
-      },
-    ],
-    sortBy: { heading: "Of the median" },
-  },
-);
 
 /** A line for each of the hosts that come highest. `topk` alone would choose anew at each point. */
 function highestHosts(aggregate: "max" | "sum", selector: string): Line {

@@ -66,6 +66,9 @@ export function chart(about: About, ...lines: Line[]) {
     .drawStyle(common.GraphDrawStyle.Line)
     .lineWidth(1)
     .showPoints(common.VisibilityMode.Auto)
+    .pointSize(4)
+    // Equal axes put the same moment at the same place in charts that stand one above the other.
+    .axisWidth(88)
     .legend(
       new common.VizLegendOptionsBuilder()
         .showLegend(true)
@@ -88,6 +91,10 @@ export const countChart = (about: Omit<About, "unit">, ...lines: Line[]) =>
     .decimals(0)
     .min(0)
     .axisSoftMax(4);
+
+/** Gives a card the same colour in each chart, even where another card is missing from one. */
+export const colouredByName = (panel: timeseries.PanelBuilder) =>
+  panel.colorScheme(new dashboard.FieldColorBuilder().mode(dashboard.FieldColorModeId.PaletteClassicByName));
 
 /** A large figure for each series. */
 export const figure = (about: About, expression: string, legend = about.title) =>

@@ -24,4 +24,5 @@ export const cardLabels = ["instance", ...scopeLabels.card].join(", ");
 export const perCard = (expression: string, ...labels: string[]) =>
   `max by (${[cardLabels, ...labels].join(", ")}) (${expression})`;
 
-export const cardLegend = "{{instance}} GPU {{gpu}} · {{model}}";
+/** A tile wraps its text, so the space before the index does not break. */
+export const cardLegend = "{{instance}} GPU\u00a0{{gpu}} · {{model}}";

@@ -8,6 +8,20 @@ const faults: ThrottleReason[] = ["sw_thermal", "hw_thermal", "hw_slowdown", "po
 /** 1 for each card and reason that speaks of heat or a power brake. The power cap is healthy. */
 export const throttledByFault = chosen(cardMetrics.throttleActive, `reason=~"${faults.join("|")}"`);
 
+const inColour = (fixedColor: string, reason: ThrottleReason) => ({
+  matcher: { id: "byName", options: reason },
+  properties: [{ id: "color", value: { mode: "fixed", fixedColor } }],
+});
+
+/** The healthy reason is green, and the faults stand out. */
+export const reasonColours = [
+  inColour("green", "power_cap"),
+  inColour("orange", "sw_thermal"),
+  inColour("red", "hw_thermal"),
+  inColour("dark-red", "hw_slowdown"),
+  inColour("purple", "power_brake"),
+];
+
 export const throttledCards = (width: number) =>
   table(
     {
@@ -16,6 +30,7 @@ export const throttledCards = (width: number) =>
       unit: "percentunit",
       whenEmpty: "No card reports such throttling",
       width,
+      height: 7,
     },
     {
       labels: [...cardColumns, { label: "reason", heading: "Reason", width: 110 }],

@@ -19,7 +19,7 @@ const whileRunning = (cards: string) => `${cards} and on (instance) ${runGoesOn}
 const states = [
   { text: "Fail", color: "red", cards: withVerdict("fail") },
   { text: "Not answering", color: "red", cards: notAnswering },
-  { text: "Running, with findings", color: "orange", cards: whileRunning(`${chosen(runMetrics.finding)} == 1`) },
+  { text: "Running, warned", color: "orange", cards: whileRunning(`${chosen(runMetrics.finding)} == 1`) },
   { text: "Running", color: "blue", cards: whileRunning(chosen(runMetrics.cardVerdict, 'verdict="untested"')) },
   { text: "Untested", color: "purple", cards: withVerdict("untested") },
   { text: "Warn", color: "orange", cards: withVerdict("warn") },
@@ -68,6 +68,7 @@ export const findings = (width: number) =>
       unit: "none",
       whenEmpty: "No findings, or no run",
       width,
+      height: 7,
     },
     {
       labels: [...cardColumns, { label: "kind", heading: "Finding" }, { label: "cause", heading: "Cause", width: 110 }],
