@@ -34,6 +34,7 @@ export const workloadMetrics = {
   errors: workload("errors_total", "Checks that failed."),
   sustainedAt: workload("sustained_timestamp_seconds", "When the sustained rate was last measured."),
   sustainedClock: workload("sustained_clock_hertz", "Median core clock while the sustained rate was measured."),
+  sustainedPower: workload("sustained_power_watts", "Mean power while the sustained rate was measured."),
   comparable: workload(
     "comparable",
     "1 where the sustained rate is steady and fit to compare. Like cards also share these two labels.",

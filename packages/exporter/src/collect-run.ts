@@ -85,6 +85,7 @@ function collectWork(card: Scrape, run: RunState, tally: Tally, result?: Result)
     scrape.add(throughput.sustained, sustained);
     scrape.add(workloadMetrics.sustainedAt, timestamp(run, tally.measuredAt));
     scrape.add(workloadMetrics.sustainedClock, result?.clockHertz);
+    scrape.add(workloadMetrics.sustainedPower, result?.powerWatts);
     if (result?.speed === "steady") scrape.add(workloadMetrics.comparable, 1, likenessLabels(result));
     for (const [reference, rate] of Object.entries(references)) {
       scrape.add(workloadMetrics.referenceRatio, sustained / rate, { reference });

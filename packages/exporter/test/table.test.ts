@@ -11,7 +11,7 @@ async function fullScrapes(): Promise<string[]> {
   sensors.sources.push({ source: "sysfs", up: false, readErrors: 1, problem });
   const cards = [{ ...planned(0), model: 'a "quoted"\nback\\slash} 1' }];
   const { state, send, sample, judge } = beginRun(cards, serving(sensors, 2));
-  const figures = { sustained: 1, clockHertz: 1e9, speed: "steady", references: { peers: 2 } };
+  const figures = { sustained: 1, clockHertz: 1e9, powerWatts: 600, speed: "steady", references: { peers: 2 } };
   const likeness = { implementationVersion: "12.8", defaultPowerLimitWatts: 700 };
   const works = units.map((unit) => ({ ...gemm, unit, variant: unit, ...figures, ...likeness }));
   judge("untested", [], works);
