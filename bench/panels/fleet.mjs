@@ -68,6 +68,8 @@ function* burnIn(of, card) {
     yield of(throughputMetrics[unit].rate, (time) => (runsAt(time) ? rateAt(time) : undefined), work);
     yield of(throughputMetrics[unit].sustained, rateAt, work);
     yield of(workloadMetrics.sustainedClock, hot ? 1.4e9 : 1.7e9, work);
+    yield of(workloadMetrics.sustainedPower, 690, work);
+    yield of(workloadMetrics.referenceRatio, (time) => rateAt(time) / rate, { ...work, reference: "peers" });
     yield of(workloadMetrics.comparable, 1, { ...work, default_power_limit: "700" });
     yield of(throughputMetrics[unit].peak, rate * 1.3, work);
   }

@@ -1,6 +1,7 @@
 // Turns Prometheus's answers into the data frames that a panel gets, as Grafana's data source and its server would.
 import {
   applyFieldOverrides,
+  applyNullInsertThreshold,
   cacheFieldDisplayNames,
   createDataFrame,
   FieldConfigOptionsRegistry,
@@ -27,7 +28,7 @@ const lineFrames = ({ target: { refId }, series, step }) =>
   series.map(({ metric, legend, value, values = [value] }) => {
     const time = { ...timeField(values), config: { interval: step * 1000 } };
     const line = { ...valueField("Value", values), labels: metric, config: { displayNameFromDS: legend } };
-    return createDataFrame({ refId, fields: [time, line] });
+    return applyNullInsertThreshold({ frame: createDataFrame({ refId, fields: [time, line] }) });
   });
 
 /** Grafana's server registers the options that a panel can set. Here they are those that this panel does set. */

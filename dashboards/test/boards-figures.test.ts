@@ -56,6 +56,7 @@ function card(labels: Card, span = recently, { verdict, rate, steady = true }: R
     ...(verdict ? verdicts.map((each) => of(runMetrics.cardVerdict, Number(each === verdict), { verdict: each })) : []),
     ...(rate ? [of(sustained, rate, work), of(current, rate, work), of(peak, 200, work)] : []),
     ...(rate ? [of(workloadMetrics.sustainedClock, 25, work), of(workloadMetrics.running, 1, work)] : []),
+    ...(rate ? [of(workloadMetrics.sustainedPower, 50, work)] : []),
     ...(rate && steady ? [of(workloadMetrics.comparable, 1, work)] : []),
   ];
 }
@@ -66,7 +67,6 @@ const stretches = [
   ...card({ ...mover, pod: "first" }, ended, { verdict: "pass", rate: 100 }),
   ...card({ ...mover, pod: "second" }, recently, { verdict: "untested", rate: 100 }),
   seriesOf({ instance: "a" })(runMetrics.active, 1),
-  seriesOf(mover)(cardMetrics.power, 50),
   ...card({ uuid: "slow", instance: "b" }, ended, { verdict: "fail", rate: 80 }),
   ...card({ uuid: "sound", instance: "c" }, ended, { verdict: "pass", rate: 102 }),
   ...card({ uuid: "killed", instance: "d", model: "Small" }, ended, { verdict: "untested", rate: 10 }),

@@ -1,7 +1,7 @@
-import { cardMetrics, type MetricDefinition, throughputMetrics, type Unit } from "@burnwatch/contract";
+import { type MetricDefinition, throughputMetrics, type Unit, workloadMetrics } from "@burnwatch/contract";
 import type { Board } from "./board.ts";
 import { type About, colours } from "./panels.ts";
-import { cardLabels, chosen, latest, perCard } from "./promql.ts";
+import { chosen, latest, perCard } from "./promql.ts";
 import { modelColumn, table, workColumns } from "./table.ts";
 
 const work = "workload, variant, implementation, mode";
@@ -43,18 +43,18 @@ function againstPeak(unit: Unit, about: Pick<About, "title" | "unit" | "whenEmpt
 }
 
 function perJoule(unit: Unit): string {
-  const rate = perCard(chosen(throughputMetrics[unit].rate), work);
-  const perWatt = `${rate} / on (${cardLabels}) group_left () (${perCard(chosen(cardMetrics.power))} > 0)`;
-  return medianOfModel(`quantile_over_time(0.5, (${perWatt})[$__range:10s])`);
+  const rate = latest(chosen(throughputMetrics[unit].sustained));
+  const power = latest(chosen(workloadMetrics.sustainedPower));
+  return medianOfModel(perCard(`${rate} / (${power} > 0)`, work));
 }
 
 const efficiency = table(
   {
     title: "Work per joule",
     description:
-      "The rate over the power that the card drew at that moment, read every 10 s: the median for each card, then for its model. A rate per watt is work per joule. Give each workload half a minute or more.",
+      "The sustained rate over the power that the card drew for it, as the median of each model. A rate per watt is work per joule.",
     unit: "flops",
-    whenEmpty: "No work of 10 s or more on a card that reports its power",
+    whenEmpty: "No work was measured on a card that reports its power",
     width: 24,
   },
   {

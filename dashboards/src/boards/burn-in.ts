@@ -1,7 +1,7 @@
 import { cardMetrics, runMetrics, throughputMetrics, workloadMetrics } from "@burnwatch/contract";
 import { VisibilityMode } from "@grafana/grafana-foundation-sdk/common";
 import type { Board } from "./board.ts";
-import { chart, colouredByName, countChart, figure, type Line, redFromOne } from "./panels.ts";
+import { chart, countChart, figure, inColour, type Line, redFromOne } from "./panels.ts";
 import { cardLegend, chosen, firstOf, latest, onChosenHosts, perCard, series } from "./promql.ts";
 import { reasonColours, throttledCards } from "./throttling.ts";
 import { failedCards, findings, runGoesOn, verdictTiles } from "./verdicts.ts";
@@ -73,6 +73,8 @@ const throughput = [
   // A step that is one point long makes no line.
 ].map((panel) => panel.showPoints(VisibilityMode.Always));
 
+const referenceRatios = chosen(workloadMetrics.referenceRatio, 'reference=~"peers|baseline|history"');
+
 const sensors = [
   chart(
     {
@@ -104,39 +106,54 @@ const sensors = [
     },
     eachCard(chosen(cardMetrics.power)),
   ),
+  chart(
+    {
+      title: "Speed against its reference",
+      description:
+        "The sustained rate over that of the card's peers, baseline or earlier runs, wherever it does worst. It does not step with the workload, so a slow card stands out.",
+      unit: "percentunit",
+      whenEmpty: "No peers, baseline or earlier runs to compare with",
+      width: 12,
+    },
+    eachCard(`min without (workload, variant, problem, implementation, reference) (${referenceRatios})`),
+  ).axisSoftMin(0.8),
+];
+
+const counts = [
   countChart(
     {
       title: "Throttle reasons",
       description: "How many cards each reason holds down. Under load, power_cap is healthy.",
       whenEmpty: "These cards report no throttle reasons",
-      width: 12,
+      width: 8,
     },
     {
       expression: `sum by (reason) (${chosen(cardMetrics.throttleActive, 'reason!="idle"')})`,
       legend: "{{reason}}",
     },
   ).overrides(reasonColours),
-];
-
-const work = [
   countChart(
     {
       title: "Errors",
       description:
         "Totals of the chosen cards: failed checks in this run, memory errors since the driver was loaded, and XIDs that no application caused.",
       whenEmpty: "No run, and these cards report no errors",
-      width: 12,
+      width: 8,
     },
     { expression: `sum(${chosen(runMetrics.errors)})`, legend: "Wrong results" },
     { expression: `sum(${chosen(cardMetrics.eccErrors, 'type="uncorrectable"')})`, legend: "Uncorrectable ECC" },
     { expression: `sum(${chosen(cardMetrics.xids, 'origin="hardware"')})`, legend: "Hardware XIDs" },
-  ),
+  ).overrides([
+    inColour("Wrong results", "red"),
+    inColour("Uncorrectable ECC", "orange"),
+    inColour("Hardware XIDs", "purple"),
+  ]),
   countChart(
     {
       title: "Workloads",
       description: "How many cards loop each workload.",
       whenEmpty: "No load in this time range",
-      width: 12,
+      width: 8,
     },
     {
       expression: `sum by (workload, variant) (${chosen(workloadMetrics.running)})`,
@@ -151,12 +168,5 @@ export const burnIn: Board = {
   description: "A run as it goes: each card's verdict, throughput and sensors.",
   span: "15m",
   refresh: "10s",
-  panels: [
-    verdictTiles(),
-    ...summary,
-    findings(12),
-    throttledCards(12),
-    ...[...throughput, ...sensors].map(colouredByName),
-    ...work,
-  ],
+  panels: [verdictTiles(), ...summary, findings(12), throttledCards(12), ...throughput, ...sensors, ...counts],
 };

@@ -92,9 +92,11 @@ export const countChart = (about: Omit<About, "unit">, ...lines: Line[]) =>
     .min(0)
     .axisSoftMax(4);
 
-/** Gives a card the same colour in each chart, even where another card is missing from one. */
-export const colouredByName = (panel: timeseries.PanelBuilder) =>
-  panel.colorScheme(new dashboard.FieldColorBuilder().mode(dashboard.FieldColorModeId.PaletteClassicByName));
+/** Gives the line of this name a colour of its own. */
+export const inColour = (legend: string, fixedColor: string) => ({
+  matcher: { id: "byName", options: legend },
+  properties: [{ id: "color", value: { mode: "fixed", fixedColor } }],
+});
 
 /** A large figure for each series. */
 export const figure = (about: About, expression: string, legend = about.title) =>

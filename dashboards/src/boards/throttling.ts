@@ -1,5 +1,5 @@
 import { cardMetrics, type ThrottleReason } from "@burnwatch/contract";
-import { colours } from "./panels.ts";
+import { colours, inColour } from "./panels.ts";
 import { chosen, perCard } from "./promql.ts";
 import { cardColumns, table } from "./table.ts";
 
@@ -8,19 +8,16 @@ const faults: ThrottleReason[] = ["sw_thermal", "hw_thermal", "hw_slowdown", "po
 /** 1 for each card and reason that speaks of heat or a power brake. The power cap is healthy. */
 export const throttledByFault = chosen(cardMetrics.throttleActive, `reason=~"${faults.join("|")}"`);
 
-const inColour = (fixedColor: string, reason: ThrottleReason) => ({
-  matcher: { id: "byName", options: reason },
-  properties: [{ id: "color", value: { mode: "fixed", fixedColor } }],
-});
+const colourOfReason: Partial<Record<ThrottleReason, string>> = {
+  power_cap: "green",
+  sw_thermal: "orange",
+  hw_thermal: "red",
+  hw_slowdown: "dark-red",
+  power_brake: "purple",
+};
 
 /** The healthy reason is green, and the faults stand out. */
-export const reasonColours = [
-  inColour("green", "power_cap"),
-  inColour("orange", "sw_thermal"),
-  inColour("red", "hw_thermal"),
-  inColour("dark-red", "hw_slowdown"),
-  inColour("purple", "power_brake"),
-];
+export const reasonColours = Object.entries(colourOfReason).map(([reason, colour]) => inColour(reason, colour));
 
 export const throttledCards = (width: number) =>
   table(
