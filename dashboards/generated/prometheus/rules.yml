@@ -46,7 +46,9 @@ groups:
       - record: burnwatch:run_ended:age_seconds
         expr: time() - (last_over_time(burnwatch_run_end_timestamp_seconds[1h]) >= last_over_time(burnwatch_run_start_timestamp_seconds[1h]))
       - record: burnwatch:gpu_failed_checks:sum
-        expr: sum without (workload, variant, mode) (last_over_time(burnwatch_run_errors_total[2m]) > 0)
+        expr: |-
+          sum without (workload, variant, mode) (burnwatch_run_errors_total > 0)
+          or sum without (kind) (last_over_time(burnwatch_gpu_finding{kind="wrong-results"}[2m]) > 0)
       - record: burnwatch:gpu_worked_seconds:sum
         expr: |-
           sum without (workload, variant, problem, implementation, mode) (burnwatch_workload_seconds_total)
@@ -58,7 +60,7 @@ groups:
           severity: page
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} gave wrong results
-          description: 'Failed checks: {{ printf "%.0f" $value }}.'
+          description: 'Failed checks: at least {{ printf "%.0f" $value }}.'
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchwrongresults'
       - alert: BurnwatchBurnInFailed
         expr: max without (verdict) (last_over_time(burnwatch_gpu_verdict{verdict="fail"}[1h])) == 1 unless on (job, instance) burnwatch:run_ended:age_seconds > 3600

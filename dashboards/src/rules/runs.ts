@@ -29,7 +29,10 @@ export function runs(time: Time): Topic {
       { record: sinceEnd, expr: `time() - (${last(end.name)} >= ${last(start.name)})` },
       {
         record: failedChecks,
-        expr: `sum without (workload, variant, mode) (last_over_time(${errors.name}[${lately}]) > 0)`,
+        // The finding stands in where the process ended before this rule saw the count.
+        expr: `
+          sum without (workload, variant, mode) (${errors.name} > 0)
+          or sum without (kind) (last_over_time(${finding.name}{kind="wrong-results"}[${lately}]) > 0)`,
       },
       {
         record: workedSeconds,
@@ -45,7 +48,7 @@ export function runs(time: Time): Topic {
         holdSeconds: 0,
         expr: `max_over_time(${failedChecks}[${expiry}]) ${unlessExpired}`,
         summary: `${card} gave wrong results`,
-        description: `Failed checks: ${count}.`,
+        description: `Failed checks: at least ${count}.`,
       },
       {
         name: "BurnInFailed",

@@ -145,14 +145,20 @@ export const firingCases: FiringCase[] = [
     when: "errors came before the first scrape, and the run's process then ended",
     series: card({ [errors]: until(3, 1) }),
     overBy: 65,
-    description: "Failed checks: 3.",
+    description: "Failed checks: at least 3.",
+  },
+  {
+    ...wrong,
+    when: "only the finding was seen",
+    series: card({ 'gpu_finding{kind="wrong-results"}': until(1, 1) }),
+    description: "Failed checks: at least 1.",
   },
   {
     ...wrong,
     when: "a run with errors lingers",
     series: [...host(endingAt(10)), ...card({ [errors]: step(0, 5, 1) })],
     overBy: 72,
-    description: "Failed checks: 1.",
+    description: "Failed checks: at least 1.",
   },
   {
     alert: "UncorrectableEcc",
