@@ -55,7 +55,7 @@ function card(labels: Card, span = recently, { verdict, rate, steady = true }: R
     of(cardMetrics.info, 1),
     ...(verdict ? verdicts.map((each) => of(runMetrics.cardVerdict, Number(each === verdict), { verdict: each })) : []),
     ...(rate ? [of(sustained, rate, work), of(current, rate, work), of(peak, 200, work)] : []),
-    ...(rate ? [of(workloadMetrics.sustainedClock, 25, work), of(workloadMetrics.running, 1, work)] : []),
+    ...(rate ? [of(workloadMetrics.sustainedClock, 25, work)] : []),
     ...(rate ? [of(workloadMetrics.sustainedPower, 50, work)] : []),
     ...(rate && steady ? [of(workloadMetrics.comparable, 1, work)] : []),
   ];
@@ -71,8 +71,10 @@ const stretches = [
   ...card({ uuid: "sound", instance: "c" }, ended, { verdict: "pass", rate: 102 }),
   ...card({ uuid: "killed", instance: "d", model: "Small" }, ended, { verdict: "untested", rate: 10 }),
   ...card({ uuid: "idle", instance: "e" }),
+  seriesOf({ uuid: "new", instance: "g" }, { from: now, to: now })(cardMetrics.power, 70),
   ...card({ uuid: "disturbed", instance: "f", model: "Small" }, ended, { rate: 10 }),
   ...card({ uuid: "disturbed", instance: "f", model: "Small" }, recently, { rate: 5, steady: false }),
+  seriesOf({ instance: "f" })(runMetrics.active, 1),
 ];
 
 describe.runIf(hasPrometheus())("with backfilled cards", () => {
@@ -140,6 +142,11 @@ describe.runIf(hasPrometheus())("with backfilled cards", () => {
     expect(Math.abs(Number(before?.value) / 1000 - lastWeek.to)).toBeLessThanOrEqual(300);
     expect(await shown("card", "Sustained compute", weeks)).toMatchObject([{ value: 100 }, { value: 120 }]);
     expect(await shown("card", "Work per clock", weeks)).toMatchObject([{ value: 100 / 25 }, { value: 120 / 25 }]);
+  });
+
+  test("a card that came a moment ago already shows among weeks", async () => {
+    const weeks = { from: now - 14 * 86_400, variables: { card: "new" } };
+    expect(await shown("card", "Highest power", weeks)).toMatchObject([{ value: 70 }]);
   });
 
   test("a model's figures are its median rate, its peak, their ratio, and the rate over the power", async () => {

@@ -37,9 +37,11 @@ export function answersOf(prometheus: Pick<Prometheus, "api">, panel: Panel, vie
   const step = Math.max(scrapeSeconds, Math.ceil((to - from) / (panel.maxDataPoints ?? 1000)));
   const builtIn = {
     __range: `${Math.round(to - from)}s`,
+    __interval: `${step}s`,
     __rate_interval: `${Math.max(step + scrapeSeconds, 4 * scrapeSeconds)}s`,
   };
-  const points = { start: `${to - Math.floor((to - from) / step) * step}`, end: `${to}`, step: `${step}` };
+  const onStep = (time: number) => `${Math.floor(time / step) * step}`;
+  const points = { start: onStep(from), end: onStep(to), step: `${step}` };
   return Promise.all(
     queriesOf(panel).map(async (target) => {
       const query = fillIn(target.expr, view, builtIn);

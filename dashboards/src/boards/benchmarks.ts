@@ -84,7 +84,7 @@ export const benchmarks: Board = {
       title: "Integer, by precision",
       unit: "ops",
       whenEmpty: "Not measured in this time range. Run: burnwatch bench gemm-int8 --linger 30s",
-      height: 5,
+      height: 6,
     }),
     againstPeak("B/s", {
       title: "Memory levels and the link",

@@ -17,11 +17,14 @@ const ofCard = (metric: MetricDefinition, ...matchers: string[]) => series(metri
 
 const place = "{{instance}} GPU {{gpu}}";
 
-/** Over weeks a point stands for hours, so it sums up their readings: a short run would fall between two points. */
+/**
+ * Over weeks a point stands for hours, so it sums up their readings: a short run would fall between two points.
+ * It looks ahead, because Grafana puts the last point up to one step before now.
+ */
 function overTime(summary: "max" | "avg", selector: string, legend: string): Line {
   const labels = [...legend.matchAll(/{{(\w+)}}/g)].flatMap(([, label]) => label ?? []);
   return {
-    expression: perCard(`${summary}_over_time(${selector}[$__rate_interval])`, ...labels),
+    expression: perCard(`${summary}_over_time(${selector}[$__rate_interval] offset -$__interval)`, ...labels),
     legend: `${legend} · ${place}`,
   };
 }
@@ -142,8 +145,8 @@ const speed = [
     },
     sustained("B/s"),
   ),
-  // A run that is one point long makes no line.
-].map((panel) => panel.showPoints(VisibilityMode.Always).min(0));
+  // An axis that fits the line would make noise look like a fault.
+].map((panel) => panel.min(0));
 
 const throttled = overTime("avg", ofCard(cardMetrics.throttleActive, 'reason!="idle"'), "{{reason}}");
 
@@ -157,7 +160,7 @@ const sensors = [
       width: 12,
     },
     overTime("avg", ofCard(cardMetrics.clock), "{{domain}}"),
-  ),
+  ).min(0),
   chart(
     {
       title: "Highest temperature",
@@ -167,7 +170,7 @@ const sensors = [
       width: 8,
     },
     overTime("max", ofCard(cardMetrics.temperature), "{{sensor}}"),
-  ),
+  ).axisSoftMin(30),
   chart(
     {
       title: "Highest power",
@@ -189,7 +192,6 @@ const sensors = [
     },
     { ...throttled, expression: `${throttled.expression} > 0` },
   )
-    .showPoints(VisibilityMode.Always)
     .min(0)
     .max(1),
 ];
@@ -253,5 +255,6 @@ export const card: Board = {
   span: "14d",
   refresh: "5m",
   oneCard: true,
-  panels: [...history, ...speed, ...sensors, ...health],
+  // A run that is one point long makes no line.
+  panels: [...history, ...[...speed, ...sensors, ...health].map((panel) => panel.showPoints(VisibilityMode.Always))],
 };

@@ -1,5 +1,11 @@
 // Every card against the median of like cards.
-import { defaultThresholds, type MetricDefinition, throughputMetrics, workloadMetrics } from "@burnwatch/contract";
+import {
+  defaultThresholds,
+  type MetricDefinition,
+  runMetrics,
+  throughputMetrics,
+  workloadMetrics,
+} from "@burnwatch/contract";
 import { colours } from "./panels.ts";
 import { cardLabels, chosen, firstOf, latest, ofChosenModels, perCard, series } from "./promql.ts";
 import { cardColumns, table, workColumns } from "./table.ts";
@@ -12,11 +18,10 @@ const likeCards = `model, ${likeness}`;
 type Selection = (metric: MetricDefinition) => string;
 const wholeFleet: Selection = (metric) => series(metric, ofChosenModels);
 
-/** 1 for each work whose rate is fit to compare. One that was so earlier, and is not now, is left out. */
+/** 1 for each work whose rate is fit to compare. While a host has a run, that run alone says so. */
 function fitToCompare(select: Selection): string {
-  const sameWork = `on (${cardLabels}, ${work})`;
-  const unfitNow = `${select(workloadMetrics.running)} unless ${sameWork} ${select(comparable)}`;
-  return perCard(`${latest(select(comparable))} unless ${sameWork} (${unfitNow})`, likeness);
+  const earlier = `${latest(select(comparable))} unless on (instance) ${series(runMetrics.active)}`;
+  return perCard(firstOf(select(comparable), earlier), likeness);
 }
 
 function comparableRates(select: Selection): string {

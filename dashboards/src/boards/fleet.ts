@@ -80,7 +80,7 @@ const hosts = [
       width: 12,
     },
     highestHosts("sum", power),
-  ),
+  ).min(0),
   table(
     {
       title: "Hosts now, hottest first",

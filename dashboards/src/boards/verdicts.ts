@@ -7,7 +7,8 @@ import { figure, redFromOne } from "./panels.ts";
 import { cardLabels, cardLegend, chosen, firstOf, latest, onChosenHosts, perCard, series } from "./promql.ts";
 import { cardColumns, table } from "./table.ts";
 
-const mostTiles = 32;
+/** More would be too small for their names. */
+const mostTiles = 16;
 
 export const runGoesOn = `${series(runMetrics.active, onChosenHosts)} == 1`;
 export const notAnswering = `${chosen(cardMetrics.up)} == 0`;
