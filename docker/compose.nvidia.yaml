@@ -2,8 +2,8 @@
 services:
   burnwatch:
     build:
-      target: cuda
-    image: burnwatch:local-cuda
+      target: ${BURNWATCH_TARGET:-runtime}
+    image: burnwatch:local-${BURNWATCH_TARGET:-runtime}
     command: ["${BURNWATCH_COMMAND:-run}"]
     deploy:
       resources:
