@@ -12,7 +12,7 @@ const targetSeconds = 1;
 const repeats = 5;
 
 Object.assign(process.env, testEnvironment());
-const { median } = await importTypeScript("packages/contract/src/median.ts");
+const { median } = await importTypeScript("packages/contract/src/statistics.ts");
 const { dashboards } = await importTypeScript("dashboards/src/boards/index.ts");
 const { backfill } = await importTypeScript("dashboards/test/backfill.ts");
 const { answersOf, optionsOf, panelsOf, queryVariablesOf } = await importTypeScript("dashboards/test/grafana.ts");

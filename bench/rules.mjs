@@ -20,7 +20,7 @@ const targetSeconds = 1;
 
 Object.assign(process.env, testEnvironment());
 const { startPrometheus } = await importTypeScript("test-support/prometheus.ts");
-const { median } = await importTypeScript("packages/contract/src/median.ts");
+const { median } = await importTypeScript("packages/contract/src/statistics.ts");
 const examples = await importTypeScript("dashboards/test/rules/series.ts");
 const rulesFile = join(root, "dashboards/generated/prometheus/rules.yml");
 const expressions = parse(readFileSync(rulesFile, "utf8")).groups.flatMap(({ rules }) => rules.map(({ expr }) => expr));

@@ -8,10 +8,11 @@ const limitKilobytes = 4096;
 export async function readBaseline(configuration: Configuration): Promise<Measurement[] | undefined> {
   const path = configuration.settings.baseline;
   if (path === undefined) return undefined;
-  return configuration.using("baseline", async () => parseBaseline(path, await readSmallText(path, limitKilobytes)));
+  return configuration.using("baseline", () => readBaselineFile(path));
 }
 
-function parseBaseline(path: string, text: string): Measurement[] {
+export async function readBaselineFile(path: string): Promise<Measurement[]> {
+  const text = await readSmallText(path, limitKilobytes);
   let json: unknown;
   try {
     json = JSON.parse(text);

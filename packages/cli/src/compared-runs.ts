@@ -1,12 +1,10 @@
 import { existsSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
-import { type ComparedRun, namesHost, type Report, reportSchema, UsageError } from "@burnwatch/contract";
+import { type ComparedRun, namesHost, type Report, UsageError } from "@burnwatch/contract";
 import { recordingName, replayRecording, reportName, runDirectoryOf } from "@burnwatch/runner";
 import { tell } from "./output.ts";
-import { readSmallText } from "./small-file.ts";
-
-const limitKilobytes = 32 * 1024;
+import { readSavedReport } from "./saved-report.ts";
 
 /** Such as FOLDER/HOST/RUN. */
 const deepestRun = 2;
@@ -29,9 +27,7 @@ async function runDirectoriesIn(path: string, depth = deepestRun): Promise<strin
 async function readReport(directory: string): Promise<Report | string> {
   if (!holdsRun(directory)) return `${directory} ${existsSync(directory) ? "holds no run" : "does not exist"}.`;
   const path = join(directory, reportName);
-  const saved = await readSmallText(path, limitKilobytes)
-    .then((text) => reportSchema.parse(JSON.parse(text)))
-    .catch(() => undefined);
+  const saved = await readSavedReport(path);
   if (saved) return saved;
   if (!existsSync(join(directory, recordingName))) return `${path} cannot be read as a report of format 1.`;
   return replayRecording(directory).catch((error: unknown) => {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Card } from "./card.ts";
-import { median } from "./median.ts";
 import type { Report, Result } from "./report.ts";
+import { median } from "./statistics.ts";
 import { modeSchema } from "./work.ts";
 
 /** Measurements are compared only when they agree in all of this. */

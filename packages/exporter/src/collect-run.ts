@@ -6,6 +6,7 @@ import {
   implementationMajorOf,
   type Result,
   runMetrics,
+  sum,
   throughputMetrics,
   verdicts,
   workloadMetrics,
@@ -16,7 +17,6 @@ import { now, type RunState, type Tally, workKey } from "./state.ts";
 /** A card that has sent nothing for this long has no current rate. */
 const rateLifeSeconds = 5;
 
-const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0);
 const timestamp = (run: RunState, t: number) => Date.parse(run.header.startedAt) / 1000 + t;
 
 /** Adds a run's progress, and each card's work, findings and verdict. */

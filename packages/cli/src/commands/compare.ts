@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
-import { baselineSchema, makeBaseline, type Standings, UsageError } from "@burnwatch/contract";
+import { makeBaseline, type Standings, UsageError } from "@burnwatch/contract";
 import { formatComparison, formatComparisonCsv, parsePrices, rank } from "@burnwatch/report";
 import { judgeRuns, saveJson } from "@burnwatch/runner";
+import { readBaselineFile } from "../baseline-file.ts";
 import { readRuns } from "../compared-runs.ts";
 import { exitStatus, statusOf } from "../exit-status.ts";
 import { interrupted } from "../interruption.ts";
 import { print, printJson, tell, useColor } from "../output.ts";
 import type { Configuration } from "../settings/resolve.ts";
-import { readSmallFile, readSmallText, reasonOf } from "../small-file.ts";
+import { readSmallFile, reasonOf } from "../small-file.ts";
 
 const priceLimitKilobytes = 1024;
-const baselineLimitKilobytes = 32 * 1024;
 
 /** Ranks the cards of many runs, and says what to do with each. */
 export async function compare(
@@ -45,11 +45,6 @@ async function readPrices(path: string | undefined) {
   return path === undefined ? undefined : parsePrices(await readSmallFile(path, priceLimitKilobytes), path);
 }
 
-const holdsBaseline = (path: string): Promise<boolean> =>
-  readSmallText(path, baselineLimitKilobytes)
-    .then((text) => baselineSchema.safeParse(JSON.parse(text)).success)
-    .catch(() => false);
-
 /** Each card counts once, by its latest run, so that one that ran often does not outweigh the others. */
 async function saveBaseline(path: string, { cards }: Standings): Promise<void> {
   const kept = cards.filter(({ action }) => action === "keep");
@@ -57,7 +52,7 @@ async function saveBaseline(path: string, { cards }: Standings): Promise<void> {
   if (baseline.measurements.length === 0) {
     throw new UsageError(`no card to keep has a steady rate, so ${path} is not written.`);
   }
-  if (existsSync(path) && !(await holdsBaseline(path))) {
+  if (existsSync(path) && !(await readBaselineFile(path).catch(() => undefined))) {
     throw new UsageError(`${path} exists and is not a baseline, so it is left as it is.`);
   }
   await saveJson(path, baseline).catch((error: unknown) => {

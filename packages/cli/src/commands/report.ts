@@ -1,6 +1,5 @@
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type Report, reportSchema } from "@burnwatch/contract";
+import type { Report } from "@burnwatch/contract";
 import { formatLastReadings, Timeline } from "@burnwatch/report";
 import { replayRecording, reportName, runDirectoryOf, saveJson } from "@burnwatch/runner";
 import { exitStatus } from "../exit-status.ts";
@@ -8,6 +7,7 @@ import { interrupted } from "../interruption.ts";
 import { tell } from "../output.ts";
 import { saveReportFiles } from "../report-files.ts";
 import { RunDisplay } from "../run-display.ts";
+import { readSavedReport } from "../saved-report.ts";
 import type { Configuration } from "../settings/resolve.ts";
 import { reasonOf } from "../small-file.ts";
 
@@ -33,9 +33,7 @@ export async function report(path: string, configuration: Configuration, interru
 
 /** The report that a run saved itself is kept, since it can know more than a recording that the disk cut short. */
 async function saveUnlessFinal(path: string, replayed: Report): Promise<Report> {
-  const saved = await readFile(path, "utf8")
-    .then((text) => reportSchema.parse(JSON.parse(text)))
-    .catch(() => undefined);
+  const saved = await readSavedReport(path);
   if (saved?.untested.every(({ reason }) => reason !== "unfinished")) {
     if (saved.verdict !== replayed.verdict) tell(`${path} says ${saved.verdict}, and is left as it is.`);
     return saved;

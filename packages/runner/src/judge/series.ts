@@ -54,8 +54,6 @@ export const ratio = (numerator: number | undefined, denominator: number | undef
 export const highest = (first: number | undefined, second: number | undefined): number | undefined =>
   first === undefined || second === undefined ? (first ?? second) : Math.max(first, second);
 
-export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
-
 /** A driver's counter that began before the run, and that a reset may put back to 0. */
 export class Counter {
   first: number | undefined;

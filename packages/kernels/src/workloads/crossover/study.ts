@@ -1,15 +1,9 @@
-import type { Crossover, Mismatch, Timing } from "@burnwatch/contract";
+import { type Crossover, type Mismatch, meanAndDeviation } from "@burnwatch/contract";
 import type { Setting } from "../workload.ts";
 import type { Job } from "./job.ts";
 
 const runs = 10;
 const repeatCounts = Array.from({ length: 11 }, (_, power) => 2 ** power);
-
-function summarize(seconds: number[]): Timing {
-  const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
-  const mean = sum(seconds) / seconds.length;
-  return { mean, deviation: Math.sqrt(sum(seconds.map((value) => (value - mean) ** 2)) / (seconds.length - 1)) };
-}
 
 /** The fewest repeats from which the card wins every row, after paying `setUpSeconds`. */
 export function breakEven(rows: Crossover["rows"], setUpSeconds: number): number | undefined {
@@ -56,7 +50,7 @@ export async function studyCrossover({ submit, openSeconds }: Setting, job: Job)
     for (let run = 0; run < runs; run++) {
       times.push({ cpu: await timed(() => job.repeatOnHost(repeats)), ...(await runOnCard(repeats)) });
     }
-    const timing = (part: "cpu" | "transfer" | "compute") => summarize(times.map((time) => time[part]));
+    const timing = (part: "cpu" | "transfer" | "compute") => meanAndDeviation(times.map((time) => time[part]));
     const [cpu, transfer, compute] = [timing("cpu"), timing("transfer"), timing("compute")];
     rows.push({ repeats, cpu, transfer, compute, speedUp: cpu.mean / (transfer.mean + compute.mean) });
   }

@@ -1,6 +1,6 @@
-import type { Finding, ThrottleReason } from "@burnwatch/contract";
+import { type Finding, sum, type ThrottleReason } from "@burnwatch/contract";
 import { inCelsius, inPercent, inSeconds } from "../../wording.ts";
-import { Counter, highest, ratio, sum } from "../series.ts";
+import { Counter, highest, ratio } from "../series.ts";
 import type { Rule } from "./rule.ts";
 
 /** Under any card's base clock, so that at least half of the work is lost whatever the card would have done. */

@@ -6,3 +6,11 @@ export function quantile(sorted: ArrayLike<number>, share: number): number | und
 }
 
 export const median = (values: number[]): number | undefined => quantile(Float64Array.from(values).sort(), 0.5);
+
+export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+
+/** The deviation is that of a sample, and so needs two values. */
+export function meanAndDeviation(values: number[]): { mean: number; deviation: number } {
+  const mean = sum(values) / values.length;
+  return { mean, deviation: Math.sqrt(sum(values.map((value) => (value - mean) ** 2)) / (values.length - 1)) };
+}
