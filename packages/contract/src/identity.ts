@@ -10,8 +10,12 @@ export function normalizePci(text: string): string | undefined {
   return `${domain.padStart(4, "0")}:${match[2]}`;
 }
 
+/** The name that a scheduler knows the host by, where it has said so: a pod's own host name is not its node's. */
+export const givenHostName = (): string | undefined => process.env.BURNWATCH_HOSTNAME || undefined;
+export const hostName = (): string => givenHostName() ?? hostname();
+
 /** Names a card that has no UUID after its host and place there: its PCI address, or failing that its model. */
-export function slotUuid(place: string, host = hostname()): string {
+export function slotUuid(place: string, host = hostName()): string {
   return `SLOT-${createHash("sha256").update(`${host}\n${place}`).digest("hex").slice(0, 16)}`;
 }
 

@@ -1,5 +1,4 @@
-import { hostname } from "node:os";
-import { conditionsOf, readingsOf } from "@burnwatch/contract";
+import { conditionsOf, hostName, readingsOf } from "@burnwatch/contract";
 import { formatLiveView, html, htmlDocument, type LiveView } from "@burnwatch/report";
 import { health } from "./health.ts";
 import { liveScript } from "./live-script.ts";
@@ -52,7 +51,7 @@ export function liveView(state: ExporterState, span: unknown): string {
   const link = (name: string, text: string, isShown: boolean | undefined) =>
     isShown ? html`<b>${text}</b>` : html`<a href="#${name}">${text}</a>`;
   return formatLiveView({
-    hostname: run?.report?.host?.hostname ?? hostname(),
+    hostname: run?.report?.host?.hostname ?? hostName(),
     cards: cardsNow(state),
     problems: health(state).problems,
     run: run?.report && {

@@ -1,6 +1,6 @@
-import { availableParallelism, hostname, release, totalmem, type } from "node:os";
+import { availableParallelism, release, totalmem, type } from "node:os";
 import { fileURLToPath } from "node:url";
-import type { HostInventory } from "@burnwatch/contract";
+import { type HostInventory, hostName } from "@burnwatch/contract";
 import { killChild, releaseChild, startChild } from "./child.ts";
 
 const deadlineSeconds = 15;
@@ -13,7 +13,7 @@ export function readHostInventory(
   entry = fileURLToPath(new URL("sampler.js", import.meta.url)),
 ): Promise<HostInventory> {
   const basics = {
-    hostname: hostname(),
+    hostname: hostName(),
     os: type(),
     kernel: release(),
     cpuCores: availableParallelism(),

@@ -1,7 +1,7 @@
-import { hostname } from "node:os";
 import {
   defaultThresholds,
   type HostInventory,
+  hostName,
   type Measurement,
   messageOf,
   type Plan,
@@ -70,7 +70,7 @@ export function startRun(options: RunOptions): Run {
     clock,
     journal,
     judgementSeconds: 1,
-    host: { hostname: hostname() },
+    host: { hostname: hostName() },
     workerFor(card, context) {
       const found = cards.find((each) => each.card.uuid === card.uuid) ?? { card, adapters: [] };
       return new CardWorker(found, { ...options, ...context });

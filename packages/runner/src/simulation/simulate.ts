@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import {
   defaultThresholds,
+  givenHostName,
   type Measurement,
   type Plan,
   type SensorSnapshot,
@@ -55,7 +56,7 @@ export function simulate(options: SimulationOptions): Pick<Run, "stop" | "report
     clock,
     force: false,
     firstSnapshot: snapshot(),
-    host: { hostname: "simulated" },
+    host: { hostname: givenHostName() ?? "simulated" },
     workerFor({ gpu }, context) {
       const worker = new SimulatedWorker(cards[gpu] as SimulatedCard, context, random);
       workers.push(worker);

@@ -1,4 +1,5 @@
 import type { Card, CardIdentity, CardReadings, SensedCard } from "@burnwatch/contract";
+import { givenHostName } from "@burnwatch/contract";
 import type { Appetite, Model } from "./models.ts";
 import type { Random } from "./random.ts";
 
@@ -59,7 +60,7 @@ export class SimulatedCard {
   ) {
     const { model } = specimen;
     this.#identity = {
-      uuid: `SIMULATED-${gpu}`,
+      uuid: ["SIMULATED", givenHostName(), gpu].filter((part) => part !== undefined).join("-"),
       model: `Simulated ${model.name}`,
       vendor: "nvidia",
       pci: `0000:${(0x10 + gpu).toString(16)}:00.0`,
