@@ -33,7 +33,12 @@ export function withoutGpu(state: string): NodeJS.ProcessEnv {
     VK_DRIVER_FILES: "none",
     VK_ICD_FILENAMES: "none",
   };
-  return { ...Object.fromEntries(inherited), ...noGpu, XDG_STATE_HOME: state, XDG_RUNTIME_DIR: state };
+  return {
+    ...Object.fromEntries(inherited),
+    ...noGpu,
+    XDG_STATE_HOME: state,
+    BURNWATCH_RUNTIME_DIR: join(state, "runtime"),
+  };
 }
 
 export interface Options {

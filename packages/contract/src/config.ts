@@ -25,6 +25,9 @@ export interface SettingDefinition {
   rival?: string;
 }
 
+/** Holds the cards' locks and the live runs. All users and containers of a host must share it, with mode 1777. */
+export const linuxRuntimeDirectory = "/run/lock/burnwatch";
+
 const loading = ["run", "bench"] as const;
 const running = [...loading, "demo"] as const;
 const sensing = [...loading, "serve"] as const;
@@ -186,6 +189,18 @@ export const settingTable = {
     default: "auto",
   },
   sysfs: { ...pathFor(all, "DIR", "where Linux's sysfs is mounted"), default: "/sys" },
+  "probe-every": {
+    value: "TIME",
+    help: "run a short checked probe this often on each card that is idle; off by default",
+    commands: ["serve"],
+    schema: duration("1s", "365d"),
+  },
+  "probe-veto": pathFor(["serve"], "FILE", "a program to run before each probe; unless it exits with 0, there is none"),
+  "runtime-dir": pathFor(
+    sensing,
+    "DIR",
+    `where this host's runs and daemon find each other, instead of ${linuxRuntimeDirectory}`,
+  ),
   "log-level": {
     value: "LEVEL",
     help: "least level to log: info, warn, error or silent",

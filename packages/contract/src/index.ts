@@ -8,6 +8,7 @@ export * from "./events.ts";
 export * from "./identity.ts";
 export * from "./metrics.ts";
 export * from "./plan.ts";
+export * from "./probes.ts";
 export * from "./problem.ts";
 export * from "./readings.ts";
 export * from "./references.ts";

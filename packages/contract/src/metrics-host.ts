@@ -6,6 +6,11 @@ const bySource = { labels: ["source"] } as const;
 /** What is published of the host, and of the sources that the readings come from. */
 export const hostMetrics = {
   build: host("build_info", "Always 1. Gives the version of burnwatch.", { labels: ["version"] }),
+  daemon: host("daemon_info", "Always 1, and only from `serve`, which should stay when a run that it publishes ends."),
+  driverReleased: host(
+    "driver_released",
+    "1 while `serve` has let go of the driver. Cards then have no up, state or readings, and keep their count.",
+  ),
   gpusPresent: host("gpus_present", "GPUs that are up or asleep.", { dcgm: ["DCGM_FI_DEV_COUNT"] }),
   gpusExpected: host("gpus_expected", "GPUs that the host should have, as given by --expect-gpus."),
   sensorUp: host("sensor_up", "1 while the sensor source answers.", bySource),
