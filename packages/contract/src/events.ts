@@ -89,7 +89,7 @@ export const recordedEventSchema = z.discriminatedUnion("type", [
   event("sample", {
     uuid,
     warmUp: z.boolean(),
-    /** Operations or bytes. */
+    /** Operations, bytes or images. */
     amount: z.number(),
     /** By the card's own timer. */
     seconds: z.number(),

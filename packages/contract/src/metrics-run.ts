@@ -32,6 +32,7 @@ export const workloadMetrics = {
   seconds: workload("seconds_total", "Time spent on the workload, by the card's own timer."),
   checks: workload("checks_total", "Results that were checked."),
   errors: workload("errors_total", "Checks that failed."),
+  memory: workload("memory_bytes", "Card memory that the workload holds while it runs."),
   sustainedAt: workload("sustained_timestamp_seconds", "When the sustained rate was last measured."),
   sustainedClock: workload("sustained_clock_hertz", "Median core clock while the sustained rate was measured."),
   sustainedPower: workload("sustained_power_watts", "Mean power while the sustained rate was measured."),
@@ -60,4 +61,5 @@ export const throughputMetrics: Record<Unit, ReturnType<typeof throughputIn>> = 
   "flop/s": throughputIn("flops", "Floating-point operations"),
   "op/s": throughputIn("ops", "Integer operations"),
   "B/s": throughputIn("bytes", "Bytes moved"),
+  "image/s": throughputIn("images", "Images trained on"),
 };

@@ -4,10 +4,10 @@ import { crossoverSchema } from "./crossover.ts";
 export const backendNames = ["cuda", "webgpu", "cpu"] as const;
 export type BackendName = (typeof backendNames)[number];
 
-export const implementations = ["cublas", "ptx", "wgsl", "js"] as const;
+export const implementations = ["cublas", "cudnn", "ptx", "wgsl", "js"] as const;
 export type Implementation = (typeof implementations)[number];
 
-export const units = ["flop/s", "op/s", "B/s"] as const;
+export const units = ["flop/s", "op/s", "B/s", "image/s"] as const;
 export type Unit = (typeof units)[number];
 
 export const modeSchema = z.enum(["burn", "bench", "probe"]);
@@ -35,7 +35,7 @@ export const workSchema = z.object({
   /** Of the library behind the implementation, where there is one. */
   implementationVersion: z.string().optional(),
   unit: z.enum(units),
-  /** Operations or bytes in one repeat of the problem. */
+  /** Operations, bytes or images in one repeat of the problem. */
   amountPerRepeat: z.number(),
   /** Card memory that the work holds. */
   memoryBytes: z.number(),

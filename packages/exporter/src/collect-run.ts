@@ -78,6 +78,7 @@ function collectWork(card: Scrape, run: RunState, tally: Tally, result?: Result)
   scrape.add(workloadMetrics.seconds, tally.seconds);
   scrape.add(workloadMetrics.checks, tally.checks);
   scrape.add(workloadMetrics.errors, tally.errors);
+  scrape.add(workloadMetrics.memory, tally.work.memoryBytes);
   scrape.add(throughput.total, tally.amount);
   scrape.add(throughput.peak, peak);
   if (running) scrape.add(throughput.rate, currentRate(tally));

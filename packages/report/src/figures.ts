@@ -1,7 +1,8 @@
 import type { Card, Result, Unit } from "@burnwatch/contract";
 
-const unitNames: Record<Unit, string> = { "flop/s": "FLOP/s", "op/s": "OP/s", "B/s": "B/s" };
+const unitNames: Record<Unit, string> = { "flop/s": "FLOP/s", "op/s": "OP/s", "B/s": "B/s", "image/s": "images/s" };
 const prefixes = ["", "k", "M", "G", "T", "P"];
+const highestPrefixes: Record<Unit, string> = { "flop/s": "T", "op/s": "T", "B/s": "G", "image/s": "" };
 
 /** A figure that is missing is blank, never 0. */
 const orBlank =
@@ -11,7 +12,7 @@ const orBlank =
 
 /** The unit with the prefix that suits a rate. Bandwidth stays in GB/s and arithmetic in TFLOP/s, as on data sheets. */
 export function rateUnitFor(rate: number, unit: Unit): { name: string; divisor: number } {
-  const highestPrefix = prefixes.indexOf(unit === "B/s" ? "G" : "T");
+  const highestPrefix = prefixes.indexOf(highestPrefixes[unit]);
   const prefix = Math.max(0, Math.min(highestPrefix, Math.floor(Math.log10(rate) / 3)));
   return { name: prefixes[prefix] + unitNames[unit], divisor: 1000 ** prefix };
 }
@@ -24,12 +25,12 @@ export function formatRate(rate: number | undefined, unit: Unit): string {
   return `${fourDigits(rate / divisor)} ${name}`;
 }
 
-/** Operations or bytes for each joule that the card draws. */
+/** Operations, bytes or images for each joule that the card draws. */
 export const perJouleOf = ({ sustained, powerWatts }: Result): number | undefined =>
   sustained && powerWatts ? sustained / powerWatts : undefined;
 
 export const formatPerJoule = (amount: number | undefined, unit: Unit): string =>
-  formatRate(amount, unit).replace("/s", "/J");
+  formatRate(amount, unit).replace(/\/s$/, "/J");
 
 export const formatClock = orBlank((hertz) => `${Math.round(hertz / 1e6)} MHz`);
 export const formatTemperature = orBlank((celsius) => `${Math.round(celsius)} C`);

@@ -1,4 +1,4 @@
-import { type CardReport, type Crossover, type Report, workName } from "@burnwatch/contract";
+import { type CardReport, type Crossover, type Report, type Unit, workName } from "@burnwatch/contract";
 import { breakEvenSentence } from "../bench-tables.ts";
 import { cardLabel, formatPerJoule, formatRate, formatShare, perJouleOf, rateUnitFor } from "../figures.ts";
 import { type Content, html, list } from "../html/markup.ts";
@@ -17,18 +17,19 @@ const share = (subtitle: string, value: DotChart["value"]): DotChart => ({
   fullWidth: 1,
 });
 
-const perJoule = (subtitle: string, ofMemory: boolean): DotChart => ({
+const perJoule = (subtitle: string, units: Unit[]): DotChart => ({
   title: "Work per joule",
   subtitle,
-  value: (result) => ((result.unit === "B/s") === ofMemory ? perJouleOf(result) : undefined),
+  value: (result) => (units.includes(result.unit) ? perJouleOf(result) : undefined),
   spell: (value, { unit }) => formatPerJoule(value, unit),
 });
 
 const everyRun = [
   share("against the rated peak", ({ shareOfPeak }) => shareOfPeak),
   share("against the peak at the clock that the card ran", ({ shareOfPeakAtClock }) => shareOfPeakAtClock),
-  perJoule("arithmetic, by the card's own power", false),
-  perJoule("data moved, by the card's own power", true),
+  perJoule("arithmetic, by the card's own power", ["flop/s", "op/s"]),
+  perJoule("data moved, by the card's own power", ["B/s"]),
+  perJoule("training, by the card's own power", ["image/s"]),
 ];
 
 const precision: DotChart = {

@@ -50,6 +50,8 @@ function rateSeries(lines: CardTimeline[], unit?: Unit): Series[] {
   return all.filter(({ work }) => !work.crossover && (!unit || work.unit === unit));
 }
 
+const rateTitles: Partial<Record<Unit, string>> = { "B/s": "Bandwidth", "image/s": "Training" };
+
 function ratePanel(lines: CardTimeline[], unit: Unit): Panel {
   const series = rateSeries(lines, unit);
   const values = series.flatMap(({ track }) => Array.from({ length: slotCount }, (_, slot) => track.at(slot) ?? 0));
@@ -57,7 +59,7 @@ function ratePanel(lines: CardTimeline[], unit: Unit): Panel {
   const names = [...new Set(series.flatMap(({ work }) => (work ? workName(work) : [])))];
   const works = names.length > mostNames ? `${names.length} workloads, named under the pointer` : names.join(", ");
   return {
-    title: unit === "B/s" ? "Bandwidth" : "Throughput",
+    title: rateTitles[unit] ?? "Throughput",
     subtitle: `${name} on ${works}`,
     series: series.map((each) => ({ ...each, divisor })),
     including: () => [0],
