@@ -4,6 +4,7 @@ import type { Unit } from "./work.ts";
 const run = metricsOf("host", "run_");
 const card = metricsOf("card", "");
 const workload = metricsOf("work", "workload_");
+const likeness = { labels: ["implementation_major", "default_power_limit"] } as const;
 
 /** What is published of a run and its verdicts. */
 export const runMetrics = {
@@ -39,7 +40,17 @@ export const workloadMetrics = {
   comparable: workload(
     "comparable",
     "1 where the sustained rate is steady and fit to compare. Like cards also share these two labels.",
-    { labels: ["implementation_major", "default_power_limit"] },
+    likeness,
+  ),
+  comparableRate: workload(
+    "comparable_per_second",
+    "The sustained rate in the workload's own unit, where it is fit to compare. Rules rank cards by this.",
+    likeness,
+  ),
+  comparableClock: workload(
+    "comparable_clock_hertz",
+    "The sustained clock, where the rate is fit to compare.",
+    likeness,
   ),
   referenceRatio: workload("reference_ratio", "The sustained rate over that of each reference that it is judged by.", {
     labels: ["reference"],

@@ -87,17 +87,23 @@ function collectWork(card: Scrape, run: RunState, tally: Tally, result?: Result)
     scrape.add(workloadMetrics.sustainedAt, timestamp(run, tally.measuredAt));
     scrape.add(workloadMetrics.sustainedClock, result?.clockHertz);
     scrape.add(workloadMetrics.sustainedPower, result?.powerWatts);
-    if (result?.speed === "steady") scrape.add(workloadMetrics.comparable, 1, likenessLabels(result));
+    if (result?.speed === "steady") collectComparable(scrape, result);
     for (const [reference, rate] of Object.entries(references)) {
       scrape.add(workloadMetrics.referenceRatio, sustained / rate, { reference });
     }
   }
 }
 
-const likenessLabels = (result: Result) => ({
-  implementation_major: implementationMajorOf(result) ?? "",
-  default_power_limit: String(result.defaultPowerLimitWatts ?? ""),
-});
+/** Rate and clock come again with the labels of like cards, since joining those on is slow in a large fleet. */
+function collectComparable(scrape: Scrape, result: Result): void {
+  const likeness = {
+    implementation_major: implementationMajorOf(result) ?? "",
+    default_power_limit: String(result.defaultPowerLimitWatts ?? ""),
+  };
+  scrape.add(workloadMetrics.comparable, 1, likeness);
+  scrape.add(workloadMetrics.comparableRate, result.sustained, likeness);
+  scrape.add(workloadMetrics.comparableClock, result.clockHertz, likeness);
+}
 
 function currentRate({ recent, sampledAt }: Tally): number | undefined {
   const seconds = sum(recent.map((sample) => sample.seconds));

@@ -64,11 +64,14 @@ test("only a steady rate is comparable, with cards of the same library and defau
   sample();
   for (const speed of [undefined, "short", "small", "on-battery", "unsteady"]) {
     judge("untested", [], [{ ...result, speed }]);
-    expect(valuesOf(await scrape(state), "workload_comparable")).toEqual([]);
+    expect(await scrape(state)).not.toContain("workload_comparable");
   }
-  judge("untested", [], [{ ...result, speed: "steady" }]);
+  judge("untested", [], [{ ...result, speed: "steady", clockHertz: 1.4e9 }]);
   const labels = { implementation_major: "12", default_power_limit: "700" };
-  expect(seriesOf(await scrape(state), "workload_comparable")).toMatchObject([{ labels, value: 1 }]);
+  const body = await scrape(state);
+  expect(seriesOf(body, "workload_comparable")).toMatchObject([{ labels, value: 1 }]);
+  expect(seriesOf(body, "workload_comparable_per_second")).toMatchObject([{ labels, value: 3.9e12 }]);
+  expect(seriesOf(body, "workload_comparable_clock_hertz")).toMatchObject([{ labels, value: 1.4e9 }]);
 });
 
 test("verdicts are state sets that start at untested", async () => {
