@@ -32,7 +32,7 @@ const startedAt = now() - 3600;
 function seriesOfCard(index, instance) {
   const labels = { ...examples.cardLabels(index % cardsInHost, instance), uuid: `GPU-${crypto.randomUUID()}` };
   const ofWork = {
-    workload_sustained_flops_per_second: index % slowEvery === 0 ? 90 : 100 + (index % 7) / 10,
+    [examples.rate]: index % slowEvery === 0 ? 90 : 100 + (index % 7) / 10,
     workload_running: 0,
     run_errors_total: 0,
     'workload_reference_ratio{reference="history"}': 1,
@@ -126,7 +126,7 @@ try {
   await sleep(2 * scrapeSeconds * 1000);
   const timings = await timeRules(prometheus);
 
-  const [compared] = await prometheus.values("count(burnwatch:comparable_rate:per_second)");
+  const [compared] = await prometheus.values("sum(burnwatch:comparable_rate:count)");
   const [slow] = await prometheus.values('count(ALERTS{alertname="BurnwatchSlowAgainstFleet"})');
   const simulated = hosts.length * cardsInHost;
   if (compared !== simulated * workloads || slow !== Math.ceil(simulated / slowEvery)) {
@@ -137,7 +137,7 @@ try {
     console.log(`${typical.toFixed(3)} s  ${worst.toFixed(3)} s  ${name}`);
   console.log(`${simulated} simulated cards, ${hosts.flat().length} series, ${slow} slow cards found.`);
   console.log(`${cpus().length} cores of ${cpus()[0].model}, load average ${loadavg()[0].toFixed(1)}.`);
-  process.exitCode = timings.some(({ typical }) => typical >= targetSeconds) ? 1 : 0;
+  process.exitCode = timings.some(({ worst }) => worst >= targetSeconds) ? 1 : 0;
 } finally {
   await prometheus?.stop();
   rmSync(folder, { recursive: true });

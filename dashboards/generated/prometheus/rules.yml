@@ -97,20 +97,16 @@ groups:
   - name: burnwatch-speed
     interval: 30s
     rules:
-      - record: burnwatch:comparable_rate:per_second
-        expr: burnwatch_workload_comparable * ignoring (implementation_major, default_power_limit) group_left () {__name__=~"burnwatch_workload_sustained_flops_per_second|burnwatch_workload_sustained_ops_per_second|burnwatch_workload_sustained_bytes_per_second"}
-      - record: burnwatch:comparable_clock:hertz
-        expr: burnwatch_workload_comparable * ignoring (implementation_major, default_power_limit) group_left () burnwatch_workload_sustained_clock_hertz
       - record: burnwatch:comparable_rate:count
-        expr: count by (model, workload, variant, problem, implementation, mode, implementation_major, default_power_limit) (burnwatch:comparable_rate:per_second)
+        expr: count by (model, workload, variant, problem, implementation, mode, implementation_major, default_power_limit) (burnwatch_workload_comparable_per_second)
       - record: burnwatch:comparable_rate:median
-        expr: quantile by (model, workload, variant, problem, implementation, mode, implementation_major, default_power_limit) (0.5, burnwatch:comparable_rate:per_second) and burnwatch:comparable_rate:count >= 3
+        expr: quantile by (model, workload, variant, problem, implementation, mode, implementation_major, default_power_limit) (0.5, burnwatch_workload_comparable_per_second) and burnwatch:comparable_rate:count >= 3
       - record: burnwatch:comparable_clock:median
-        expr: quantile by (model, workload, variant, problem, implementation, mode, implementation_major, default_power_limit) (0.5, burnwatch:comparable_clock:hertz)
+        expr: quantile by (model, workload, variant, problem, implementation, mode, implementation_major, default_power_limit) (0.5, burnwatch_workload_comparable_clock_hertz)
       - record: burnwatch:comparable_rate:loss_ratio
-        expr: (1 - burnwatch:comparable_rate:per_second / on (model, workload, variant, problem, implementation, mode, implementation_major, default_power_limit) group_left () burnwatch:comparable_rate:median) >= 0.05
+        expr: (1 - burnwatch_workload_comparable_per_second / on (model, workload, variant, problem, implementation, mode, implementation_major, default_power_limit) group_left () burnwatch:comparable_rate:median) >= 0.05
       - record: burnwatch:comparable_clock:loss_ratio
-        expr: (1 - burnwatch:comparable_clock:hertz / on (model, workload, variant, problem, implementation, mode, implementation_major, default_power_limit) group_left () burnwatch:comparable_clock:median) >= 0.025
+        expr: (1 - burnwatch_workload_comparable_clock_hertz / on (model, workload, variant, problem, implementation, mode, implementation_major, default_power_limit) group_left () burnwatch:comparable_clock:median) >= 0.025
       - record: burnwatch:slow_against_fleet:loss_ratio
         expr: |-
           burnwatch:comparable_rate:loss_ratio unless (burnwatch:comparable_rate:loss_ratio < 0.08) < 2 * burnwatch:comparable_clock:loss_ratio

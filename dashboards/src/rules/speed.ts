@@ -1,8 +1,8 @@
-import { defaultThresholds, runMetrics, throughputMetrics, workloadMetrics } from "@burnwatch/contract";
+import { defaultThresholds, runMetrics, workloadMetrics } from "@burnwatch/contract";
 import { beyondWindowSeconds, card, percent, sameCard, type Topic } from "./alert.ts";
 import { unlessExpired } from "./runs.ts";
 
-const { comparable, sustainedClock, referenceRatio } = workloadMetrics;
+const { comparable, comparableRate, comparableClock, referenceRatio } = workloadMetrics;
 const { slowWarnRatio, cappedWarnRatio } = defaultThresholds;
 
 /** Of two cards, the median cannot tell which one is odd. */
@@ -12,10 +12,9 @@ const holdSeconds = beyondWindowSeconds + 60;
 
 const workLabels = ["workload", "variant", "problem", "implementation", "mode"];
 const likeCards = ["model", ...workLabels, ...comparable.labels].join(", ");
-const likeness = comparable.labels.join(", ");
 
-const rate = "burnwatch:comparable_rate:per_second";
-const clock = "burnwatch:comparable_clock:hertz";
+// These are kept between rounds, so cards need not run the same workload at the same moment.
+const [rate, clock] = [comparableRate.name, comparableClock.name];
 const cardsAlike = "burnwatch:comparable_rate:count";
 const medianRate = "burnwatch:comparable_rate:median";
 const medianClock = "burnwatch:comparable_clock:median";
@@ -24,9 +23,6 @@ const clockLoss = "burnwatch:comparable_clock:loss_ratio";
 const fleetLoss = "burnwatch:slow_against_fleet:loss_ratio";
 const pastLoss = "burnwatch:slow_against_past:loss_ratio";
 
-// Sustained rates are kept between rounds, so cards need not run the same workload at the same moment.
-const sustained = Object.values(throughputMetrics).map((unit) => unit.sustained.name);
-const whereComparable = (series: string) => `${comparable.name} * ignoring (${likeness}) group_left () ${series}`;
 const lossAgainst = (own: string, median: string) => `(1 - ${own} / on (${likeCards}) group_left () ${median})`;
 
 const worstOfCard = (loss: string) => `max without (${[...workLabels, ...comparable.labels].join(", ")}) (${loss})`;
@@ -40,8 +36,6 @@ export function speed(): Topic {
   return {
     name: "speed",
     records: [
-      { record: rate, expr: whereComparable(`{__name__=~"${sustained.join("|")}"}`) },
-      { record: clock, expr: whereComparable(sustainedClock.name) },
       { record: cardsAlike, expr: `count by (${likeCards}) (${rate})` },
       { record: medianRate, expr: `quantile by (${likeCards}) (0.5, ${rate}) and ${cardsAlike} >= ${fewestLikeCards}` },
       { record: medianClock, expr: `quantile by (${likeCards}) (0.5, ${clock})` },

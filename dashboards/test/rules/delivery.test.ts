@@ -114,7 +114,7 @@ test.runIf(hasPrometheus() && hasAlertmanager)(
     });
 
     // The healthy cards were compared, and for longer than the hold.
-    const compared = `count(burnwatch:comparable_rate:per_second{instance="${healthy}", workload="gemm-fp32"} offset 12s)`;
+    const compared = `count(burnwatch_workload_comparable_per_second{instance="${healthy}", workload="gemm-fp32"} offset 12s)`;
     await eventually(async () => expect(await prometheus.values(compared)).toEqual([8]));
     const firingCards = 'group by (instance, gpu) (max_over_time(ALERTS{alertstate="firing"}[10m]))';
     expect(await prometheus.values(`count(${firingCards})`)).toEqual([2]);

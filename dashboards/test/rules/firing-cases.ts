@@ -1,6 +1,7 @@
 import {
   card,
   cardLabels,
+  clock,
   endingAt,
   goingOn,
   host,
@@ -8,6 +9,7 @@ import {
   type Labels,
   nvlinks,
   peers,
+  rate,
   rising,
   type Series,
   step,
@@ -94,14 +96,14 @@ export const firingCases: FiringCase[] = [
   {
     ...slow,
     when: "a card does less work per clock than those of other hosts, until its run is long over",
-    series: [...host(endingAt(20)), ...work({ workload_sustained_flops_per_second: 94 }), ...peers(2)],
+    series: [...host(endingAt(20)), ...work({ [rate]: 94 }), ...peers(2)],
     overBy: 82,
     description: "It is 6% under the fleet's median on gemm-fp32.",
   },
   {
     ...slow,
     when: "a card's clock is lower than chips differ",
-    series: [...work({ workload_sustained_flops_per_second: 91, workload_sustained_clock_hertz: 1820 }), ...peers(3)],
+    series: [...work({ [rate]: 91, [clock]: 1820 }), ...peers(3)],
     description: "It is 9% under the fleet's median on gemm-fp32.",
   },
   {
@@ -109,24 +111,13 @@ export const firingCases: FiringCase[] = [
     when: "a card with no clock sensor is slow on two workloads, and runs another than its peers",
     series: [
       ...work({
-        workload_sustained_flops_per_second: 94,
+        [rate]: 94,
         workload_running: 1,
-        workload_sustained_clock_hertz: undefined,
+        [clock]: undefined,
       }),
       ...peers(2, { workload_running: 0 }),
-      ...work(
-        { workload_sustained_flops_per_second: undefined, workload_sustained_bytes_per_second: 8, workload_running: 0 },
-        { ...cardLabels(), workload: "memory-global", variant: "copy" },
-      ),
-      ...peers(
-        2,
-        {
-          workload_sustained_flops_per_second: undefined,
-          workload_sustained_bytes_per_second: 10,
-          workload_running: 1,
-        },
-        { workload: "memory-global", variant: "copy" },
-      ),
+      ...work({ [rate]: 8, workload_running: 0 }, { ...cardLabels(), workload: "memory-global", variant: "copy" }),
+      ...peers(2, { [rate]: 10, workload_running: 1 }, { workload: "memory-global", variant: "copy" }),
     ],
     description: "It is 20% under the fleet's median on memory-global:copy.",
   },

@@ -1,11 +1,13 @@
 import {
   card,
   cardLabels,
+  clock,
   endingAt,
   goingOn,
   host,
   nvlinks,
   peers,
+  rate,
   rising,
   type Series,
   step,
@@ -13,8 +15,7 @@ import {
   work,
 } from "./series.ts";
 
-const comparable = 'workload_comparable{implementation_major="12",default_power_limit="700"}';
-const halfAsFast = { workload_sustained_flops_per_second: 50 };
+const halfAsFast = { [rate]: 50 };
 const untested = { 'gpu_verdict{verdict="untested"}': 1, 'gpu_verdict{verdict="fail"}': 0 };
 /** Away from minute 10 to minute 20. */
 const rebooting = (before: string, after: string) => `${before}x9 stale _x9 ${after}x80`;
@@ -31,13 +32,13 @@ export const quietCases: Record<string, Series[]> = {
   "a chip that holds a 7% lower clock at the cap": [
     ...card({ 'gpu_finding{kind="slow",cause="power-limit"}': 0 }),
     ...work({
-      workload_sustained_flops_per_second: 93,
-      workload_sustained_clock_hertz: 1870,
+      [rate]: 93,
+      [clock]: 1870,
       'workload_reference_ratio{reference="history"}': 0.93,
     }),
     ...peers(3),
   ],
-  "a card that is 4% slow": [...work({ workload_sustained_flops_per_second: 96 }), ...peers(3)],
+  "a card that is 4% slow": [...work({ [rate]: 96 }), ...peers(3)],
   "a change of workload, with four minutes of set-up": [
     ...host(goingOn),
     ...work({ workload_flops_per_second: until(100, 10), workload_seconds_total: "0+60x9 540x90" }),
@@ -64,7 +65,7 @@ export const quietCases: Record<string, Series[]> = {
   "warm-up, and a first figure that is low": [
     ...host(goingOn),
     ...card(untested),
-    ...work({ workload_flops_per_second: "20 100x90", workload_sustained_flops_per_second: "_ 90x3 100x90" }),
+    ...work({ workload_flops_per_second: "20 100x90", [rate]: "_ 90x3 100x90" }),
     ...peers(3),
   ],
   "one brief spell of heat": card({
@@ -96,7 +97,10 @@ export const quietCases: Record<string, Series[]> = {
     ...work({ workload_flops_per_second: 54 }),
     ...peers(3, { workload_flops_per_second: 100 }),
   ],
-  "a rate that is not fit to compare": [...work({ ...halfAsFast, [comparable]: undefined }), ...peers(3)],
+  "a rate that is not fit to compare": [
+    ...work({ workload_sustained_flops_per_second: 50, [rate]: undefined, [clock]: undefined }),
+    ...peers(3),
+  ],
   "one of only two like cards": [...work(halfAsFast), ...peers(1)],
   "a mixed fleet": [
     ...peers(9),
@@ -107,8 +111,8 @@ export const quietCases: Record<string, Series[]> = {
       { mode: "bench" },
       { variant: "other" },
     ].flatMap((difference, index) => work(halfAsFast, Object.assign(cardLabels(10 + index), difference))),
-    ...[comparable.replace("700", "350"), comparable.replace("12", "13")].flatMap((unlike, index) =>
-      work({ ...halfAsFast, [comparable]: undefined, [unlike]: 1 }, cardLabels(20 + index)),
+    ...[rate.replace("700", "350"), rate.replace("12", "13")].flatMap((unlike, index) =>
+      work({ [rate]: undefined, [clock]: undefined, [unlike]: 50 }, cardLabels(20 + index)),
     ),
   ],
   "a failing verdict that passes again": card({ 'gpu_verdict{verdict="fail"}': "0 1x3 0x90" }),

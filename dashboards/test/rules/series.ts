@@ -78,14 +78,17 @@ export const card = (changes: Values = {}, labels = cardLabels()) =>
 
 const gemm = { workload: "gemm-fp32", problem: "8192x8192x8192", implementation: "cublas", mode: "burn" };
 
+const likeness = '{implementation_major="12",default_power_limit="700"}';
+export const rate = `workload_comparable_per_second${likeness}`;
+export const clock = `workload_comparable_clock_hertz${likeness}`;
+
 /** One workload of a card, with a steady rate of 100. */
 export const work = (changes: Values = {}, labels = cardLabels()) =>
   seriesOf(
     { ...gemm, ...labels },
     {
-      workload_sustained_flops_per_second: 100,
-      workload_sustained_clock_hertz: 2000,
-      'workload_comparable{implementation_major="12",default_power_limit="700"}': 1,
+      [rate]: 100,
+      [clock]: 2000,
       workload_seconds_total: rising(60),
       ...changes,
     },
