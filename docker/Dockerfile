@@ -1,5 +1,6 @@
 # Build from the repository's root: docker build -f docker/Dockerfile -t burnwatch .
 ARG BASE=node:24-trixie-slim
+ARG MICROMAMBA=mambaorg/micromamba:2.3.2
 
 FROM ${BASE} AS build
 WORKDIR /src
@@ -29,15 +30,25 @@ HEALTHCHECK --interval=30s --timeout=10s --start-period=60s CMD ["node", "/opt/b
 ENTRYPOINT ["burnwatch"]
 CMD ["run"]
 
-# NVIDIA's own wheels hold the libraries without the toolkit. CUDA 12 still covers the cards before Turing.
-FROM ${BASE} AS nvidia-wheels
-RUN apt-get update \
- && apt-get install -y --no-install-recommends python3-pip \
- && pip install --no-cache-dir --no-deps --target /wheels nvidia-cublas-cu12==12.8.4.1 nvidia-cudnn-cu12==9.10.2.21
+# conda-forge has NVIDIA's libraries without the toolkit. CUDA 12 still covers the cards before Turing.
+FROM ${MICROMAMBA} AS nvidia-libraries
+USER root
+RUN micromamba create --yes --quiet --root-prefix /mamba --prefix /env --override-channels --channel conda-forge \
+      libcublas=12.8.4.1 libcudnn=9.10.2.21 cuda-nvrtc=12.8 \
+ && mkdir -p /nvidia/lib /nvidia/licenses \
+ && cd /env/lib \
+ && cp --dereference libcublas*.so.12 libcudnn*.so.9 libnvrtc.so.12 libnvrtc-builtins.so.12.8 /nvidia/lib \
+ && for name in libcublas libcudnn cuda-nvrtc; do \
+      cp -r "$(find /mamba/pkgs -path "*/$name-[0-9]*/info/licenses")" /nvidia/licenses/$name || exit; \
+    done \
+ && rm -rf /mamba /env
 
 FROM runtime AS cuda
-COPY --from=nvidia-wheels /wheels /opt/wheels
-ENV LD_LIBRARY_PATH=/opt/wheels/nvidia/cublas/lib:/opt/wheels/nvidia/cudnn/lib
+USER root
+COPY --from=nvidia-libraries /nvidia /opt/nvidia
+# cuDNN opens its own parts and NVRTC by name as it runs. Unlike LD_LIBRARY_PATH, this survives a user's own setting.
+RUN echo /opt/nvidia/lib > /etc/ld.so.conf.d/burnwatch.conf && ldconfig
+USER 1000:1000
 
 # The last stage is what a build without --target gives.
 FROM runtime

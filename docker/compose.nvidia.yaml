@@ -2,8 +2,8 @@
 services:
   burnwatch:
     build:
-      target: ${BURNWATCH_TARGET:-runtime}
-    image: burnwatch:local-${BURNWATCH_TARGET:-runtime}
+      target: ${BURNWATCH_TARGET:-cuda}
+    image: burnwatch:local-${BURNWATCH_TARGET:-cuda}
     command: ["${BURNWATCH_COMMAND:-run}"]
     deploy:
       resources:

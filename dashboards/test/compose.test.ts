@@ -48,8 +48,9 @@ describe.runIf(hasTool("docker-compose", compose))("the compose stack", () => {
     }
   });
 
-  test("builds a target that the Dockerfile has", () => {
+  test("builds the Dockerfile's target with NVIDIA's libraries for NVIDIA cards", () => {
     const target = servicesOf("nvidia").burnwatch.build?.target;
+    expect(target).toBe("cuda");
     expect(readFileSync(join(docker, "Dockerfile"), "utf8")).toContain(` AS ${target}\n`);
   });
 
