@@ -1,28 +1,16 @@
 // Times `burnwatch report` on a simulated day of eight H100, and exits with 1 if a target is missed. Needs a build.
 // Usage: node bench/report.mjs [DURATION]
-import { spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { root } from "../scripts/project.mjs";
+import { cost, timeBurnwatch } from "./time-burnwatch.mjs";
 
 const duration = process.argv[2] ?? "24h";
 const targets = { seconds: 30, megabytes: 300, pageMegabytes: 5 };
 const directory = mkdtempSync(join(tmpdir(), "burnwatch-replay-"));
 const page = join(directory, "report.html");
-const tellMemory = 'process.on("exit", () => console.error("maxRSS " + process.resourceUsage().maxRSS))';
-
-function burnwatch(...args) {
-  const node = ["--import", `data:text/javascript,${encodeURIComponent(tellMemory)}`, join(root, "dist/burnwatch.js")];
-  const start = performance.now();
-  const { status, stdout, stderr } = spawnSync(process.execPath, [...node, ...args, "--json"], { encoding: "utf8" });
-  if (status !== 0) throw new Error(`burnwatch ${args[0]} gave status ${status}: ${stderr}`);
-  const kilobytes = Number(/maxRSS (\d+)/.exec(stderr)[1]);
-  return { stdout, seconds: (performance.now() - start) / 1000, megabytes: (kilobytes * 1024) / 1e6 };
-}
-
-const cost = ({ seconds, megabytes }) => `${seconds.toFixed(1)} s, ${megabytes.toFixed(0)} MB of memory`;
+const burnwatch = (...args) => timeBurnwatch([...args, "--json"]);
 
 try {
   const flags = ["--instant", "--seed", "1", "--duration", duration, "--out", directory, "--listen", "127.0.0.1:0"];

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
-import { type ComparedRun, namesHost, type Report, UsageError } from "@burnwatch/contract";
+import { type ComparedRun, comparedReportSchema, namesHost, type Report, UsageError } from "@burnwatch/contract";
 import { recordingName, replayRecording, reportName, runDirectoryOf } from "@burnwatch/runner";
 import { tell } from "./output.ts";
 import { readSavedReport } from "./saved-report.ts";
@@ -27,7 +27,7 @@ async function runDirectoriesIn(path: string, depth = deepestRun): Promise<strin
 async function readReport(directory: string): Promise<Report | string> {
   if (!holdsRun(directory)) return `${directory} ${existsSync(directory) ? "holds no run" : "does not exist"}.`;
   const path = join(directory, reportName);
-  const saved = await readSavedReport(path);
+  const saved = await readSavedReport(path, comparedReportSchema);
   if (saved) return saved;
   if (!existsSync(join(directory, recordingName))) return `${path} cannot be read as a report of format 1.`;
   return replayRecording(directory).catch((error: unknown) => {

@@ -1,4 +1,4 @@
-import type { CardReport, Report, Verdict } from "./report.ts";
+import { type CardReport, cardReportSchema, type Report, reportSchema, resultSchema, type Verdict } from "./report.ts";
 
 /** What to do about a card, from the mildest to the gravest. */
 export const actions = ["keep", "retest", "fix the host", "return"] as const;
@@ -10,6 +10,23 @@ export interface Decision {
   /** Empty for a card with nothing against it. */
   reason: string;
 }
+
+const comparedResultSchema = resultSchema.omit({
+  burst: true,
+  delivered: true,
+  references: true,
+  peak: true,
+  shareOfPeak: true,
+  shareOfPeakAtClock: true,
+  secondsPerRepeat: true,
+  amountPerUnitCycle: true,
+  repeated: true,
+});
+
+/** A report without the figures that no comparison reads, since those of a whole fleet are held at once. */
+export const comparedReportSchema = reportSchema.extend({
+  cards: cardReportSchema.extend({ results: comparedResultSchema.array() }).array(),
+});
 
 /** One of the runs that are compared. */
 export interface ComparedRun {

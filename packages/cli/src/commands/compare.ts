@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { makeBaseline, type Standings, UsageError } from "@burnwatch/contract";
 import { formatComparison, formatComparisonCsv, parsePrices, rank } from "@burnwatch/report";
 import { judgeRuns, saveJson } from "@burnwatch/runner";
@@ -18,6 +19,8 @@ export async function compare(
   configuration: Configuration,
   interruption: AbortSignal,
 ): Promise<number> {
+  // V8 would let the heap grow fourfold between collections, and so keep more garbage than a fleet has reports.
+  setFlagsFromString("--heap-growing-percent=30");
   const { settings } = configuration;
   const prices = await configuration.using("prices", () => readPrices(settings.prices));
   const found = await Promise.race([readRuns(paths, settings["expect-hosts"]), interrupted(interruption)]);

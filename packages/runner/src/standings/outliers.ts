@@ -55,21 +55,30 @@ function findingOf(card: CardReport, diagnosis: Diagnosis): Finding {
   return { kind: "slow", severity, cause, loss, message: `Across these runs, ${explain(card, diagnosis, doubts)}` };
 }
 
-/** Finds the cards that are slower than like cards of any run, by the rule and the thresholds of a single run. */
-export function findOutliers(cards: CardReport[], thresholds: Thresholds): Map<CardReport, Finding> {
+function slowOn(workload: string, cards: CardReport[], thresholds: Thresholds) {
   const measured = cards.flatMap((card) =>
-    card.results.flatMap((result) => {
-      const own = result.speed === "steady" ? measurementOf(card, result) : undefined;
-      return own ? [{ card, result, own }] : [];
-    }),
+    card.results
+      .filter((result) => result.workload === workload && result.speed === "steady")
+      .flatMap((result) => {
+        const own = measurementOf(card, result);
+        return own ? [{ card, result, own }] : [];
+      }),
   );
   const peers = peersOf(measured.map(({ own }) => own));
-  const slow = measured.flatMap(({ card, result, own }) => {
+  return measured.flatMap(({ card, result, own }) => {
     const reference = peers.get(own);
     const references: Comparison["references"] = new Map(reference ? [["peers", reference]] : []);
     const diagnosis = diagnose({ result, own, references, tally: throttlesOf(card, result) }, "peers", thresholds);
     return diagnosis ? [{ card, diagnosis }] : [];
   });
+}
+
+/** Finds the cards that are slower than like cards of any run, by the rule and the thresholds of a single run. */
+export function findOutliers(cards: CardReport[], thresholds: Thresholds): Map<CardReport, Finding> {
+  const workloads = new Set<string>();
+  for (const { results } of cards) for (const { workload } of results) workloads.add(workload);
+  // One workload at a time, so that a fleet's measurements are never all in memory.
+  const slow = [...workloads].flatMap((workload) => slowOn(workload, cards, thresholds));
   const fails = ({ severity }: Diagnosis) => Number(severity === "fail");
   slow.sort(({ diagnosis: a }, { diagnosis: b }) => fails(a) - fails(b) || a.loss.rateRatio - b.loss.rateRatio);
   // A card's gravest comes last, and so stays.
