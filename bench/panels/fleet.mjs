@@ -18,6 +18,8 @@ const steps = [
   { workload: "gemm-int8", unit: "op/s", rate: 1400e12 },
   { workload: "memory-l2", unit: "B/s", rate: 5.5e12 },
   { workload: "memory-global", variant: "copy", unit: "B/s", rate: 2.9e12 },
+  { workload: "train-resnet50", variant: "fp32", unit: "image/s", rate: 843 },
+  { workload: "train-resnet50", variant: "fp16", unit: "image/s", rate: 3725 },
 ];
 
 export const uuidOf = (card) => `GPU-${card.toString(16).padStart(8, "0")}-0000-4000-8000-000000000000`;
@@ -71,7 +73,8 @@ function* burnIn(of, card) {
     yield of(workloadMetrics.sustainedPower, 690, work);
     yield of(workloadMetrics.referenceRatio, (time) => rateAt(time) / rate, { ...work, reference: "peers" });
     yield of(workloadMetrics.comparable, 1, { ...work, default_power_limit: "700" });
-    yield of(throughputMetrics[unit].peak, rate * 1.3, work);
+    yield of(workloadMetrics.memory, 3e9, work);
+    if (unit !== "image/s") yield of(throughputMetrics[unit].peak, rate * 1.3, work);
   }
 }
 

@@ -61,6 +61,17 @@ function card(labels: Card, span = recently, { verdict, rate, steady = true }: R
   ];
 }
 
+/** A card at 500 W, whose network holds 1,000 bytes. */
+function trainer(uuid: string, problem: string, rates: Record<string, number>) {
+  const work = { workload: "train-vgg16", problem, implementation: "cudnn", mode: "bench" };
+  const of = seriesOf({ uuid, instance: "t", gpu: "0", model: "Trainer", ...work });
+  return Object.entries(rates).flatMap(([variant, rate]) => [
+    of(throughputMetrics["image/s"].sustained, rate, { variant }),
+    of(workloadMetrics.sustainedPower, 500, { variant }),
+    of(workloadMetrics.memory, 1000, { variant }),
+  ]);
+}
+
 const mover = { uuid: "mover", instance: "a", gpu: "0", model: "Big" };
 const stretches = [
   ...card({ ...mover, instance: "old", gpu: "5" }, lastWeek, { rate: 120 }),
@@ -75,6 +86,9 @@ const stretches = [
   ...card({ uuid: "disturbed", instance: "f", model: "Small" }, ended, { rate: 10 }),
   ...card({ uuid: "disturbed", instance: "f", model: "Small" }, recently, { rate: 5, steady: false }),
   seriesOf({ instance: "f" })(runMetrics.active, 1),
+  ...trainer("both", "32", { fp32: 500, fp16: 2000 }),
+  ...trainer("half", "32", { fp16: 3000 }),
+  ...trainer("half", "64", { fp32: 600 }),
 ];
 
 describe.runIf(hasPrometheus())("with backfilled cards", () => {
@@ -153,5 +167,13 @@ describe.runIf(hasPrometheus())("with backfilled cards", () => {
     const big = { variables: { model: "Big" } };
     expect(await shown("benchmarks", "Floating", big)).toMatchObject([{ value: 100 }, { value: 200 }, { value: 0.5 }]);
     expect(await shown("benchmarks", "Work per joule", big)).toMatchObject([{ value: 100 / 50 }]);
+  });
+
+  test("training keeps batches apart, and sets FP16 only against the same card's FP32", async () => {
+    const cells = await shown("benchmarks", "Training");
+    const row = (variant: string, problem: string) =>
+      cells.filter((cell: Record<string, unknown>) => cell.variant === variant && cell.problem === problem);
+    expect(row("fp16", "32").map(({ value }) => value)).toEqual([2500, 4, 1000, 5]);
+    expect(row("fp32", "64").map(({ value }) => value)).toEqual([600, 1000, 1.2]);
   });
 });

@@ -42,11 +42,13 @@ function againstPeak(unit: Unit, about: Pick<About, "title" | "unit" | "whenEmpt
   );
 }
 
-function perJoule(unit: Unit): string {
+function overPower(unit: Unit): string {
   const rate = latest(chosen(throughputMetrics[unit].sustained));
   const power = latest(chosen(workloadMetrics.sustainedPower));
-  return medianOfModel(perCard(`${rate} / (${power} > 0)`, work));
+  return `${rate} / (${power} > 0)`;
 }
+
+const perJoule = (unit: Unit) => medianOfModel(perCard(overPower(unit), work));
 
 const efficiency = table(
   {
@@ -65,6 +67,44 @@ const efficiency = table(
       { heading: "Memory per watt", expression: perJoule("B/s"), unit: "Bps" },
     ],
     sortBy: { heading: "Compute per watt", descending: true },
+  },
+);
+
+const images = throughputMetrics["image/s"].sustained;
+const ofTraining = 'workload=~"train-.*"';
+/** A rate holds for its batch size, so those stay apart. */
+const ofBatch = `${work}, problem`;
+const medianOfBatch = (cards: string) => `quantile by (model, ${ofBatch}) (0.5, ${perCard(cards, ofBatch)})`;
+const imagesIn = (variant: string) => perCard(latest(chosen(images, `variant="${variant}"`)), ofBatch);
+
+const training = table(
+  {
+    title: "Training",
+    description:
+      "The median, over the chosen cards of each model, of the latest sustained rate. FP16 over FP32 is of cards that ran both on the same batch. Memory is what the workload holds, and an image for each joule is the rate over the card's power.",
+    unit: "none",
+    whenEmpty: "Not measured in this time range. Run: burnwatch bench train-resnet50 --linger 30s",
+    width: 24,
+    height: 12,
+  },
+  {
+    labels: [...labels, { label: "problem", heading: "Batch", width: 130 }],
+    values: [
+      { heading: "Images a second", expression: medianOfBatch(latest(chosen(images))), decimals: 0 },
+      {
+        heading: "FP16 over FP32",
+        expression: medianOfBatch(`${imagesIn("fp16")} / ignoring (variant) group_left () ${imagesIn("fp32")}`),
+        decimals: 2,
+      },
+      {
+        heading: "Memory",
+        expression: medianOfBatch(latest(chosen(workloadMetrics.memory, ofTraining))),
+        unit: "bytes",
+        decimals: 1,
+      },
+      { heading: "Images a joule", expression: medianOfBatch(overPower("image/s")), decimals: 2 },
+    ],
+    sortBy: { heading: "Workload" },
   },
 );
 
@@ -91,6 +131,7 @@ export const benchmarks: Board = {
       unit: "Bps",
       whenEmpty: "Not measured in this time range. Run: burnwatch bench memory-l2 memory-global --linger 30s",
     }),
+    training,
     efficiency,
   ],
 };

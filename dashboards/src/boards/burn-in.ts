@@ -59,6 +59,7 @@ const throughput = [
     },
     eachCard(chosen(throughputMetrics["flop/s"].rate)),
     { ...eachCard(chosen(throughputMetrics["op/s"].rate)), legend: `${cardLegend}, integer`, unit: "ops" },
+    { ...eachCard(chosen(throughputMetrics["image/s"].rate)), legend: `${cardLegend}, images/s`, unit: "short" },
   ),
   chart(
     {

@@ -111,6 +111,8 @@ function workPerClock(): Line {
   return { expression: `${rate.expression} / (${clock.expression} > 0)`, legend: rate.legend };
 }
 
+const images = sustained("image/s");
+
 const speed = [
   chart(
     {
@@ -123,6 +125,7 @@ const speed = [
     },
     sustained("flop/s"),
     { ...sustained("op/s"), unit: "ops" },
+    { ...images, legend: `${images.legend}, images/s`, unit: "short" },
   ),
   chart(
     {

@@ -9,5 +9,6 @@ export const scenarioNames = [
   "wrong-results",
   "lost-card",
   "shared-card",
+  "training",
 ] as const;
 export type ScenarioName = (typeof scenarioNames)[number];

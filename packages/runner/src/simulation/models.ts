@@ -1,3 +1,5 @@
+import { workName } from "@burnwatch/contract";
+
 /** How a model takes one workload. */
 export interface Appetite {
   problem: string;
@@ -6,7 +8,11 @@ export interface Appetite {
   fullPowerHertz: number;
   /** Operations for each SM and clock. Memory work has none, and goes by the bandwidth. */
   peakPerUnitClock?: number;
+  /** Training has no peak, and goes by its rate at the highest clock. */
+  imagesPerSecond?: number;
   shareOfPeak: number;
+  /** Where it is not the usual share of the card's. */
+  memoryBytes?: number;
   /** The deviation between samples. */
   noise: number;
 }
@@ -27,6 +33,7 @@ export interface Model {
   shutdownCelsius: number;
   pcieGeneration: number;
   nvlinks: number;
+  /** By workload or, where its variants differ, by `workload:variant`. */
   work: Record<string, Appetite>;
 }
 
@@ -37,6 +44,23 @@ const gemm = (m: number, k: number, n: number) => ({ problem: `${m}x${k}x${n}`, 
 function memoryWork(fullPowerHertz: number): Record<string, Appetite> {
   const stream = { problem: "1GiB", amountPerRepeat: 2 * gibibyte, fullPowerHertz, noise: 0.002 };
   return { "memory-global": { ...stream, shareOfPeak: 0.89 }, memtest: { ...stream, shareOfPeak: 0.8 } };
+}
+
+type Network = { workload: string; gibibytes: number; rates: Record<"fp32" | "tf32" | "fp16", number> };
+
+/** The rates are PyTorch's on a real H100, at a batch of 32 in a CUDA graph. Memory and power are made up. */
+export const networks: Network[] = [
+  { workload: "train-resnet50", gibibytes: 3, rates: { fp32: 843, tf32: 2130, fp16: 3725 } },
+  { workload: "train-vgg16", gibibytes: 4.5, rates: { fp32: 559, tf32: 1441, fp16: 2412 } },
+  { workload: "train-inception3", gibibytes: 3.5, rates: { fp32: 557, tf32: 1303, fp16: 1935 } },
+];
+
+function trainingWork({ workload, gibibytes, rates }: Network): [string, Appetite][] {
+  const batch = { problem: "32", amountPerRepeat: 32, fullPowerHertz: 2200e6, shareOfPeak: 1, noise: 0.004 };
+  return Object.entries(rates).map(([variant, imagesPerSecond]) => {
+    const memoryBytes = gibibytes * gibibyte * (variant === "fp16" ? 0.6 : 1);
+    return [workName({ workload, variant }), { ...batch, imagesPerSecond, memoryBytes }];
+  });
 }
 
 /** Rates, clocks, heat and noise follow a recording of a real one. */
@@ -56,20 +80,21 @@ export const h100: Model = {
   nvlinks: 18,
   work: {
     "gemm-fp32": {
-      ...gemm(8448, 8192, 8192),
+      ...gemm(2816, 32768, 3072),
       fullPowerHertz: 1965e6,
       peakPerUnitClock: 256,
       shareOfPeak: 0.778,
       noise: 0.004,
     },
     "gemm-bf16": {
-      ...gemm(8448, 16384, 8192),
+      ...gemm(2816, 65536, 3072),
       fullPowerHertz: 1375e6,
       peakPerUnitClock: 4096,
       shareOfPeak: 0.92,
       noise: 0.008,
     },
     ...memoryWork(2600e6),
+    ...Object.fromEntries(networks.flatMap(trainingWork)),
   },
 };
 
@@ -90,14 +115,14 @@ export const p100: Model = {
   nvlinks: 0,
   work: {
     "gemm-fp32": {
-      ...gemm(7168, 8192, 4096),
+      ...gemm(1792, 32768, 2048),
       fullPowerHertz: 1430e6,
       peakPerUnitClock: 128,
       shareOfPeak: 0.9612,
       noise: 0.004,
     },
     "gemm-fp16": {
-      ...gemm(7168, 16384, 4096),
+      ...gemm(1792, 65536, 2048),
       fullPowerHertz: 1480e6,
       peakPerUnitClock: 256,
       shareOfPeak: 0.47,
@@ -123,14 +148,14 @@ export const t4: Model = {
   nvlinks: 0,
   work: {
     "gemm-fp32": {
-      ...gemm(5120, 8192, 4096),
+      ...gemm(1280, 32768, 2048),
       fullPowerHertz: 1050e6,
       peakPerUnitClock: 128,
       shareOfPeak: 0.85,
       noise: 0.008,
     },
     "gemm-fp16": {
-      ...gemm(5120, 16384, 4096),
+      ...gemm(1280, 65536, 2048),
       fullPowerHertz: 1080e6,
       peakPerUnitClock: 1024,
       shareOfPeak: 0.75,

@@ -1,5 +1,5 @@
-import type { ScenarioName } from "@burnwatch/contract";
-import { h100, type Model, p100, t4 } from "./models.ts";
+import { type ScenarioName, type Step, sum } from "@burnwatch/contract";
+import { h100, type Model, networks, p100, t4 } from "./models.ts";
 import type { Random } from "./random.ts";
 import type { Specimen } from "./simulated-card.ts";
 
@@ -57,4 +57,12 @@ export const scenarios: Record<ScenarioName, Scenario> = {
     withFault(soundCards(4, h100, random), 1, {
       visits: { from: random.between(5, 35), seconds: random.between(8, 20) },
     }),
+  training: (random) => soundCards(4, h100, random),
 };
+
+/** Every network in every precision, for as long together as these steps. */
+export function trainingInPlaceOf(steps: Step[]): Step[] {
+  const works = networks.flatMap(({ workload, rates }) => Object.keys(rates).map((variant) => ({ workload, variant })));
+  const roundSeconds = sum(steps.filter(({ standIn }) => !standIn).map(({ seconds }) => seconds));
+  return works.map((work) => ({ ...work, seconds: roundSeconds / works.length, required: true }));
+}

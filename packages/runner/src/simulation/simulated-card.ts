@@ -82,13 +82,19 @@ export class SimulatedCard {
     return this.#t >= (this.specimen.wrongFrom ?? Number.POSITIVE_INFINITY);
   }
 
-  /** Operations or bytes a second, in this moment. */
-  rateOf({ peakPerUnitClock, shareOfPeak, noise }: Appetite): number {
+  /** Operations, bytes or images a second, in this moment. */
+  rateOf(appetite: Appetite): number {
+    const { shareOfPeak, noise } = appetite;
+    const ownShare = this.#hasVisitor(this.#t) ? sharedRatio : 1;
+    return this.#peakOf(appetite) * shareOfPeak * ownShare * this.random.noise(noise);
+  }
+
+  #peakOf({ peakPerUnitClock, imagesPerSecond }: Appetite): number {
     const { model, efficiency } = this.specimen;
+    if (peakPerUnitClock) return peakPerUnitClock * model.units * this.#clockHertz * efficiency;
+    if (imagesPerSecond) return imagesPerSecond * (this.#clockHertz / model.maxClockHertz) * efficiency;
     // Memory traffic hardly feels the core clock until that is halved.
-    const bandwidth = model.bytesPerSecond * Math.min(1, (2 * this.#clockHertz) / model.maxClockHertz);
-    const peak = peakPerUnitClock ? peakPerUnitClock * model.units * this.#clockHertz * efficiency : bandwidth;
-    return peak * shareOfPeak * (this.#hasVisitor(this.#t) ? sharedRatio : 1) * this.random.noise(noise);
+    return model.bytesPerSecond * Math.min(1, (2 * this.#clockHertz) / model.maxClockHertz);
   }
 
   advance(seconds: number): void {

@@ -1,4 +1,4 @@
-import type { Step, Work } from "@burnwatch/contract";
+import { type Step, type Work, workName } from "@burnwatch/contract";
 import { type Outcome, type Worker, type WorkerContext, warmUpFor } from "../run/worker.ts";
 import type { Appetite } from "./models.ts";
 import type { Random } from "./random.ts";
@@ -33,12 +33,12 @@ export class SimulatedWorker implements Worker {
   trouble(): undefined {}
 
   prepare(step: Step): Promise<Outcome> {
-    const { card, specimen } = this.simulated;
+    const { card } = this.simulated;
     if (this.simulated.workerPid === undefined) {
       this.simulated.workerPid = 1000 + card.gpu;
       this.context.emit({ type: "worker-started", uuid: card.uuid, pid: this.simulated.workerPid });
     }
-    const appetite = specimen.model.work[step.workload];
+    const appetite = this.#appetiteFor(step);
     return this.#begin((elapsed) => {
       if (!appetite) return { type: "failed", reason: "unsupported", message: "The simulated card cannot run it." };
       return elapsed < setUpSeconds ? undefined : { type: "prepared", work: this.#workOf(step, appetite) };
@@ -48,7 +48,7 @@ export class SimulatedWorker implements Worker {
   run(step: Step, stepSeconds: number): Promise<Outcome> {
     const { simulated, context } = this;
     const { uuid } = simulated.card;
-    const appetite = simulated.specimen.model.work[step.workload];
+    const appetite = this.#appetiteFor(step);
     let described = 0;
     simulated.load = appetite;
     return this.#begin((elapsed, seconds) => {
@@ -94,10 +94,17 @@ export class SimulatedWorker implements Worker {
     this.simulated.load = undefined;
   }
 
-  #workOf({ workload, variant }: Step, { problem, amountPerRepeat, peakPerUnitClock }: Appetite): Work {
+  #appetiteFor(step: Step): Appetite | undefined {
+    const { work } = this.simulated.specimen.model;
+    return work[workName(step)] ?? work[step.workload];
+  }
+
+  #workOf({ workload, variant }: Step, appetite: Appetite): Work {
+    const { problem, amountPerRepeat, peakPerUnitClock, imagesPerSecond } = appetite;
     const { model } = this.simulated.specimen;
-    const memoryBytes = Math.round(model.memoryBytes * (workload === "memtest" ? 0.9 : 0.05));
+    const memoryBytes = Math.round(appetite.memoryBytes ?? model.memoryBytes * (workload === "memtest" ? 0.9 : 0.05));
     const common = { workload, variant, problem, amountPerRepeat, memoryBytes };
+    if (imagesPerSecond) return { ...common, implementation: "cudnn", unit: "image/s" };
     if (!peakPerUnitClock) return { ...common, implementation: "ptx", unit: "B/s", peak: model.bytesPerSecond };
     const peakPerClock = peakPerUnitClock * model.units;
     return {

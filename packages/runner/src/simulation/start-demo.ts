@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ScenarioName } from "@burnwatch/contract";
 import { RunFiles } from "../recording/run-files.ts";
-import { scenarios } from "./scenarios.ts";
+import { scenarios, trainingInPlaceOf } from "./scenarios.ts";
 import { type SimulationOptions, simulate, tickSeconds } from "./simulate.ts";
 
 /** Virtual time waits for the disk, and publishes a judgement, this often. */
@@ -27,5 +27,7 @@ export function startDemo(options: DemoOptions): ReturnType<typeof simulate> {
   const timing = options.instant
     ? { pace: instantly, judgementSeconds: instantStrideSeconds }
     : { pace: inRealTime, judgementSeconds: 1 };
-  return simulate({ ...options, scenario: scenarios[options.scenario], journal, ...timing });
+  const { scenario, plan } = options;
+  const steps = scenario === "training" ? trainingInPlaceOf(plan.steps) : plan.steps;
+  return simulate({ ...options, scenario: scenarios[scenario], plan: { ...plan, steps }, journal, ...timing });
 }

@@ -13,6 +13,7 @@ export const findingsOf = ({ findings }: CardReport): string =>
 export const expectedFindings: Record<ScenarioName, Record<number, string>> = {
   healthy: {},
   "power-capped": {},
+  training: {},
   "slow-card": { 3: "slow/unexplained" },
   thermal: { 0: "slow/heat thermal-throttle/heat" },
   "power-limited": { 2: "slow/power-limit restricted" },
