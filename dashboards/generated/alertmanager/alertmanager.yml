@@ -50,7 +50,7 @@ inhibit_rules:
   - source_matchers:
       - alertname =~ "BurnwatchCardLost"
     target_matchers:
-      - alertname =~ "BurnwatchSlowAgainstFleet|BurnwatchSlowAgainstPast|BurnwatchLinkDegraded|BurnwatchBurnInStalled|BurnwatchBurnInFailed"
+      - alertname =~ "BurnwatchSlowAgainstFleet|BurnwatchSlowAgainstPast|BurnwatchLinkDegraded|BurnwatchBurnInStalled|BurnwatchBurnInFailed|BurnwatchProbeFailed"
     equal:
       - instance
       - uuid

@@ -54,7 +54,10 @@ groups:
           sum without (workload, variant, problem, implementation, mode) (burnwatch_workload_seconds_total)
           or 0 * sum without (verdict) (burnwatch_gpu_verdict)
       - alert: BurnwatchWrongResults
-        expr: max_over_time(burnwatch:gpu_failed_checks:sum[1h]) unless on (job, instance) burnwatch:run_ended:age_seconds > 3600
+        expr: |-
+          max_over_time(burnwatch:gpu_failed_checks:sum[1h]) unless on (job, instance) burnwatch:run_ended:age_seconds > 3600 or 
+          round(increase(burnwatch_probe_errors_total[1h])) > 0
+          or sum without (outcome) (burnwatch_probe_outcome{outcome="wrong-results"} == 1) and burnwatch_probe_age_seconds <= 3600
         for: 0s
         labels:
           severity: page
@@ -94,6 +97,20 @@ groups:
           summary: The burn-in has stalled for GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }}
           description: The run goes on, but the card has done no work since its first {{ printf "%.0f" $value }} s.
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchburninstalled'
+  - name: burnwatch-probes
+    interval: 30s
+    rules:
+      - alert: BurnwatchProbeFailed
+        expr: |-
+          (burnwatch_probe_outcome{outcome!~"ok|wrong-results"} == 1)
+          * ignoring (outcome) group_left () (burnwatch_probe_age_seconds <= 86400) / 60
+        for: 2m
+        labels:
+          severity: ticket
+        annotations:
+          summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} failed its last probe
+          description: 'That was {{ printf "%.0f" $value }} minutes ago, and its outcome was: {{ $labels.outcome }}.'
+          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchprobefailed'
   - name: burnwatch-speed
     interval: 30s
     rules:
@@ -107,15 +124,24 @@ groups:
         expr: (1 - burnwatch_workload_comparable_per_second / on (model, workload, variant, problem, implementation, mode, implementation_major, default_power_limit) group_left () burnwatch:comparable_rate:median) >= 0.05
       - record: burnwatch:comparable_clock:loss_ratio
         expr: (1 - burnwatch_workload_comparable_clock_hertz / on (model, workload, variant, problem, implementation, mode, implementation_major, default_power_limit) group_left () burnwatch:comparable_clock:median) >= 0.025
+      - record: burnwatch:previous_probe_rate:loss_ratio
+        expr: (1 - burnwatch_workload_comparable{mode="probe"} * ignoring (implementation_major, default_power_limit) group_left () burnwatch_workload_previous_sustained_flops_per_second / on (model, workload, variant, problem, implementation, mode, implementation_major, default_power_limit) group_left () burnwatch:comparable_rate:median) >= 0.05
+      - record: burnwatch:previous_probe_clock:loss_ratio
+        expr: (1 - burnwatch_workload_comparable{mode="probe"} * ignoring (implementation_major, default_power_limit) group_left () burnwatch_workload_previous_sustained_clock_hertz / on (model, workload, variant, problem, implementation, mode, implementation_major, default_power_limit) group_left () burnwatch:comparable_clock:median) >= 0.025
       - record: burnwatch:slow_against_fleet:loss_ratio
         expr: |-
-          burnwatch:comparable_rate:loss_ratio unless (burnwatch:comparable_rate:loss_ratio < 0.08) < 2 * burnwatch:comparable_clock:loss_ratio
-          unless on (job, instance) burnwatch:run_ended:age_seconds > 3600
+          (burnwatch:comparable_rate:loss_ratio{mode!="probe"} unless (burnwatch:comparable_rate:loss_ratio{mode!="probe"} < 0.08) < 2 * burnwatch:comparable_clock:loss_ratio) unless on (job, instance) burnwatch:run_ended:age_seconds > 3600
+          or (burnwatch:comparable_rate:loss_ratio{mode="probe"} unless (burnwatch:comparable_rate:loss_ratio{mode="probe"} < 0.08) < 2 * burnwatch:comparable_clock:loss_ratio)
+          and (burnwatch:previous_probe_rate:loss_ratio unless (burnwatch:previous_probe_rate:loss_ratio < 0.08) < 2 * burnwatch:previous_probe_clock:loss_ratio) 
+          unless on (job, instance, uuid) time() - burnwatch_workload_sustained_timestamp_seconds{mode="probe"} > 86400
       - record: burnwatch:slow_against_past:loss_ratio
         expr: |-
-          (1 - min without (reference) (burnwatch_workload_reference_ratio{reference="history"} <= 0.95))
-          and on (job, instance, uuid) burnwatch_gpu_finding{kind="slow"} == 1
-          unless on (job, instance) burnwatch:run_ended:age_seconds > 3600
+          (1 - min without (reference) (burnwatch_workload_reference_ratio{reference="history", mode!="probe"} <= 0.95))
+          and on (job, instance, uuid) burnwatch_gpu_finding{kind="slow"} == 1 unless on (job, instance) burnwatch:run_ended:age_seconds > 3600
+          or ((1 - min without (reference) (burnwatch_workload_reference_ratio{reference="history", mode="probe"} <= 0.95)) unless ((1 - min without (reference) (burnwatch_workload_reference_ratio{reference="history", mode="probe"} <= 0.95)) < 0.08 and burnwatch_workload_sustained_clock_hertz{mode="probe"} < on (job, instance, uuid) group_left () 0.975 * burnwatch_gpu_clock_max_hertz{domain="core"}))
+          and ((1 - min without (reference) (burnwatch_workload_previous_reference_ratio{reference="history", mode="probe"} <= 0.95)) unless ((1 - min without (reference) (burnwatch_workload_previous_reference_ratio{reference="history", mode="probe"} <= 0.95)) < 0.08 and burnwatch_workload_previous_sustained_clock_hertz{mode="probe"} < on (job, instance, uuid) group_left () 0.975 * burnwatch_gpu_clock_max_hertz{domain="core"}))
+          and ignoring (implementation_major, default_power_limit) burnwatch_workload_comparable{mode="probe"} 
+          unless on (job, instance, uuid) time() - burnwatch_workload_sustained_timestamp_seconds{mode="probe"} > 86400
       - alert: BurnwatchSlowAgainstFleet
         expr: max without (workload, variant, problem, implementation, mode, implementation_major, default_power_limit) (burnwatch:slow_against_fleet:loss_ratio)
         for: 7m
@@ -123,7 +149,7 @@ groups:
           severity: page
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is slower than like cards
-          description: It is {{ humanizePercentage $value }} under the fleet's median on {{ range printf `topk(1, burnwatch:slow_against_fleet:loss_ratio{instance=%q, uuid=%q})` $labels.instance $labels.uuid | query }}{{ .Labels.workload }}{{ with .Labels.variant }}:{{ . }}{{ end }}{{ end }}.
+          description: It is {{ humanizePercentage $value }} under the fleet's median on {{ range printf `topk(1, burnwatch:slow_against_fleet:loss_ratio{instance=%q, uuid=%q})` $labels.instance $labels.uuid | query }}{{ .Labels.workload }}{{ with .Labels.variant }}:{{ . }}{{ end }}{{ if eq .Labels.mode "probe" }}, in the second slow probe in a row{{ end }}{{ end }}.
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchslowagainstfleet'
       - alert: BurnwatchSlowAgainstPast
         expr: max without (workload, variant, problem, implementation, mode, implementation_major, default_power_limit) (burnwatch:slow_against_past:loss_ratio)
@@ -132,7 +158,7 @@ groups:
           severity: ticket
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is slower than it was
-          description: It is {{ humanizePercentage $value }} under its best earlier runs on {{ range printf `topk(1, burnwatch:slow_against_past:loss_ratio{instance=%q, uuid=%q})` $labels.instance $labels.uuid | query }}{{ .Labels.workload }}{{ with .Labels.variant }}:{{ . }}{{ end }}{{ end }}.
+          description: It is {{ humanizePercentage $value }} under its best earlier runs on {{ range printf `topk(1, burnwatch:slow_against_past:loss_ratio{instance=%q, uuid=%q})` $labels.instance $labels.uuid | query }}{{ .Labels.workload }}{{ with .Labels.variant }}:{{ . }}{{ end }}{{ if eq .Labels.mode "probe" }}, in the second slow probe in a row{{ end }}{{ end }}.
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchslowagainstpast'
   - name: burnwatch-hardware
     interval: 30s
@@ -215,8 +241,9 @@ groups:
     rules:
       - record: burnwatch:exporter_may_leave:bool
         expr: |-
-          group without (mode) (burnwatch_run_active == 0)
-          or group without () ((1 - burnwatch_run_progress_ratio) * burnwatch_run_duration_seconds < 60)
+          (group without (mode) (burnwatch_run_active == 0)
+          or group without () ((1 - burnwatch_run_progress_ratio) * burnwatch_run_duration_seconds < 60))
+          unless on (job, instance) burnwatch_daemon_info
           or group without () (burnwatch:exporter_may_leave:bool and on (job, instance) up{job=~".*burnwatch.*"} == 0)
       - alert: BurnwatchCardLost
         expr: burnwatch_gpu_state{state="lost"} == 1

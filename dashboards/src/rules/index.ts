@@ -5,10 +5,11 @@ import { heatAndPower } from "./heat-and-power.ts";
 import { alertmanagerConfig } from "./inhibition.ts";
 import { links } from "./links.ts";
 import { presence } from "./presence.ts";
+import { probes } from "./probes.ts";
 import { runs } from "./runs.ts";
 import { speed } from "./speed.ts";
 
-const topics: ((time: Time) => Topic)[] = [heatAndPower, runs, speed, hardware, links, presence];
+const topics: ((time: Time) => Topic)[] = [heatAndPower, runs, probes, speed, hardware, links, presence];
 const intervalSeconds = 30;
 
 export function duration(seconds: number): string {

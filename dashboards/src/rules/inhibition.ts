@@ -16,7 +16,7 @@ export const inhibitions: Inhibition[] = [
   { causes: ["SlowAgainstFleet"], symptoms: ["SlowAgainstPast", failed], on: "card" },
   { causes: ["UncorrectableEcc", "RemapFailed"], symptoms: ["RemapPending", failed], on: "card" },
   { causes: ["WrongResults", "CriticalXid"], symptoms: [failed], on: "card" },
-  { causes: ["CardLost"], symptoms: [...slow, "LinkDegraded", "BurnInStalled", failed], on: "card" },
+  { causes: ["CardLost"], symptoms: [...slow, "LinkDegraded", "BurnInStalled", failed, "ProbeFailed"], on: "card" },
   { causes: ["CardLost", "SensorsStale"], symptoms: ["CardMissing"], on: "host" },
 ];
 

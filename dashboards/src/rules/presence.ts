@@ -1,7 +1,7 @@
 import { cardMetrics, hostMetrics, runMetrics } from "@burnwatch/contract";
 import { card, count, expirySeconds, host, label, sameHost, type Time, type Topic } from "./alert.ts";
 
-const { gpusPresent, gpusExpected, sensorUp, sensorAge } = hostMetrics;
+const { daemon, gpusPresent, gpusExpected, sensorUp, sensorAge } = hostMetrics;
 const { active, duration, progress } = runMetrics;
 
 const mayLeave = "burnwatch:exporter_may_leave:bool";
@@ -20,10 +20,11 @@ export function presence(time: Time): Topic {
     records: [
       {
         record: mayLeave,
-        // The last line carries the answer on for as long as the exporter is away.
+        // A daemon outlasts the runs that it publishes. The last line carries the answer on for as long as the exporter is away.
         expr: `
-          group without (mode) (${active.name} == 0)
-          or group without () ((1 - ${progress.name}) * ${duration.name} < ${finishingSeconds})
+          (group without (mode) (${active.name} == 0)
+          or group without () ((1 - ${progress.name}) * ${duration.name} < ${finishingSeconds}))
+          unless on (${sameHost}) ${daemon.name}
           or group without () (${mayLeave} and on (${sameHost}) ${up} == 0)`,
       },
     ],

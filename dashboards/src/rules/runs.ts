@@ -1,5 +1,6 @@
 import { defaultThresholds, runMetrics, workloadMetrics } from "@burnwatch/contract";
 import { card, count, expirySeconds, sameCard, sameHost, type Time, type Topic } from "./alert.ts";
+import { failedProbeChecks } from "./probes.ts";
 
 const { active, start, end, errors, cardVerdict, finding } = runMetrics;
 const { setUpSeconds, inStepSeconds, hungSeconds, stalledSeconds } = defaultThresholds;
@@ -46,7 +47,7 @@ export function runs(time: Time): Topic {
         name: "WrongResults",
         severity: "page",
         holdSeconds: 0,
-        expr: `max_over_time(${failedChecks}[${expiry}]) ${unlessExpired}`,
+        expr: `max_over_time(${failedChecks}[${expiry}]) ${unlessExpired} or ${failedProbeChecks(time)}`,
         summary: `${card} gave wrong results`,
         description: `Failed checks: at least ${count}.`,
       },

@@ -1,8 +1,10 @@
-import { defaultThresholds, runMetrics, workloadMetrics } from "@burnwatch/contract";
-import { beyondWindowSeconds, card, percent, sameCard, type Topic } from "./alert.ts";
+import { cardMetrics, defaultThresholds, probeMetrics, runMetrics, workloadMetrics } from "@burnwatch/contract";
+import { beyondWindowSeconds, card, percent, type RecordingRule, sameCard, type Topic } from "./alert.ts";
+import { probed, unlessProbeExpired } from "./probes.ts";
 import { unlessExpired } from "./runs.ts";
 
-const { comparable, comparableRate, comparableClock, referenceRatio } = workloadMetrics;
+const { comparable, comparableRate, comparableClock, sustainedClock, referenceRatio } = workloadMetrics;
+const { previous, previousClock, previousReferenceRatio } = probeMetrics;
 const { slowWarnRatio, cappedWarnRatio } = defaultThresholds;
 
 /** Of two cards, the median cannot tell which one is odd. */
@@ -12,6 +14,8 @@ const holdSeconds = beyondWindowSeconds + 60;
 
 const workLabels = ["workload", "variant", "problem", "implementation", "mode"];
 const likeCards = ["model", ...workLabels, ...comparable.labels].join(", ");
+const likeness = comparable.labels.join(", ");
+const ofRuns = 'mode!="probe"';
 
 // These are kept between rounds, so cards need not run the same workload at the same moment.
 const [rate, clock] = [comparableRate.name, comparableClock.name];
@@ -20,16 +24,63 @@ const medianRate = "burnwatch:comparable_rate:median";
 const medianClock = "burnwatch:comparable_clock:median";
 const rateLoss = "burnwatch:comparable_rate:loss_ratio";
 const clockLoss = "burnwatch:comparable_clock:loss_ratio";
+const previousRateLoss = "burnwatch:previous_probe_rate:loss_ratio";
+const previousClockLoss = "burnwatch:previous_probe_clock:loss_ratio";
 const fleetLoss = "burnwatch:slow_against_fleet:loss_ratio";
 const pastLoss = "burnwatch:slow_against_past:loss_ratio";
 
 const lossAgainst = (own: string, median: string) => `(1 - ${own} / on (${likeCards}) group_left () ${median})`;
 
+/** Only what is far enough under the median is kept, so that the next rule has few series to join. */
+const rateLossRule = (record: string, own: string): RecordingRule => ({
+  record,
+  expr: `${lossAgainst(own, medianRate)} >= ${slowWarnRatio}`,
+});
+const clockLossRule = (record: string, own: string): RecordingRule => ({
+  record,
+  expr: `${lossAgainst(own, medianClock)} >= ${slowWarnRatio / 2}`,
+});
+
+/** The probe before the last did like work, so it takes the last one's labels. */
+const asLastProbe = (series: string) =>
+  `${comparable.name}{${probed}} * ignoring (${likeness}) group_left () ${series}`;
+
+/** Healthy chips differ in the clock that they hold, so a loss that is mostly clock has the wider limit. */
+const beyondChipSpread = (ofRate: string, ofClock: string) =>
+  `(${ofRate} unless (${ofRate} < ${cappedWarnRatio}) < 2 * ${ofClock})`;
+
+/** It takes two bad probes. The last one gives the figure. */
+const fleetLosses = `
+  ${beyondChipSpread(`${rateLoss}{${ofRuns}}`, clockLoss)} ${unlessExpired}
+  or ${beyondChipSpread(`${rateLoss}{${probed}}`, clockLoss)}
+  and ${beyondChipSpread(previousRateLoss, previousClockLoss)} ${unlessProbeExpired}`;
+
+const lossAgainstPast = (ratios: string, ...matchers: string[]) =>
+  `(1 - min without (reference) (${ratios}{${['reference="history"', ...matchers].join(", ")}} <= ${1 - slowWarnRatio}))`;
+
+/** A probe has no finding to allow for the power cap. The wider limit holds wherever clock may have been lost. */
+function probeLossAgainstPast(ratios: string, clocks: string): string {
+  const loss = lossAgainstPast(ratios, probed);
+  const highest = `${1 - slowWarnRatio / 2} * ${cardMetrics.maxClock.name}{domain="core"}`;
+  const heldDown = `${clocks}{${probed}} < on (${sameCard}) group_left () ${highest}`;
+  return `(${loss} unless (${loss} < ${cappedWarnRatio} and ${heldDown}))`;
+}
+
+/** A run's own finding has already allowed for the power cap. */
+const pastLosses = `
+  ${lossAgainstPast(referenceRatio.name, ofRuns)}
+  and on (${sameCard}) ${runMetrics.finding.name}{kind="slow"} == 1 ${unlessExpired}
+  or ${probeLossAgainstPast(referenceRatio.name, sustainedClock.name)}
+  and ${probeLossAgainstPast(previousReferenceRatio.name, previousClock.name)}
+  and ignoring (${likeness}) ${comparable.name}{${probed}} ${unlessProbeExpired}`;
+
 const worstOfCard = (loss: string) => `max without (${[...workLabels, ...comparable.labels].join(", ")}) (${loss})`;
 
 function worstWork(loss: string): string {
   const worst = `printf \`topk(1, ${loss}{instance=%q, uuid=%q})\` $labels.instance $labels.uuid`;
-  return `{{ range ${worst} | query }}{{ .Labels.workload }}{{ with .Labels.variant }}:{{ . }}{{ end }}{{ end }}`;
+  const name = "{{ .Labels.workload }}{{ with .Labels.variant }}:{{ . }}{{ end }}";
+  const twice = '{{ if eq .Labels.mode "probe" }}, in the second slow probe in a row{{ end }}';
+  return `{{ range ${worst} | query }}${name}${twice}{{ end }}`;
 }
 
 export function speed(): Topic {
@@ -39,24 +90,12 @@ export function speed(): Topic {
       { record: cardsAlike, expr: `count by (${likeCards}) (${rate})` },
       { record: medianRate, expr: `quantile by (${likeCards}) (0.5, ${rate}) and ${cardsAlike} >= ${fewestLikeCards}` },
       { record: medianClock, expr: `quantile by (${likeCards}) (0.5, ${clock})` },
-      // Only what is far enough under the median is kept, so that the next rule has few series to join.
-      { record: rateLoss, expr: `${lossAgainst(rate, medianRate)} >= ${slowWarnRatio}` },
-      { record: clockLoss, expr: `${lossAgainst(clock, medianClock)} >= ${slowWarnRatio / 2}` },
-      {
-        record: fleetLoss,
-        // Healthy chips differ in the clock that they hold, so a loss that is mostly clock has the wider limit.
-        expr: `
-          ${rateLoss} unless (${rateLoss} < ${cappedWarnRatio}) < 2 * ${clockLoss}
-          ${unlessExpired}`,
-      },
-      {
-        record: pastLoss,
-        // The run's own finding has already allowed for the power cap.
-        expr: `
-          (1 - min without (reference) (${referenceRatio.name}{reference="history"} <= ${1 - slowWarnRatio}))
-          and on (${sameCard}) ${runMetrics.finding.name}{kind="slow"} == 1
-          ${unlessExpired}`,
-      },
+      rateLossRule(rateLoss, rate),
+      clockLossRule(clockLoss, clock),
+      rateLossRule(previousRateLoss, asLastProbe(previous.name)),
+      clockLossRule(previousClockLoss, asLastProbe(previousClock.name)),
+      { record: fleetLoss, expr: fleetLosses },
+      { record: pastLoss, expr: pastLosses },
     ],
     alerts: [
       {

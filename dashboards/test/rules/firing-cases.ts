@@ -59,6 +59,7 @@ const down = {
   summary: "burnwatch on node-0 is down",
   description: "It has not answered for 15m or more, and had not just finished a run.",
 };
+const training = { workload: "train-vgg16", variant: "fp16", problem: "32", implementation: "cudnn" };
 const errors = 'run_errors_total{workload="gemm-fp32",mode="burn"}';
 
 export const firingCases: FiringCase[] = [
@@ -120,6 +121,12 @@ export const firingCases: FiringCase[] = [
       ...peers(2, { [rate]: 10, workload_running: 1 }, { workload: "memory-global", variant: "copy" }),
     ],
     description: "It is 20% under the fleet's median on memory-global:copy.",
+  },
+  {
+    ...slow,
+    when: "a card trains slowly",
+    series: [...work({ [rate]: 90 }, { ...cardLabels(), ...training }), ...peers(2, {}, training)],
+    description: "It is 10% under the fleet's median on train-vgg16:fp16.",
   },
   {
     alert: "SlowAgainstPast",

@@ -79,6 +79,7 @@ export const card = (changes: Values = {}, labels = cardLabels()) =>
 const gemm = { workload: "gemm-fp32", problem: "8192x8192x8192", implementation: "cublas", mode: "burn" };
 
 const likeness = '{implementation_major="12",default_power_limit="700"}';
+export const comparable = `workload_comparable${likeness}`;
 export const rate = `workload_comparable_per_second${likeness}`;
 export const clock = `workload_comparable_clock_hertz${likeness}`;
 
