@@ -1,4 +1,4 @@
-// Times every Prometheus rule on a simulated fleet in a soak, and exits with 1 if one's median is a second or more.
+// Times every Prometheus rule on a simulated fleet in a soak, and exits with 1 if an evaluation takes a second.
 // The past is backfilled, and the present is scraped. Usage: node bench/rules.mjs [CARDS]
 import { once } from "node:events";
 import { appendFileSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
