@@ -6,12 +6,24 @@ import { delimiter, join } from "node:path";
 const sources = join(import.meta.dirname, "fake-cuda");
 const kernels = join(import.meta.dirname, "../packages/kernels/src");
 
-export type CudaFault = "wrong-results" | "hang" | "lost" | "illegal-address" | "crash" | "out-of-memory";
+export type CudaFault =
+  "wrong-results" | "wrong-copies" | "hang" | "lost" | "illegal-address" | "crash" | "out-of-memory";
+
+/** One direction between two cards. `none` has no peer access, and `exhausted` has no room for another peer. */
+export interface FakeLink {
+  from: number;
+  to: number;
+  kind?: "nvlink" | "pcie" | "none" | "exhausted";
+  /** Adds to the card's timer, without taking that time. */
+  bytesPerSecond?: number;
+}
 
 export interface FakeCudaOptions {
   cards?: number;
   /** By card. The time counts from when the worker opens the card. */
   faults?: Record<number, { fault: CudaFault; afterSeconds?: number }>;
+  /** Those not listed are NVLink. */
+  links?: FakeLink[];
   cublas?: boolean;
   /** A CUresult for `cuInit` to give, such as 803 for a version mismatch. */
   initError?: number;
@@ -56,6 +68,10 @@ export function fakeCudaEnvironment(options: FakeCudaOptions = {}, base: NodeJS.
     `FAKE_CUDA_FAULT_${card}`,
     `${fault} ${afterSeconds}`,
   ]);
+  const links = (options.links ?? []).map(({ from, to, kind = "nvlink", bytesPerSecond = 0 }) => [
+    `FAKE_CUDA_LINK_${from}_${to}`,
+    `${kind} ${bytesPerSecond}`,
+  ]);
   return {
     LD_LIBRARY_PATH: [folder, base.LD_LIBRARY_PATH].filter(Boolean).join(delimiter),
     BURNWATCH_CUBLAS: join(folder, cublas ? "cublas" : "absent"),
@@ -63,6 +79,6 @@ export function fakeCudaEnvironment(options: FakeCudaOptions = {}, base: NodeJS.
     FAKE_CUDA_INIT_ERROR: String(initError),
     FAKE_CUDA_VERSION: String(driverVersion),
     FAKE_CUDA_ARCHITECTURE: String(architecture),
-    ...Object.fromEntries(asked),
+    ...Object.fromEntries([...asked, ...links]),
   } as Record<string, string>;
 }

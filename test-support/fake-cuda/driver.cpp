@@ -1,5 +1,4 @@
-// A stand-in for libcuda.so.1. Card memory is host memory, and work is done as it is queued.
-#include <chrono>
+// A stand-in for libcuda.so.1. Card memory is host memory, and work is done as it is queued unless FAKE_CUDA_LAZY is 1.
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -8,15 +7,24 @@
 
 #include "emulation.h"
 #include "faults.h"
+#include "streams.h"
 
-enum { OK = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, NOT_FOUND = 500, NOT_READY = 600,
-       ILLEGAL_ADDRESS = 700, LAUNCH_FAILED = 719 };
+enum { OK = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, INVALID_DEVICE = 101, INVALID_CONTEXT = 201,
+       PEER_ACCESS_UNSUPPORTED = 217, INVALID_HANDLE = 400, NOT_FOUND = 500, NOT_READY = 600, ILLEGAL_ADDRESS = 700,
+       PEER_ACCESS_ALREADY_ENABLED = 704, PEER_ACCESS_NOT_ENABLED = 705, TOO_MANY_PEERS = 711, LAUNCH_FAILED = 719 };
 
 static std::vector<int> visible;
-static int opened = -1;
-static double opened_at;
+static std::map<int, double> opened_at;
 
-static double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+struct Module {
+  Context* context;
+  std::string ptx;
+};
+
+struct Function {
+  Context* context;
+  Launcher* launcher;
+};
 
 static int setting(const char* name, int otherwise) { return getenv(name) ? atoi(getenv(name)) : otherwise; }
 
@@ -37,12 +45,30 @@ static int give(Value* target, Given value) {
   return OK;
 }
 
+static int allocate(void** address, size_t bytes, Context* context) {
+  if (!current) return INVALID_CONTEXT;
+  *address = aligned_alloc(256, bytes + 256 - bytes % 256);
+  allocations[(char*)*address] = {bytes, context};
+  return OK;
+}
+
+// Queues work on card memory, which like the stream must be the current context's.
+static int enqueue(Stream* stream, const void* address, size_t bytes, std::function<void()> work) {
+  if (stream->context != current) return INVALID_HANDLE;
+  if (!owns(current, address, bytes)) return INVALID_VALUE;
+  stream->enqueue(work);
+  return health();
+}
+
+#include "peers.h"
+
 extern "C" {
 
 bool fake_fault(const char* name) {
-  const char* asked = getenv(("FAKE_CUDA_FAULT_" + std::to_string(opened)).c_str());
+  if (!current) return false;
+  const char* asked = getenv(("FAKE_CUDA_FAULT_" + std::to_string(current->card)).c_str());
   size_t length = strlen(name);
-  return asked && strncmp(asked, name, length) == 0 && now() - opened_at >= atof(asked + length);
+  return asked && strncmp(asked, name, length) == 0 && now() - opened_at[current->card] >= atof(asked + length);
 }
 
 int cuInit(unsigned) {
@@ -96,62 +122,90 @@ int cuDeviceGetAttribute(int* value, int attribute, int) {
   return attributes.count(attribute) ? give(value, attributes[attribute]) : INVALID_VALUE;
 }
 
-int cuDevicePrimaryCtxRetain(void** context, int card) {
-  if (opened != card) opened_at = now();
-  opened = card;
-  return give(context, &opened);
+int cuDevicePrimaryCtxRetain(Context** context, int card) {
+  static std::map<int, Context> primary;
+  opened_at.emplace(card, now());
+  return give(context, &primary.emplace(card, Context{card}).first->second);
 }
-int cuCtxSetCurrent(void*) { return OK; }
-int cuStreamCreate(void** stream, unsigned) { return give(stream, &opened); }
-int cuStreamQuery(void*) { return health(); }
+int cuCtxCreate_v2(Context** context, unsigned, int card) { return give(context, current = new Context{card}); }
+int cuCtxSetCurrent(Context* context) { return give(&current, context); }
 
-int cuMemAllocHost_v2(void** address, size_t bytes) { return give(address, aligned_alloc(256, bytes + 256 - bytes % 256)); }
+int cuStreamCreate(Stream** stream, unsigned) {
+  return current ? give(stream, new Stream{current, setting("FAKE_CUDA_LAZY", 0) == 1}) : INVALID_CONTEXT;
+}
+int cuStreamQuery(void*) { return health(); }
+int cuStreamWaitEvent(Stream* stream, Event* event, unsigned flags) {
+  if (stream->context != current || !event->stream) return INVALID_HANDLE;
+  if (flags != 0) return INVALID_VALUE;
+  stream->enqueue([recorded = *event] { recorded.complete(); });
+  return health();
+}
+
+int cuMemAllocHost_v2(void** address, size_t bytes) { return allocate(address, bytes, nullptr); }
+int cuMemHostAlloc(void** address, size_t bytes, unsigned) { return allocate(address, bytes, nullptr); }
 int cuMemAlloc_v2(void** address, size_t bytes) {
-  return fake_fault("out-of-memory") ? OUT_OF_MEMORY : cuMemAllocHost_v2(address, bytes);
+  return fake_fault("out-of-memory") ? OUT_OF_MEMORY : allocate(address, bytes, current);
 }
 int cuMemGetInfo_v2(size_t* free_bytes, size_t* bytes) { return give(free_bytes, 7 << 19) + give(bytes, 4 << 20); }
-int cuMemFreeHost(void* address) {
-  free(address);
+int cuMemFreeHost(char* address) {
+  if (!allocations.erase(address)) return INVALID_VALUE;
+  // Work that was put off may yet use it.
+  if (setting("FAKE_CUDA_LAZY", 0) != 1) free(address);
   return health();
 }
-int cuMemFree_v2(void* address) {
-  free(address);
-  return health();
+int cuMemFree_v2(char* address) { return cuMemFreeHost(address); }
+int cuMemsetD8Async(void* address, unsigned char value, size_t bytes, Stream* stream) {
+  return enqueue(stream, address, bytes, [=] { memset(address, value, bytes); });
 }
-int cuMemsetD8Async(void* address, unsigned char value, size_t bytes, void*) {
-  memset(address, value, bytes);
-  return health();
+int cuMemcpyDtoHAsync_v2(void* target, const void* source, size_t bytes, Stream* stream) {
+  if (!owns(nullptr, target, bytes)) return INVALID_VALUE;
+  return enqueue(stream, source, bytes, [=] { memcpy(target, source, bytes); });
 }
-int cuMemcpyDtoHAsync_v2(void* target, const void* source, size_t bytes, void*) {
-  memcpy(target, source, bytes);
-  return health();
-}
-int cuMemcpyHtoDAsync_v2(void* target, const void* source, size_t bytes, void* stream) {
-  return cuMemcpyDtoHAsync_v2(target, source, bytes, stream);
+int cuMemcpyHtoDAsync_v2(void* target, const char* source, size_t bytes, Stream* stream) {
+  if (owns(nullptr, source, bytes)) return enqueue(stream, target, bytes, [=] { memcpy(target, source, bytes); });
+  // Memory that is not pinned is read before the call returns.
+  return enqueue(stream, target, bytes, [=, taken = std::string(source, bytes)] { memcpy(target, taken.data(), bytes); });
 }
 
-int cuModuleLoadData(std::string** module, const char* ptx) { return give(module, new std::string(ptx)); }
+int cuModuleLoadData(Module** module, const char* ptx) { return give(module, new Module{current, ptx}); }
 int cuFuncSetAttribute(void*, int, int) { return OK; }
 
-int cuModuleGetFunction(Launcher** function, std::string* module, const char* name) {
-  bool in_module = module->find(std::string(".entry ") + name + "(") != std::string::npos;
-  return in_module && kernels.count(name) ? give(function, &kernels[name]) : NOT_FOUND;
+int cuModuleGetFunction(Function** function, Module* module, const char* name) {
+  bool in_module = module->ptx.find(std::string(".entry ") + name + "(") != std::string::npos;
+  return in_module && kernels.count(name) ? give(function, new Function{module->context, &kernels[name]}) : NOT_FOUND;
 }
 
-int cuLaunchKernel(Launcher* function, unsigned groups, unsigned, unsigned, unsigned threads, unsigned, unsigned,
-                   unsigned shared_bytes, void*, void**, void** extra) {
-  gridDim.x = groups;
-  blockDim.x = threads;
-  if (!(*function)((const char*)extra[1], *(size_t*)extra[3], shared_bytes > 0)) return INVALID_VALUE;
-  if (function == &kernels["copy_sweep"] && fake_fault("wrong-results")) ((unsigned**)extra[1])[1][5] ^= 1;
+int cuLaunchKernel(Function* function, unsigned groups, unsigned, unsigned, unsigned threads, unsigned, unsigned,
+                   unsigned shared_bytes, Stream* stream, void**, void** extra) {
+  if (function->context != current || stream->context != current) return INVALID_HANDLE;
+  if (groups == 0) return INVALID_VALUE;
+  auto fitted = std::make_shared<bool>(true);
+  stream->enqueue([=, launcher = function->launcher, arguments = std::string((char*)extra[1], *(size_t*)extra[3])] {
+    gridDim.x = groups;
+    blockDim.x = threads;
+    *fitted = (*launcher)(arguments.data(), arguments.size(), shared_bytes > 0);
+    if (launcher == &kernels["copy_sweep"] && fake_fault("wrong-results")) ((unsigned**)arguments.data())[1][5] ^= 1;
+  });
+  return *fitted ? health() : INVALID_VALUE;
+}
+
+int cuEventCreate(Event** event, unsigned) { return current ? give(event, new Event{current}) : INVALID_CONTEXT; }
+int cuEventRecord(Event* event, Stream* stream) {
+  if (event->context != stream->context) return INVALID_HANDLE;
+  stream->enqueue([stream, time = event->time] { *time = now() + stream->delay; });
+  event->stream = stream;
+  event->position = stream->queued;
   return health();
 }
-
-int cuEventCreate(double** event, unsigned) { return give(event, new double); }
-int cuEventRecord(double* event, void*) { return give(event, now()) + health(); }
-int cuEventQuery(double*) { return fake_fault("hang") ? NOT_READY : health(); }
-int cuEventElapsedTime(float* milliseconds, double* start, double* end) { return give(milliseconds, (*end - *start) * 1e3); }
-int cuEventDestroy_v2(double* event) {
+int cuEventQuery(Event* event) {
+  if (fake_fault("hang")) return NOT_READY;
+  event->complete();
+  return health();
+}
+int cuEventElapsedTime(float* milliseconds, Event* start, Event* end) {
+  return start->context == end->context ? give(milliseconds, (*end->time - *start->time) * 1e3) : INVALID_HANDLE;
+}
+int cuEventDestroy_v2(Event* event) {
   delete event;
   return OK;
 }

@@ -5,6 +5,7 @@ export * from "./config.ts";
 export * from "./crossover.ts";
 export * from "./errors.ts";
 export * from "./events.ts";
+export * from "./exchange.ts";
 export * from "./identity.ts";
 export * from "./metrics.ts";
 export * from "./plan.ts";

@@ -1,10 +1,14 @@
 import type { BackendName, Implementation } from "@burnwatch/contract";
 import type { Adapter, Survey } from "../api.ts";
 import type { Device } from "../device/device.ts";
+import type { Exchange } from "../ranks/exchange.ts";
 
 export interface Backend {
   survey(): Promise<Survey>;
-  open(adapter: Adapter): Promise<Device>;
+  /** `again` opens a card that is already open, as far apart from the first as another card would be. */
+  open(adapter: Adapter, again?: boolean): Promise<Device>;
+  /** Absent where the host must carry all data between cards. */
+  openExchange?(devices: Device[], throughHost: boolean): Exchange;
 }
 
 /** Loaded on demand, so that only a child process ever touches native code. */

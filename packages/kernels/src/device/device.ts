@@ -24,7 +24,7 @@ export interface Device {
   freeBytes(): Promise<number | undefined>;
   clear(buffer: DeviceBuffer): void;
   /** Must come before a submission's other work. */
-  write(buffer: DeviceBuffer, data: Float32Array<ArrayBuffer>): void;
+  write(buffer: DeviceBuffer, data: Float32Array<ArrayBuffer>, offset?: number): void;
   /** `offset` and `bytes` are multiples of 4. */
   read(buffer: DeviceBuffer, offset: number, bytes: number): Readback;
   /** Ends a submission. Resolves, when the card has finished it, to the seconds that it took by the card's timer. */

@@ -45,8 +45,8 @@ export class CpuDevice implements Device {
     wordsOf(buffer).fill(0);
   }
 
-  write(buffer: DeviceBuffer, data: Float32Array): void {
-    new Float32Array(wordsOf(buffer).buffer).set(data);
+  write(buffer: DeviceBuffer, data: Float32Array, offset = 0): void {
+    new Float32Array(wordsOf(buffer).buffer).set(data, offset / 4);
   }
 
   read(buffer: DeviceBuffer, offset: number, bytes: number): Readback {

@@ -4,6 +4,7 @@ import { type Adapter, SetupError, UnsupportedError } from "../../api.ts";
 import { mebibytes } from "../../device/arena.ts";
 import { type Device, type Link, pendingRead, type Readback, roundUp } from "../../device/device.ts";
 import { type DeviceBuffer, inOrder, type Kernel } from "../../device/kernel.ts";
+import { enter, inContext } from "./context.ts";
 import { CudaError, type Driver, receiveHandle, receiveInt } from "./driver.ts";
 import { ptxFor } from "./modules.ts";
 
@@ -14,6 +15,7 @@ interface CudaBuffer extends DeviceBuffer {
 export const addressOf = (buffer: DeviceBuffer) => (buffer as CudaBuffer).address;
 
 const nonBlockingStream = 1;
+const untimedEvent = 2;
 const maxDynamicSharedBytes = 8;
 const sharedBytesAllowed = 97;
 const launchKey = { end: 0n, buffer: 1n, size: 2n };
@@ -23,16 +25,18 @@ const ringBytes = 2 ** 25;
 const watchMilliseconds = 20;
 
 /** Freeing fails only after an earlier error, which is the one to report. */
-function quietly(free: () => void): void {
+export function quietly(free: () => void): void {
   try {
     free();
   } catch {}
 }
 
-/** One stream on a card's primary context. */
+/** One stream in a context on a card. */
 export class CudaDevice implements Device {
   readonly maxBufferBytes = Number.POSITIVE_INFINITY;
   readonly architecture: number;
+  /** Its calls are made in this device's context. */
+  readonly driver: Driver;
   private readonly stream: bigint;
   private readonly ring: bigint;
   private ringUsed = 0;
@@ -40,24 +44,45 @@ export class CudaDevice implements Device {
   private readonly maxSharedBytes: number;
   private inFlight = 0;
   private start: bigint | undefined;
+  private marker: bigint | undefined;
   private arrivals: (() => void)[] = [];
 
   constructor(
     readonly adapter: Adapter,
-    readonly driver: Driver,
-    device: number,
+    private readonly unbound: Driver,
+    readonly card: number,
+    readonly context = receiveHandle((target) => unbound.cuDevicePrimaryCtxRetain(target, card)),
   ) {
+    const driver = inContext(unbound, context);
+    this.driver = driver;
     this.architecture = adapter.hardware?.architecture ?? 0;
-    this.maxSharedBytes = receiveInt((value) => driver.cuDeviceGetAttribute(value, sharedBytesAllowed, device));
-    driver.cuCtxSetCurrent(receiveHandle((context) => driver.cuDevicePrimaryCtxRetain(context, device)));
+    this.maxSharedBytes = receiveInt((value) => driver.cuDeviceGetAttribute(value, sharedBytesAllowed, card));
     this.ring = receiveHandle((address) => driver.cuMemAllocHost_v2(address, ringBytes));
     this.stream = receiveHandle((stream) => driver.cuStreamCreate(stream, nonBlockingStream));
   }
 
   /** The stream, for queueing work. The first use in a submission starts its timer. */
   queue(): bigint {
+    this.enter();
     this.start ??= this.recordEvent();
     return this.stream;
+  }
+
+  /** Makes this the card that a library such as cuBLAS works on. */
+  enter(): void {
+    enter(this.unbound, this.context);
+  }
+
+  /** An event for all that is queued so far. It serves until the next mark. */
+  mark(): bigint {
+    this.marker ??= receiveHandle((target) => this.driver.cuEventCreate(target, untimedEvent));
+    this.driver.cuEventRecord(this.marker, this.queue());
+    return this.marker;
+  }
+
+  /** Holds later work back until a mark is reached, which may be another card's. The host does not wait. */
+  waitFor(mark: bigint): void {
+    this.driver.cuStreamWaitEvent(this.queue(), mark, 0);
   }
 
   async allocate(bytes: number): Promise<CudaBuffer> {
@@ -104,8 +129,9 @@ export class CudaDevice implements Device {
     return Number(receiveHandle((free) => this.driver.cuMemGetInfo_v2(free, new BigUint64Array(1))));
   }
 
-  write(buffer: DeviceBuffer, data: Float32Array): void {
-    this.driver.cuMemcpyHtoDAsync_v2(addressOf(buffer), koffi.address(data), data.byteLength, this.queue());
+  write(buffer: DeviceBuffer, data: Float32Array, offset = 0): void {
+    const target = addressOf(buffer) + BigInt(offset);
+    this.driver.cuMemcpyHtoDAsync_v2(target, koffi.address(data), data.byteLength, this.queue());
   }
 
   clear(buffer: DeviceBuffer): void {

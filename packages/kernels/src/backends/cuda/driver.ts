@@ -15,7 +15,14 @@ const prototypes = {
   cuDeviceGetAttribute: "void *value, int attribute, int device",
   cuDeviceTotalMem_v2: "void *bytes, int device",
   cuDevicePrimaryCtxRetain: "void *context, int device",
+  cuCtxCreate_v2: "void *context, uint32_t flags, int device",
   cuCtxSetCurrent: "uint64_t context",
+  cuCtxEnablePeerAccess: "uint64_t peer, uint32_t flags",
+  cuDeviceCanAccessPeer: "void *can, int device, int peer",
+  cuDeviceGetP2PAttribute: "void *value, int attribute, int source, int target",
+  cuMemcpyPeerAsync:
+    "uint64_t target, uint64_t targetContext, uint64_t source, uint64_t sourceContext, size_t bytes, uint64_t stream",
+  cuMemHostAlloc: "void *address, size_t bytes, uint32_t flags",
   cuMemAlloc_v2: "void *address, size_t bytes",
   cuMemFree_v2: "uint64_t address",
   cuMemAllocHost_v2: "void *address, size_t bytes",
@@ -32,6 +39,7 @@ const prototypes = {
     "uint32_t blockZ, uint32_t sharedBytes, uint64_t stream, void *params, void *extra",
   cuStreamCreate: "void *stream, uint32_t flags",
   cuStreamQuery: "uint64_t stream",
+  cuStreamWaitEvent: "uint64_t stream, uint64_t event, uint32_t flags",
   cuEventCreate: "void *event, uint32_t flags",
   cuEventRecord: "uint64_t event, uint64_t stream",
   cuEventQuery: "uint64_t event",
@@ -39,12 +47,12 @@ const prototypes = {
   cuEventDestroy_v2: "uint64_t event",
 } as const;
 
-export const status = { noDevice: 100, notReady: 600, versionMismatch: 803, notPermitted: 800 };
+export const status = { noDevice: 100, notReady: 600, alreadyPeers: 704, versionMismatch: 803, notPermitted: 800 };
 
 /** Uncorrectable ECC and NVLink errors, a contained error, and the two that a card gives when it drops off the bus. */
 const cardFailures = new Set([214, 220, 226, 719, 999]);
-/** Out of memory, a busy or prohibited card, and code or PTX that this driver cannot load. */
-const setupFailures = new Set([2, 46, 200, 209, 218, 221, 222]);
+/** Out of memory, a busy or prohibited card, code or PTX that this driver cannot load, and refused peer access. */
+const setupFailures = new Set([2, 46, 200, 209, 217, 218, 221, 222, 704, 711]);
 
 export class CudaError extends SetupError {
   constructor(

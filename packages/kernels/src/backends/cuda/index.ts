@@ -3,7 +3,9 @@ import { type Adapter, SetupError, type Survey } from "../../api.ts";
 import { listCards } from "./cards.ts";
 import { cublasAdvice, findCublas } from "./cublas-location.ts";
 import { CudaDevice } from "./device.ts";
-import { CudaError, type Driver, loadDriver, receiveInt, status } from "./driver.ts";
+import { CudaError, type Driver, loadDriver, receiveHandle, receiveInt, status } from "./driver.ts";
+
+export { openExchange } from "./exchange.ts";
 
 /** CUDA 12.0, which came with driver 525. The embedded PTX needs it. */
 const oldestVersion = 12000;
@@ -61,10 +63,11 @@ export async function survey(): Promise<Survey> {
   }
 }
 
-export async function open(adapter: Adapter): Promise<CudaDevice> {
+export async function open(adapter: Adapter, again = false): Promise<CudaDevice> {
   const driver = loadDriver();
   if (!driver) throw new SetupError(noDriver.message);
   const card = listCards(driver).find((candidate) => candidate.adapter.uuid === adapter.uuid);
   if (!card) throw new SetupError(`CUDA no longer offers ${adapter.uuid}`);
-  return new CudaDevice(card.adapter, driver, card.device);
+  const context = again ? receiveHandle((target) => driver.cuCtxCreate_v2(target, 0, card.device)) : undefined;
+  return new CudaDevice(card.adapter, driver, card.device, context);
 }

@@ -92,8 +92,8 @@ export class WebGpuDevice implements Device {
     return process.platform === "linux" ? vulkanFreeBytes(this.adapter) : undefined;
   }
 
-  write(buffer: DeviceBuffer, data: Float32Array<ArrayBuffer>): void {
-    this.gpu.queue.writeBuffer(handleOf(buffer), 0, data);
+  write(buffer: DeviceBuffer, data: Float32Array<ArrayBuffer>, offset = 0): void {
+    this.gpu.queue.writeBuffer(handleOf(buffer), offset, data);
   }
 
   clear(buffer: DeviceBuffer): void {

@@ -39,6 +39,8 @@ async function requestDevice(adapter: Adapter): Promise<WebGpuDevice> {
 }
 
 export async function open(adapter: Adapter): Promise<WebGpuDevice> {
+  // Mesa's device-select layer hides every other card from the instances that are made from now on.
+  if (adapter.pci) process.env.DRI_PRIME = `pci-${adapter.pci.replace(/[:.]/g, "_")}!`;
   confirmUnambiguous(adapter, (await visibleAdapters()) ?? []);
   return requestDevice(adapter).catch((error: unknown) => {
     throw new SetupError(`WebGPU cannot open ${adapter.model}: ${messageOf(error).split("\n")[0]}`);

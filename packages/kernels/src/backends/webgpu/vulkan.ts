@@ -93,17 +93,20 @@ function listDevices() {
   });
 }
 
-let listed: ReturnType<typeof listDevices>;
+/** By the card that DRI_PRIME selected at the time. */
+const listings = new Map<string | undefined, ReturnType<typeof listDevices>>();
 
 function devices() {
-  listed ??= listDevices();
-  return listed;
+  const selection = process.env.DRI_PRIME;
+  if (!listings.has(selection)) listings.set(selection, listDevices());
+  return listings.get(selection);
 }
 
 /** The devices that Vulkan shows to this process, in its order. Undefined where there is no loader. */
 export const vulkanAdapters = () => devices()?.map(({ adapter }) => adapter);
 
 export const vulkanFreeBytes = ({ model, pci }: Adapter) =>
-  devices()
-    ?.find(({ adapter }) => adapter.model === model && adapter.pci === pci)
+  [devices(), ...listings.values()]
+    .flat()
+    .find((device) => device?.adapter.model === model && device.adapter.pci === pci)
     ?.heap().freeBytes;

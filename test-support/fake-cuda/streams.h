@@ -1,0 +1,70 @@
+// Contexts, streams and events, with the rules that CUDA has for them.
+#pragma once
+#include <chrono>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+
+inline double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+
+struct Context {
+  int card;
+  std::set<Context*> peers;
+};
+inline Context* current;
+
+struct Stream {
+  Context* context;
+  // Its work is put off for as long as CUDA's rules allow, so that a missing wait gives a wrong result.
+  bool lazy;
+  std::deque<std::function<void()>> waiting;
+  size_t queued = 0, done = 0;
+  // What simulated links have added to its clock.
+  double delay = 0;
+
+  void enqueue(std::function<void()> work) {
+    waiting.push_back(work);
+    queued++;
+    if (!lazy) run_to(queued);
+  }
+
+  void run_to(size_t position) {
+    Context* caller = current;
+    while (done < position) {
+      auto work = std::move(waiting.front());
+      waiting.pop_front();
+      done++;
+      current = context;
+      work();
+    }
+    current = caller;
+  }
+};
+
+struct Event {
+  Context* context;
+  Stream* stream = nullptr;
+  size_t position = 0;
+  std::shared_ptr<double> time = std::make_shared<double>();
+
+  void complete() const {
+    if (stream) stream->run_to(position);
+  }
+};
+
+struct Allocation {
+  size_t bytes;
+  // Null for pinned host memory.
+  Context* context;
+};
+inline std::map<const char*, Allocation> allocations;
+
+// Whether these bytes lie within one allocation of the context.
+inline bool owns(Context* context, const void* address, size_t bytes) {
+  auto after = allocations.upper_bound((const char*)address);
+  if (after == allocations.begin()) return false;
+  auto [start, allocation] = *--after;
+  return allocation.context == context && (const char*)address + bytes <= start + allocation.bytes;
+}
