@@ -106,6 +106,7 @@ function cardAnswers(card: FakeCard, index: number): Answers {
     ...Object.fromEntries([161, 162, 163].flatMap((id) => [0, 1].map((link) => [`field.${id}.${link}`, "3 0"]))),
     "field.230.0": "1 0",
     mig: 0,
+    computeMode: 0,
     display: 0,
     compute: listed(card.computeProcesses),
     graphics: listed(card.graphicsProcesses),

@@ -14,6 +14,7 @@ export * from "./problem.ts";
 export * from "./readings.ts";
 export * from "./references.ts";
 export * from "./report.ts";
+export * from "./run-status.ts";
 export * from "./scenarios.ts";
 export * from "./standings.ts";
 export * from "./statistics.ts";

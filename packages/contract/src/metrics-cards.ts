@@ -118,5 +118,8 @@ export const cardMetrics = {
     dcgm: fields("GET_GPU_RECOVERY_ACTION"),
   }),
   migEnabled: gpu("mig_enabled", "1 while the card is divided into MIG slices.", { dcgm: fields("MIG_MODE") }),
+  exclusiveMode: gpu("exclusive_mode", "1 while the card's compute mode admits only one process, or none.", {
+    dcgm: fields("COMPUTE_MODE"),
+  }),
   processes: gpu("compute_processes", "Processes that compute on the card, burnwatch's own among them."),
 };

@@ -1,3 +1,6 @@
+import { z } from "zod";
+import { workStatusSchema } from "./run-status.ts";
+
 /** How a probe that says something of its card ended. */
 export const probeOutcomes = ["ok", "wrong-results", "lost", "hung", "overheat"] as const;
 export type ProbeOutcome = (typeof probeOutcomes)[number];
@@ -13,3 +16,23 @@ export const probeSkipReasons = [
   "unfinished",
 ] as const;
 export type ProbeSkipReason = (typeof probeSkipReasons)[number];
+
+/** What is remembered of one card's probes, also across restarts. */
+export const probeRecordSchema = z.object({
+  format: z.literal(1),
+  outcome: z.enum(probeOutcomes),
+  /** When the last probe with an outcome ended, in seconds since 1970. */
+  at: z.number(),
+  /** Failed checks, in all probes. */
+  errors: z.int(),
+  /** The last two probes that were `ok`, if they did like work. */
+  last: workStatusSchema.optional(),
+  previous: workStatusSchema.optional(),
+});
+export type ProbeRecord = z.infer<typeof probeRecordSchema>;
+
+export interface ProbeStatus {
+  running: boolean;
+  skips: Partial<Record<ProbeSkipReason, number>>;
+  record?: ProbeRecord;
+}

@@ -60,6 +60,8 @@ export const cardReadingsSchema = z
     xids: z.record(z.string(), z.number()),
     recoveryAction: z.enum(["none", "reset", "reboot", "drain_p2p", "drain_and_reset"]),
     migEnabled: z.boolean(),
+    /** The compute mode admits one process, or none. */
+    exclusiveMode: z.boolean(),
     /** One entry for each process that computes on the card. In a container the ids may be another namespace's. */
     computeProcesses: z.array(z.object({ pid: z.int(), memoryBytes: z.number().optional() })),
   })

@@ -37,6 +37,7 @@ export const everyReading: Required<CardReadings> = {
   xids: { "13": 2, "79": 1 },
   recoveryAction: "none",
   migEnabled: false,
+  exclusiveMode: false,
   computeProcesses: [{ pid: 42 }],
 };
 

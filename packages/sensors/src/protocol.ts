@@ -1,6 +1,7 @@
 import type { HostReadings, SensedCard, SensorSource, SetupProblem } from "@burnwatch/contract";
 
-export type Pace = "load" | "idle";
+/** `probe` is `load` with a close watch on who uses the cards. */
+export type Pace = "load" | "probe" | "idle";
 
 export interface SamplerOptions {
   source: "auto" | SensorSource;

@@ -5,7 +5,7 @@ import { notAnswering } from "./problems.ts";
 import type { Pace, Sample, SamplerOptions } from "./protocol.ts";
 import { Supervisor } from "./supervisor.ts";
 
-const periodSeconds = { load: 0.25, idle: 5 };
+const periodSeconds = { load: 0.25, probe: 0.125, idle: 5 };
 /** Past the deadlines of the sources and of the sampler, so that they can give the better reason. */
 const firstDeadlineSeconds = 12;
 
@@ -19,8 +19,12 @@ export interface SensorOptions extends SamplerOptions {
 export interface Sensors {
   /** Resolves once the GPU sources have answered or missed a deadline. Never rejects. */
   first: Promise<SensorSnapshot>;
-  /** Four snapshots a second under load, one in five seconds when idle. */
+  /** Four snapshots a second under load, eight for a probe, one in five seconds when idle. */
   setPace(pace: Pace): void;
+  /** Lets go of the drivers, and resolves once nothing holds them. No snapshot comes until `resume`. */
+  suspend(): Promise<void>;
+  /** Counts of events carry on from where they were. */
+  resume(): void;
   /** Ends the sampler within half a second. No snapshot follows. */
   stop(): Promise<void>;
 }
@@ -32,7 +36,8 @@ const isSettled = ({ starting, reports }: Sample) =>
 /** Samples the host's sensors in a child process. Snapshots keep coming whatever happens to it. */
 export function startSensors({ entry, source, sysfsRoot, pace, onSnapshot }: SensorOptions): Sensors {
   const ledger = new Ledger();
-  let phase: "starting" | "running" | "stopped" = "starting";
+  let phase: "starting" | "running" | "suspended" | "stopped" = "starting";
+  let deadline: NodeJS.Timeout | undefined;
   let timer: NodeJS.Timeout | undefined;
   let resolveFirst: (snapshot: SensorSnapshot) => void = () => {};
   const first = new Promise<SensorSnapshot>((resolve) => {
@@ -47,7 +52,19 @@ export function startSensors({ entry, source, sysfsRoot, pace, onSnapshot }: Sen
     onOutage: fail,
   });
   const request = () => supervisor.request({ source, sysfsRoot, pace });
-  const deadline = setTimeout(() => fail(notAnswering("The sensor process")), firstDeadlineSeconds * 1000);
+
+  function begin() {
+    phase = "starting";
+    deadline = setTimeout(() => fail(notAnswering("The sensor process")), firstDeadlineSeconds * 1000);
+    schedule();
+    request();
+  }
+
+  function halt(next: "suspended" | "stopped") {
+    if (phase !== "stopped") phase = next;
+    clearInterval(timer);
+    clearTimeout(deadline);
+  }
 
   function fail(problem: Parameters<Ledger["fail"]>[0]) {
     ledger.fail(problem, source === "auto" ? "sampler" : source);
@@ -70,20 +87,25 @@ export function startSensors({ entry, source, sysfsRoot, pace, onSnapshot }: Sen
     timer = setInterval(request, periodSeconds[phase === "starting" ? "load" : pace] * 1000);
   }
 
-  schedule();
-  request();
+  begin();
   return {
     first,
     setPace(next) {
-      if (next === pace || phase === "stopped") return;
+      if (next === pace) return;
       pace = next;
+      if (phase === "suspended" || phase === "stopped") return;
       schedule();
       request();
     },
+    suspend() {
+      halt("suspended");
+      return supervisor.suspend();
+    },
+    resume() {
+      if (phase === "suspended") begin();
+    },
     stop() {
-      phase = "stopped";
-      clearInterval(timer);
-      clearTimeout(deadline);
+      halt("stopped");
       resolveFirst(ledger.snapshot(nowSeconds()));
       return supervisor.stop();
     },

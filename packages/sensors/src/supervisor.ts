@@ -50,9 +50,16 @@ export class Supervisor {
     if (this.#current.child.connected) this.#current.child.send(request);
   }
 
-  async stop(): Promise<void> {
+  /** Ends the sampler until the next request. Resolves when no process is left, which a stuck driver can put off. */
+  async suspend(): Promise<void> {
     this.#retire();
-    await within(stopSeconds, Promise.all(this.#living.values()));
+    this.#outage = undefined;
+    this.#replaceAt = 0;
+    await Promise.all(this.#living.values());
+  }
+
+  async stop(): Promise<void> {
+    await within(stopSeconds, this.suspend());
     for (const child of this.#living.keys()) releaseChild(child);
   }
 

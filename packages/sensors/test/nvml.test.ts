@@ -108,6 +108,7 @@ describe.runIf(hasFakeNvml())("NVML", () => {
         xids: {},
         recoveryAction: "none",
         migEnabled: false,
+        exclusiveMode: false,
         computeProcesses: [{ pid: 808, memoryBytes: 10282 * mebibyte }],
       },
     });

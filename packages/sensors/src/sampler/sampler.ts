@@ -8,7 +8,7 @@ import type { SourceContext, SourceDefinition, SourceRead } from "../sources/sou
 import { Poll } from "./poll.ts";
 
 /** A read that takes longer goes out with a later sample. */
-const waitSeconds = { load: 0.22, idle: 1 };
+const waitSeconds = { load: 0.22, probe: 0.22, idle: 1 };
 const hostDeadlineSeconds = 10;
 /** How often a source that does not apply is looked for again. */
 const absentRestSeconds = 30;

@@ -11,7 +11,7 @@ export const cardsAtOnce = 16;
 const deadlineSeconds = 3;
 /** A driver can take seconds to bring a card up. */
 const firstWaitSeconds = 8;
-const waitSeconds = { load: 0.15, idle: 0.9 };
+const waitSeconds = { load: 0.15, probe: 0.15, idle: 0.9 };
 /** Each read restarts a card's idle timer, so one that is known to sleep is left alone long enough to do so. */
 export const dozeSeconds = 30;
 

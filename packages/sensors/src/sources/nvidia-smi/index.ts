@@ -17,7 +17,7 @@ async function mayDoze(gpus: PciGpu[], last: SourceRead): Promise<boolean> {
 
 export const nvidiaSmi: SourceDefinition = {
   name: "nvidia-smi",
-  restSeconds: { load: 0.5, idle: 9 },
+  restSeconds: { load: 0.5, probe: 0.5, idle: 9 },
   deadlineSeconds: 10,
   open(context) {
     const onBus = findNvidiaGpus(context.sysfsRoot);

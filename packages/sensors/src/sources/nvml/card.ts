@@ -1,18 +1,13 @@
-import { type CardIdentity, type CardReadings, normalizePci, slotUuid } from "@burnwatch/contract";
-import { nowSeconds } from "../../clock.ts";
+import { type CardIdentity, normalizePci, slotUuid } from "@burnwatch/contract";
 import { pciDirectory } from "../../linux/pci.ts";
 import { type Link, readSlot } from "../../linux/pcie-link.ts";
-import { compact } from "../../values.ts";
 import type { CardReader } from "../card-poll.ts";
 import type { SourceContext } from "../source.ts";
 import { cString, Device, isLost } from "./device.ts";
 import { type Nvml, status } from "./library.ts";
-import { readFast, readRare, readRegular, readTraits, type Traits } from "./readings.ts";
+import { Rota } from "./rota.ts";
 import type { XidWatch } from "./xids.ts";
 
-/** Just under a second, so that it is every fourth sample under load. */
-const regularSeconds = 0.9;
-const rareSeconds = 30;
 /** The layout of `nvmlPciInfo_t`. */
 const pciInfo = { busId: 36, size: 68 };
 
@@ -34,8 +29,7 @@ export class NvmlCard implements CardReader {
   #handle?: bigint;
   #slot: Link = {};
   #xidsWatched = false;
-  #regular?: { at: number; readings: CardReadings };
-  #rare?: { at: number; readings: CardReadings; traits: Traits };
+  #rota?: Rota;
 
   constructor(session: Session, index: number) {
     this.#session = session;
@@ -45,40 +39,19 @@ export class NvmlCard implements CardReader {
   async read(): ReturnType<CardReader["read"]> {
     this.#handle ??= await this.#open();
     if (this.#handle === undefined) return { state: isLost(this.failure ?? 0) ? "lost" : "stale", readings: {} };
-    const device = new Device(this.#session.nvml, this.#handle);
-    const readings = await this.#readGroups(device);
-    for (let error = 0; error < device.errors; error++) this.#session.context.countReadError();
+    const { nvml, context, driver, xids } = this.#session;
+    const device = new Device(nvml, this.#handle);
+    this.#rota ??= new Rota(driver, this.#slot);
+    const readings = await this.#rota.read(device, context.pace, xids?.takeNews(this.#handle) ?? false);
+    for (let error = 0; error < device.errors; error++) context.countReadError();
     if (device.lost || (device.answers === 0 && device.errors > 0)) {
       this.failure = device.lastError;
-      this.#regular = this.#rare = undefined;
+      this.#rota = undefined;
       return { state: device.lost ? "lost" : "stale", readings: {} };
     }
     // Older drivers say this only by refusing calls.
     if (device.resetRequired && (readings.recoveryAction ?? "none") === "none") readings.recoveryAction = "reset";
     return { state: "up", readings: { ...readings, xids: this.#xidsWatched ? {} : undefined } };
-  }
-
-  async #readGroups(device: Device): Promise<CardReadings> {
-    const at = nowSeconds();
-    if (!this.#rare || at - this.#rare.at > rareSeconds) {
-      this.#rare = { at, traits: await readTraits(device), readings: await readRare(device, this.#slot) };
-    }
-    const { traits } = this.#rare;
-    if (!this.#regular || at - this.#regular.at > regularSeconds) {
-      const before = this.#regular?.readings.eccErrors?.uncorrectable;
-      this.#regular = { at, readings: await readRegular(device, traits, this.#session.driver) };
-      // An uncorrectable error is what remaps a row, and a run may end before the next rare read.
-      const after = this.#regular.readings.eccErrors?.uncorrectable;
-      if (before !== undefined && after !== before) this.#rare.readings = await readRare(device, this.#slot);
-    }
-    const [rare, regular] = [this.#rare.readings, this.#regular.readings];
-    return compact({
-      ...(await readFast(device, traits)),
-      ...regular,
-      ...rare,
-      pcieGeneration: { ...regular.pcieGeneration, ...rare.pcieGeneration },
-      pcieWidth: { ...regular.pcieWidth, ...rare.pcieWidth },
-    });
   }
 
   async #open(): Promise<bigint | undefined> {

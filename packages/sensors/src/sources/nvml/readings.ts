@@ -1,4 +1,4 @@
-// A card's readings in three groups, by how often they are worth their cost.
+// A card's readings in groups, by how often they are worth their cost.
 import type { CardReadings } from "@burnwatch/contract";
 import type { Link } from "../../linux/pcie-link.ts";
 import { isSet, over, positive, times } from "../../values.ts";
@@ -26,6 +26,7 @@ const fieldId = {
 const clock = { graphics: 0, sm: 1, memory: 2 };
 const threshold = { shutdown: 0, slowdown: 1 };
 const coreSensor = 0;
+const sharedComputeMode = 0;
 const unknownPerformanceState = 32;
 const recoveryActions = ["none", "reset", "reboot", "drain_p2p", "drain_and_reset"] as const;
 
@@ -94,33 +95,40 @@ async function readMemory(device: Device): Promise<CardReadings["memoryBytes"]> 
   return v1 && { total: bytes(v1, 0), free: bytes(v1, 8), used: bytes(v1, 16) };
 }
 
-async function readEcc(device: Device, span: "volatile" | "lifetime"): Promise<CardReadings["eccErrors"]> {
-  const counter = span === "volatile" ? 0 : 1;
-  return {
-    correctable: await device.number("TotalEccErrors", 0, counter),
-    uncorrectable: await device.number("TotalEccErrors", 1, counter),
-  };
+/** Who is on the card. */
+export async function readUsers(device: Device, { hasDesktop }: Traits): Promise<CardReadings> {
+  const memoryBytes = await readMemory(device);
+  return { memoryBytes, computeProcesses: await readProcesses(device, { hasDesktop, usedBytes: memoryBytes?.used }) };
 }
 
-/** Counters and health. */
-export async function readRegular(device: Device, traits: Traits, driver: string | undefined): Promise<CardReadings> {
+const readEcc = (device: Device, type: "correctable" | "uncorrectable", span: "volatile" | "lifetime") =>
+  device.number("TotalEccErrors", type === "correctable" ? 0 : 1, span === "volatile" ? 0 : 1);
+
+/** What alerts should hear of at once. */
+export async function readHealth(device: Device, driver: string | undefined): Promise<CardReadings> {
   const ids = [fieldId.recoveryAction, fieldId.powerCapTime, fieldId.syncBoostTime];
   // Earlier drivers use these three ids for other values.
   if (isAtLeast(driver, 580, 82)) ids.push(fieldId.swThermalTime, fieldId.hwThermalTime, fieldId.powerBrakeTime);
   const [action, ...nanoseconds] = await device.fields(ids);
   const [power_cap, sync_boost, sw_thermal, hw_thermal, power_brake] = nanoseconds.map((time) => over(time, 1e9));
-  const performanceState = await device.number("PerformanceState");
-  const memoryBytes = await readMemory(device);
   return {
     recoveryAction: action === undefined ? undefined : recoveryActions[action],
     throttleSeconds: { power_cap, sync_boost, sw_thermal, hw_thermal, power_brake },
+    eccErrors: { uncorrectable: await readEcc(device, "uncorrectable", "volatile") },
+  };
+}
+
+/** Settings, and counters that lose nothing by being read late. Energy alone costs as much as 25 other calls. */
+export async function readSlow(device: Device): Promise<CardReadings> {
+  const performanceState = await device.number("PerformanceState");
+  const computeMode = await device.number("ComputeMode");
+  return {
     performanceState: performanceState === unknownPerformanceState ? undefined : performanceState,
-    memoryBytes,
-    computeProcesses: await readProcesses(device, { hasDesktop: traits.hasDesktop, usedBytes: memoryBytes?.used }),
+    exclusiveMode: computeMode === undefined ? undefined : computeMode !== sharedComputeMode,
     powerLimitWatts: over(positive(await device.number("EnforcedPowerLimit")), 1000),
     energyJoules: over(await device.number("TotalEnergyConsumption"), 1000),
     fanRatio: over(await device.number("FanSpeed"), 100),
-    eccErrors: await readEcc(device, "volatile"),
+    eccErrors: { correctable: await readEcc(device, "correctable", "volatile") },
     pcieGeneration: { current: positive(await device.number("CurrPcieLinkGeneration")) },
     pcieWidth: { current: positive(await device.number("CurrPcieLinkWidth")) },
   };
@@ -140,7 +148,10 @@ export async function readRare(device: Device, slot: Link): Promise<CardReadings
     applicationClockHertz: await readClocks(device, "ApplicationsClock", clock.graphics),
     defaultApplicationClockHertz: await readClocks(device, "DefaultApplicationsClock", clock.graphics),
     defaultPowerLimitWatts: over(positive(await device.number("PowerManagementDefaultLimit")), 1000),
-    eccLifetimeErrors: await readEcc(device, "lifetime"),
+    eccLifetimeErrors: {
+      correctable: await readEcc(device, "correctable", "lifetime"),
+      uncorrectable: await readEcc(device, "uncorrectable", "lifetime"),
+    },
     remappedRows: { correctable, uncorrectable },
     retiredPages: { correctable: retired[0], uncorrectable: retired[1] },
     remapPending: isSet(pending ?? retired[2]),

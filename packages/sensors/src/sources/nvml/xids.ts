@@ -15,6 +15,7 @@ export class XidWatch {
   readonly #context: SourceContext;
   readonly #set: bigint;
   readonly #uuids = new Map<bigint, string>();
+  readonly #raised = new Set<bigint>();
 
   /** Undefined where the driver has no events, as under WSL2. */
   static async create(nvml: Nvml, context: SourceContext): Promise<XidWatch | undefined> {
@@ -35,12 +36,19 @@ export class XidWatch {
     return (await this.#nvml("nvmlDeviceRegisterEvents", handle, xidEvents, this.#set)) === status.success;
   }
 
+  /** Whether the card has raised an XID since this was last asked. */
+  takeNews(handle: bigint): boolean {
+    return this.#raised.delete(handle);
+  }
+
   async #drain(): Promise<void> {
     const data = Buffer.alloc(event.size);
     for (let count = 0; count < mostPerRead && this.#uuids.size > 0; count++) {
       if ((await this.#nvml("nvmlEventSetWait_v2", this.#set, data, 0)) !== status.success) return;
-      const uuid = this.#uuids.get(data.readBigUInt64LE(event.device));
+      const handle = data.readBigUInt64LE(event.device);
+      const uuid = this.#uuids.get(handle);
       if (uuid && data.readBigUInt64LE(event.type) === xidEvents) {
+        this.#raised.add(handle);
         this.#context.countXid(uuid, Number(data.readBigUInt64LE(event.data)));
       }
     }

@@ -1,0 +1,78 @@
+import type { CardReadings } from "@burnwatch/contract";
+import { nowSeconds } from "../../clock.ts";
+import type { Link } from "../../linux/pcie-link.ts";
+import type { Pace } from "../../protocol.ts";
+import { compact } from "../../values.ts";
+import { isBusy } from "../card-poll.ts";
+import type { Device } from "./device.ts";
+import { readFast, readHealth, readRare, readSlow, readTraits, readUsers, type Traits } from "./readings.ts";
+
+type Group = "users" | "health" | "slow" | "rare";
+
+/** The least time between a group's reads. Each is just under a whole number of samples. */
+const restSeconds: Record<Pace, Record<Group, number>> = {
+  load: { users: 0.9, health: 0.9, slow: 0.9, rare: 30 },
+  probe: { users: 0, health: 0.9, slow: 0.9, rare: 30 },
+  idle: { users: 0.9, health: 0.9, slow: 29, rare: 119 },
+};
+/** Someone else's load moves energy and the fan enough to want a finer graph. */
+const slowRestInUseSeconds = 14;
+
+/** Reads each group of one card's readings when its turn has come, and keeps the others. */
+export class Rota {
+  readonly #last = new Map<Group, { at: number; readings: CardReadings }>();
+  #traits: Traits | undefined;
+  #wasInUse = false;
+
+  constructor(
+    private readonly driver: string | undefined,
+    private readonly slot: Link,
+  ) {}
+
+  async read(device: Device, pace: Pace, raisedXid: boolean): Promise<CardReadings> {
+    const rest = restSeconds[pace];
+    const traits = this.#traits ?? (await readTraits(device));
+    this.#traits = traits;
+    const fast = await readFast(device, traits);
+    const users = await this.#take("users", rest.users, () => readUsers(device, traits));
+    const errorsBefore = this.#last.get("health")?.readings.eccErrors?.uncorrectable;
+    const health = await this.#take("health", rest.health, () => readHealth(device, this.driver));
+
+    // These remap rows and take links down, and a run may end before the next turn.
+    const hasErred = errorsBefore !== undefined && health.eccErrors?.uncorrectable !== errorsBefore;
+    if (hasErred || (raisedXid && pace === "idle")) {
+      this.#last.delete("slow");
+      this.#last.delete("rare");
+    }
+    // A link that was read at rest would look degraded under load.
+    const inUse = isBusy(fast);
+    if (inUse !== this.#wasInUse && pace === "idle") this.#last.delete("slow");
+    this.#wasInUse = inUse;
+
+    const slowRest = inUse ? Math.min(rest.slow, slowRestInUseSeconds) : rest.slow;
+    const slow = await this.#take("slow", slowRest, () => readSlow(device));
+    const rare = await this.#take("rare", rest.rare, async () => {
+      if (this.#last.has("rare")) this.#traits = await readTraits(device);
+      return readRare(device, this.slot);
+    });
+    return compact({
+      ...fast,
+      ...users,
+      ...health,
+      ...slow,
+      ...rare,
+      eccErrors: { ...slow.eccErrors, ...health.eccErrors },
+      pcieGeneration: { ...slow.pcieGeneration, ...rare.pcieGeneration },
+      pcieWidth: { ...slow.pcieWidth, ...rare.pcieWidth },
+    });
+  }
+
+  async #take(group: Group, rest: number, read: () => Promise<CardReadings>): Promise<CardReadings> {
+    const at = nowSeconds();
+    const last = this.#last.get(group);
+    if (last && at - last.at < rest) return last.readings;
+    const readings = await read();
+    this.#last.set(group, { at, readings });
+    return readings;
+  }
+}
