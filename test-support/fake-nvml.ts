@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdtempSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -120,6 +120,30 @@ const rows = (card: number, answers: Answers) =>
     typeof answer === "object" ? `${card} ${key} ${faults[answer.fault]}\n` : `${card} ${key} 0 ${answer}\n`,
   );
 
+const foreignPids = 5_000_000;
+
+function environmentOf(pid: number): string[] {
+  try {
+    return readFileSync(`/proc/${pid}/environ`, "utf8").split("\0");
+  } catch {
+    return [];
+  }
+}
+
+/** For each card, the processes that use this control file and may see that card alone. */
+function workersOf(control: string, cards: number): number[][] {
+  const processes = readdirSync("/proc")
+    .map(Number)
+    .filter(Number.isInteger)
+    .map((pid) => ({ pid, variables: environmentOf(pid) }))
+    .filter(({ variables }) => variables.includes(`FAKE_NVML_CONTROL=${control}`));
+  return Array.from({ length: cards }, (_, card) =>
+    processes
+      .filter(({ variables }) => variables.includes(`CUDA_VISIBLE_DEVICES=${fakeUuid(card)}`))
+      .map(({ pid }) => pid),
+  );
+}
+
 /** Builds a libnvidia-ml.so.1 in a new directory. A process with `env` loads it, and sees each change at once. */
 export function createFakeNvml({ cards: given = 1, fault, driver = "580.178.04" }: FakeNvmlOptions = {}) {
   const directory = mkdtempSync(join(tmpdir(), "fake-nvml-"));
@@ -127,12 +151,22 @@ export function createFakeNvml({ cards: given = 1, fault, driver = "580.178.04" 
   const cards = typeof given === "number" ? Array.from({ length: given }, (): FakeCard => ({})) : [...given];
   const xids: Answers = {};
   let revision = 0;
+  let workers: number[][] = [];
+  let watch: NodeJS.Timeout | undefined;
+
+  const withWorkers = (card: FakeCard, index: number): FakeCard => ({
+    ...card,
+    computeProcesses: [
+      ...(workers[index] ?? []).map((pid) => ({ pid: pid + foreignPids })),
+      ...(card.computeProcesses ?? []),
+    ],
+  });
 
   function write() {
     const system = { init: 0, version: driver, count: cards.length, xidCount: Object.keys(xids).length, ...xids };
     const lines = [
       ...rows(-1, fault ? { ...system, "*": { fault } } : system),
-      ...cards.flatMap((card, index) => rows(index, cardAnswers(card, index))),
+      ...cards.flatMap((card, index) => rows(index, cardAnswers(withWorkers(card, index), index))),
     ];
     writeFileSync(`${control}.new`, lines.join(""));
     utimesSync(`${control}.new`, ++revision, revision);
@@ -161,7 +195,19 @@ export function createFakeNvml({ cards: given = 1, fault, driver = "580.178.04" 
       xids[`xid.${Object.keys(xids).length}`] = `${card} ${code}`;
       write();
     },
-    remove: () => rmSync(directory, { recursive: true, force: true }),
+    /** From now on lists each process that has been given one card, under another id, as a container's driver may. */
+    listWorkers() {
+      watch = setInterval(() => {
+        const found = workersOf(control, cards.length);
+        if (JSON.stringify(found) === JSON.stringify(workers)) return;
+        workers = found;
+        write();
+      }, 50);
+    },
+    remove() {
+      clearInterval(watch);
+      rmSync(directory, { recursive: true, force: true });
+    },
   };
 }
 export type FakeNvml = ReturnType<typeof createFakeNvml>;

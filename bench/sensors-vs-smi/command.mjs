@@ -58,7 +58,7 @@ export async function startBurnwatch(args, log, ready) {
     }
     await sleep(100);
   }
-  return { scrape, stop, residentBytes: () => residentBytes(child.pid) };
+  return { pid: child.pid, scrape, stop, residentBytes: () => residentBytes(child.pid) };
 }
 
 /** The cards' series by UUID, each named by its metric and its own labels. A card's NVLinks are summed. */

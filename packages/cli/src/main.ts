@@ -22,6 +22,8 @@ const interruption = new AbortController();
 interruption.signal.addEventListener("abort", () => setTimeout(() => process.exit(), stopLimitMs));
 // Ctrl-C under `npm start` arrives twice, so a second signal is no more urgent than the first.
 for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interruption.abort());
+// These are for `serve` alone. Unheeded, the first would open Node's debugger and the second end the process.
+for (const signal of ["SIGUSR1", "SIGUSR2"]) process.on(signal, () => {});
 
 const flushed = (stream: NodeJS.WriteStream) => new Promise((resolve) => stream.write("", resolve));
 

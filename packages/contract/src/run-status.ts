@@ -65,6 +65,9 @@ export const runStatusSchema = z.object({
 });
 export type RunStatus = z.infer<typeof runStatusSchema>;
 
+/** What a daemon tells the runs beside it. */
+export const daemonStatusSchema = z.object({ port: z.int() });
+
 /** Undefined for a result that has no sustained rate. */
 export function sustainedOf(result: Result, at: number): Sustained | undefined {
   const { sustained: rate, clockHertz, powerWatts, references = {} } = result;

@@ -1,5 +1,6 @@
 import {
   applicationXids,
+  type Card,
   type CardReadings,
   cardReadingsSchema,
   cardMetrics as metrics,
@@ -74,6 +75,7 @@ const publishers: { [Name in keyof Readings]: (scrape: Scrape, reading: Readings
   },
   recoveryAction: (scrape, action) => scrape.addStates(metrics.recoveryAction, recoveryActions, action),
   migEnabled: (scrape, enabled) => scrape.add(metrics.migEnabled, enabled),
+  exclusiveMode: (scrape, exclusive) => scrape.add(metrics.exclusiveMode, exclusive),
   computeProcesses: (scrape, processes) => scrape.add(metrics.processes, processes.length),
 };
 
@@ -83,12 +85,16 @@ function publish<Name extends keyof Readings>(scrape: Scrape, name: Name, readin
 
 const readingNames = cardReadingsSchema.keyof().options;
 
+export function collectDescription(host: Scrape, card: Card): void {
+  const { vendor, driver = "", pci = "", serial = "", vbios = "", kind } = card;
+  host.labelled(cardLabels(card)).add(metrics.info, 1, { vendor, driver, pci, serial, vbios, kind });
+}
+
 /** Adds a card's state, description and readings. */
 export function collectCard(host: Scrape, present: PresentCard): void {
   const scrape = host.labelled(cardLabels(present.card));
-  const { vendor, driver = "", pci = "", serial = "", vbios = "", kind } = present.card;
   scrape.add(metrics.up, isUp(present));
   scrape.addStates(metrics.state, cardStates, present.state);
-  scrape.add(metrics.info, 1, { vendor, driver, pci, serial, vbios, kind });
+  collectDescription(host, present.card);
   for (const name of readingNames) publish(scrape, name, present.readings[name]);
 }

@@ -1,22 +1,42 @@
 import { hostMetrics } from "@burnwatch/contract";
 import type { RegistryContentType } from "prom-client";
-import { collectCard } from "./collect-cards.ts";
+import { collectCard, collectDescription } from "./collect-cards.ts";
 import { collectHost } from "./collect-host.ts";
-import { collectRun } from "./collect-run.ts";
+import { collectProbes } from "./collect-probes.ts";
+import { collectCardInRun, collectRunProgress } from "./collect-run.ts";
+import { collectRunsBeside } from "./collect-runs-beside.ts";
 import { present } from "./present.ts";
+import { runStatusOf } from "./run-status.ts";
 import { Scrape } from "./scrape.ts";
-import type { ExporterState } from "./state.ts";
+import { type ExporterState, lacksDriver } from "./state.ts";
 
 /** The body of `/metrics` at this moment. */
 export function exposition(state: ExporterState, contentType: RegistryContentType): Promise<string> {
   const scrape = new Scrape();
   scrape.add(hostMetrics.build, 1, { version: state.version });
-  // Before the first look at the host, a count of 0 cards would be a false alarm.
-  if (state.sensors || state.run) {
-    const host = present(state);
-    collectHost(scrape, host);
-    for (const card of host.cards) collectCard(scrape, card);
+  if (state.daemon) {
+    scrape.add(hostMetrics.daemon, 1);
+    scrape.add(hostMetrics.driverReleased, lacksDriver(state));
   }
-  if (state.run) collectRun(scrape, state.run);
+  // Before the first look at the host, a count of 0 cards would be a false alarm.
+  if (state.sensors || state.run) collectPresent(scrape, state);
+  if (state.run) {
+    const run = runStatusOf(state.run);
+    collectRunProgress(scrape, [run]);
+    for (const card of run.cards) collectCardInRun(scrape, run, card);
+  }
   return scrape.format(contentType);
+}
+
+function collectPresent(scrape: Scrape, state: ExporterState): void {
+  const { daemon } = state;
+  const host = present(state);
+  collectHost(scrape, host);
+  for (const each of host.cards) {
+    if (lacksDriver(state)) collectDescription(scrape, each.card);
+    else collectCard(scrape, each);
+  }
+  const cards = host.cards.map(({ card }) => card);
+  if (daemon) collectRunsBeside(scrape, daemon.runs, cards);
+  if (daemon?.probes) collectProbes(scrape, daemon.probes, cards);
 }

@@ -1,16 +1,17 @@
 import type { SourceStatus } from "@burnwatch/contract";
 import { type PresentCard, present } from "./present.ts";
-import type { ExporterState } from "./state.ts";
+import { type ExporterState, lacksDriver } from "./state.ts";
 
 export interface Health {
-  status: "ok" | "starting" | "unhealthy";
+  status: "ok" | "starting" | "released" | "unhealthy";
   /** One sentence or two for each thing that is wrong, the same for as long as it stays so. */
   problems: string[];
 }
 
 /** Whether every source answers, and every card is there and needs nothing. A verdict has no bearing on it. */
 export function health(state: ExporterState): Health {
-  if (!state.sensors) return { status: "starting", problems: [] };
+  if (state.daemon?.driver === "released") return { status: "released", problems: [] };
+  if (!state.sensors || lacksDriver(state)) return { status: "starting", problems: [] };
   const { sources, cards, gpusPresent, gpusExpected = 0 } = present(state);
   const problems = [...sources.flatMap(sourceProblems), ...cards.flatMap(cardProblems)];
   if (gpusPresent < gpusExpected) problems.push(`${gpusPresent} of ${gpusExpected} expected GPUs are present.`);

@@ -1,3 +1,4 @@
 export { type Health, health } from "./health.ts";
+export { runStatusOf } from "./run-status.ts";
 export { type Server, type ServerOptions, startServer } from "./server.ts";
-export { ExporterState } from "./state.ts";
+export { type DaemonState, ExporterState } from "./state.ts";

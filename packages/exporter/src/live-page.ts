@@ -22,6 +22,8 @@ const explanation = html`<section>
       - targets: ["localhost:9480"]</pre>
 </section>`;
 
+const releasedNotice = "burnwatch has let go of the driver, and reads nothing until it gets SIGUSR2.";
+
 const tokenForm = html`<form id="login" hidden><h1>burnwatch</h1>
 <p><label>Token <input type="password" name="token" autocomplete="off" required></label> <button>Show</button></p></form>`;
 
@@ -53,7 +55,7 @@ export function liveView(state: ExporterState, span: unknown): string {
   return formatLiveView({
     hostname: run?.report?.host?.hostname ?? hostName(),
     cards: cardsNow(state),
-    problems: health(state).problems,
+    problems: state.daemon?.driver === "released" ? [releasedNotice] : health(state).problems,
     run: run?.report && {
       report: run.report,
       ended: run.judged,

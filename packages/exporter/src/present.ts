@@ -1,5 +1,5 @@
 import type { Card, CardReadings, HostReadings, SensedCard, SensorSnapshot, SourceStatus } from "@burnwatch/contract";
-import { type ExporterState, isGpu, now } from "./state.ts";
+import { type ExporterState, isGpu, lacksDriver, now } from "./state.ts";
 
 /** The sensors report stale sources themselves. This limit is for when no snapshot arrives at all. */
 const snapshotLifeSeconds = 30;
@@ -29,8 +29,12 @@ export function present(state: ExporterState): Present {
   return { ...snapshot, cards, gpusPresent: new Set(boards).size, gpusExpected: state.expectGpus };
 }
 
-function agedSnapshot({ sensors }: ExporterState): SensorSnapshot {
+function agedSnapshot(state: ExporterState): SensorSnapshot {
+  const { sensors } = state;
   if (!sensors) return { sources: [], cards: [], host: {} };
+  if (lacksDriver(state)) {
+    return { sources: [], cards: sensors.snapshot.cards.map((card) => ({ ...card, readings: {} })), host: {} };
+  }
   const age = now() - sensors.receivedAt;
   const fresh = age <= snapshotLifeSeconds;
   const sources = sensors.snapshot.sources.map((source) => ({

@@ -45,7 +45,8 @@ export function routes(state: ExporterState, { token, onError }: RouteOptions): 
   // Probes seldom carry a token, so they get the status without the details.
   app.get("/healthz", (request, response) => {
     const { status, problems } = health(state);
-    response.status(status === "ok" ? 200 : 503).json(authorized(request) ? { status, problems } : { status });
+    const isWell = status === "ok" || status === "released";
+    response.status(isWell ? 200 : 503).json(authorized(request) ? { status, problems } : { status });
   });
 
   // A browser cannot send the token by itself, so the refusal is the same page, which asks for it.

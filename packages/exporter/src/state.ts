@@ -1,4 +1,14 @@
-import type { Card, CardIdentity, EventOf, Report, SensorSnapshot, StreamEvent, Work } from "@burnwatch/contract";
+import type {
+  Card,
+  CardIdentity,
+  EventOf,
+  ProbeStatus,
+  Report,
+  RunStatus,
+  SensorSnapshot,
+  StreamEvent,
+  Work,
+} from "@burnwatch/contract";
 import { History } from "./history.ts";
 
 /** Monotonic seconds, by which the age of what was received is told. */
@@ -41,10 +51,20 @@ export interface RunState {
 export const workKey = (uuid: string, work: Work): string =>
   JSON.stringify([uuid, work.workload, work.variant, work.problem, work.implementation]);
 
+/** What only `serve` knows. */
+export interface DaemonState {
+  /** Unless it is held, the last snapshot says only which cards there were. It is `returning` until the next. */
+  driver: "held" | "released" | "returning";
+  /** Of other processes on the host. */
+  runs: RunStatus[];
+  probes?: { everySeconds: number; statusOf(uuid: string): ProbeStatus };
+}
+
 /** What is known now. Scrapes and health checks read it and never change it. */
 export class ExporterState {
   sensors?: { snapshot: SensorSnapshot; receivedAt: number };
   run?: RunState;
+  daemon?: DaemonState;
   history = new History();
   /** The `gpu` label of each card, by UUID. A card keeps its number for the life of the process. */
   readonly numbers = new Map<string, number>();
@@ -94,6 +114,8 @@ export class ExporterState {
     if (this.sensors) this.keep(this.sensors.snapshot);
   }
 }
+
+export const lacksDriver = ({ daemon }: ExporterState): boolean => daemon !== undefined && daemon.driver !== "held";
 
 export const isGpu = (card: Card): boolean => card.kind === "gpu";
 

@@ -1,4 +1,13 @@
-import type { Card, CardReadings, Finding, SensedCard, SensorSnapshot, StreamEvent, Work } from "@burnwatch/contract";
+import type {
+  Card,
+  CardReadings,
+  Finding,
+  ProbeStatus,
+  SensedCard,
+  SensorSnapshot,
+  StreamEvent,
+  Work,
+} from "@burnwatch/contract";
 import { prometheusContentType } from "prom-client";
 import { exposition } from "../src/exposition.ts";
 import { ExporterState } from "../src/state.ts";
@@ -78,6 +87,23 @@ export const gemm: Work = {
 };
 
 export const startedAt = Date.parse("2026-01-01T00:00:00Z") / 1000;
+
+const probeAt = (at: number, rate: number) => ({
+  work: gemm,
+  sustained: {
+    rate,
+    at,
+    clockHertz: 1.98e9,
+    likeness: { implementation_major: "12", default_power_limit: "700" },
+    references: { history: 50e12 },
+  },
+});
+
+export const probed: ProbeStatus = {
+  running: false,
+  skips: { busy: 2 },
+  record: { format: 1, outcome: "ok", at: 2000, errors: 0, last: probeAt(2000, 40e12), previous: probeAt(1000, 45e12) },
+};
 
 /** A run of a minute on `cards`, of which the events concern the first. Each event takes a second. */
 export function beginRun(cards: Card[], state = new ExporterState("1.2.3")) {

@@ -1,7 +1,7 @@
 import { metricTable, scopeLabels, units } from "@burnwatch/contract";
 import { expect, test } from "vitest";
 import { hasPromtool, parseSeries, promtoolComplaints } from "../../../test-support/metrics.ts";
-import { beginRun, gemm, planned, scrape, sensed, serving, snapshot } from "./examples.ts";
+import { beginRun, gemm, planned, probed, scrape, sensed, serving, snapshot } from "./examples.ts";
 import { metricsPage } from "./metrics-page.ts";
 
 /** Scrapes that between them hold every metric, of a card whose name is hard to quote. */
@@ -22,7 +22,9 @@ async function fullScrapes(): Promise<string[]> {
     scrapes.push(await scrape(state));
   }
   send("end");
-  return [...scrapes, await scrape(state)];
+  const daemon = serving(sensors);
+  daemon.daemon = { driver: "held", runs: [], probes: { everySeconds: 3600, statusOf: () => probed } };
+  return [...scrapes, await scrape(state), await scrape(daemon)];
 }
 
 test("the exporter publishes every metric of the table, with exactly its labels", async () => {

@@ -47,6 +47,11 @@ export class WorkerProcess {
     return this.#child.pid;
   }
 
+  /** Settles when the process has ended. */
+  get gone(): Promise<Death> {
+    return this.#death;
+  }
+
   /** One command at a time. */
   ask(command: Command): Promise<Answer | Death> {
     if (this.#dead) return Promise.resolve(this.#dead);

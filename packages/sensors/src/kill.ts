@@ -1,7 +1,7 @@
-/** Ends a sampler at once, and with it any program that it started, such as a hung nvidia-smi. */
+/** Ends a detached child at once, and with it any program that it started, such as a hung nvidia-smi. */
 export function killWithChildren(pid: number): void {
   try {
-    // A sampler leads a process group. On Windows, Node ends a process's children with it.
+    // It leads a process group. On Windows, Node ends a process's children with it.
     process.kill(process.platform === "win32" ? pid : -pid, "SIGKILL");
   } catch {
     // It has gone already.

@@ -11,6 +11,7 @@ import { newRunDirectory, samplerEntry, stateDirectory, version, workerEntry } f
 import { planFor } from "../planning.ts";
 import { saveReportFiles } from "../report-files.ts";
 import { RunDisplay } from "../run-display.ts";
+import { RunOnHost } from "../run-on-host.ts";
 import { withSensors } from "../sensing.ts";
 import type { Configuration } from "../settings/resolve.ts";
 
@@ -31,10 +32,11 @@ export async function run(
     listener(snapshot);
   }
 
+  const host = new RunOnHost(configuration);
   return withSensors(configuration, { pace: "load", onSnapshot }, async (sensors) => {
     const finding = findCards(configuration, sensors.first, { forRun: true });
     // The HTTP server loads while the drivers are being asked.
-    const metrics = await (await import("../run-metrics.ts")).serveRunMetrics(configuration);
+    const metrics = await (await import("../run-metrics.ts")).serveRunMetrics(configuration, () => host.daemonPorts());
     const found = await Promise.race([finding, interrupted(interruption)]);
     if (!found) {
       tell("Stopped before any card was loaded.");
@@ -42,10 +44,12 @@ export async function run(
     }
 
     const cards = chooseCards(found, configuration);
+    const refusals = await host.claim(cards.map(({ card }) => card));
     const display = new RunDisplay(settings);
     const running: Run = startRun({
       plan: { ...plan, cards: cards.map(({ card }) => card), failOn: settings["fail-on"] },
       cards,
+      refusals,
       discovered: found.cards,
       problems: found.problems,
       workerEntry,
@@ -62,12 +66,14 @@ export async function run(
       onEvent(event: StreamEvent) {
         if (event.type === "header" && cards.length > 0) tell(metrics.notice);
         metrics.state.apply(event);
+        if (event.type === "judgement") host.publish(metrics.state);
         display.onEvent(event);
       },
     });
     listener = running.sensed;
     void interrupted(interruption).then(running.stop);
     const report = await running.report;
+    host.finish();
     const status = await display.finish(report, runDirectory);
     await saveReportFiles(runDirectory, report, metrics.state.history.whole, settings);
 
@@ -75,5 +81,5 @@ export async function run(
     sensors.setPace("idle");
     await metrics.linger(interruption);
     return status;
-  });
+  }).finally(() => host.finish());
 }

@@ -1,31 +1,71 @@
+import { join } from "node:path";
 import type { SensorSnapshot } from "@burnwatch/contract";
-import { ExporterState, health } from "@burnwatch/exporter";
+import { type DaemonState, ExporterState, health } from "@burnwatch/exporter";
+import type { Prober } from "@burnwatch/runner/probing";
 import type { Logger } from "pino";
+import { announce, followRuns, listenBesideRuns } from "../daemon-on-host.ts";
+import { DriverHold } from "../driver-hold.ts";
 import { exitStatus } from "../exit-status.ts";
 import { interrupted } from "../interruption.ts";
 import { listen } from "../listening.ts";
 import { createLog } from "../log.ts";
-import { version } from "../places.ts";
-import { withSensors } from "../sensing.ts";
+import { stateDirectory, version, workerEntry } from "../places.ts";
+import { openRuntime, openRuntimeIfPossible } from "../runtime.ts";
+import { type Sensors, withSensors } from "../sensing.ts";
 import type { Configuration } from "../settings/resolve.ts";
 
-/** Publishes the sensors until it is stopped. */
+/** Publishes the sensors and the host's runs, and probes if asked to, until it is stopped. */
 export async function serve(configuration: Configuration, interruption: AbortSignal): Promise<number> {
   process.exitCode = exitStatus.ok;
-  const log = createLog(configuration.settings["log-level"]);
-  const state = new ExporterState(version, configuration.settings["expect-gpus"]);
+  const { settings } = configuration;
+  const log = createLog(settings["log-level"]);
+  const daemon: DaemonState = { driver: "held", runs: [] };
+  const hold = new DriverHold(daemon, log);
+  const state = new ExporterState(version, settings["expect-gpus"]);
+  state.daemon = daemon;
+  const startProber = await prepareProbes(configuration, state, log);
+  const runtime = openRuntimeIfPossible(configuration, "read", (reason) =>
+    log.warn(`${reason} Runs on this host are not published.`),
+  );
+
   const logChanges = changeLogger(log);
+  let prober: Prober | undefined;
   function onSnapshot(snapshot: SensorSnapshot): void {
+    hold.sensed();
     state.sensed(snapshot);
+    prober?.sensed(snapshot);
     logChanges(health(state).problems);
   }
-  await withSensors(configuration, { pace: "idle", onSnapshot }, async () => {
-    const server = await listen(state, configuration, (message) => log.error(message));
-    log.info(`Serving metrics at ${server.url}/metrics and live charts at ${server.url}/`);
-    await interrupted(interruption);
-    server.close();
+
+  await withSensors(configuration, { pace: "idle", onSnapshot }, async (sensors) => {
+    prober = startProber?.(sensors);
+    daemon.probes = prober;
+    hold.begin({ sensors, prober });
+    const endings = runtime ? [announce(runtime, settings.listen.port, log), followRuns(runtime, daemon)] : [];
+    try {
+      const server = await listenBesideRuns(runtime, () =>
+        listen(state, configuration, (message) => log.error(message)),
+      );
+      log.info(`Serving metrics at ${server.url}/metrics and live charts at ${server.url}/`);
+      await interrupted(interruption);
+      server.close();
+    } finally {
+      for (const end of endings) end();
+      await prober?.pause();
+    }
   });
   return exitStatus.ok;
+}
+
+/** Undefined unless probes are asked for. They need the locks, so a runtime directory that fails is an error. */
+async function prepareProbes(configuration: Configuration, state: ExporterState, log: Logger) {
+  const { "probe-every": everySeconds, "probe-veto": vetoProgram } = configuration.settings;
+  if (!everySeconds) return undefined;
+  const runtime = openRuntime(configuration, "write");
+  const { Prober } = await import("@burnwatch/runner/probing");
+  const places = { runtime, workerEntry, stateDirectory: join(stateDirectory(), "probes") };
+  return ({ setPace }: Sensors) =>
+    new Prober({ ...places, everySeconds, vetoProgram, version, log, setPace, cardOf: (card) => state.cardOf(card) });
 }
 
 /** Logs a problem when it begins and when it ends, and not in between. */

@@ -14,7 +14,7 @@ type Header = EventOf<"header">;
 const ourFault = "This says nothing about the card. Run again.";
 const adviceByReason: Partial<Record<StopReason, string>> = {
   unreachable: "`burnwatch devices` shows what is missing, and --device leaves a card out.",
-  busy: "Stop that process, or load the card anyway with --force.",
+  busy: "Wait for that process or stop it. --force loads a card beside any process but another burnwatch.",
   crashed: ourFault,
   stalled: ourFault,
   suspended: "Keep the host awake, and run again.",

@@ -11,6 +11,7 @@ import type { Outcome, Worker, WorkerContext } from "./worker.ts";
 export interface CardContext extends WorkerContext {
   plan: Plan;
   force: boolean;
+  refusals?: ReadonlyMap<string, string>;
   startLine: StartLine;
   workerFor(card: Card, context: WorkerContext): Worker;
 }
@@ -86,7 +87,9 @@ export class CardRun {
     if (!this.#worker.reachesCard) {
       return this.halt({ reason: "unreachable", message: "No backend that may be used reaches this card." });
     }
-    const { clock, force } = this.context;
+    const { clock, force, refusals } = this.context;
+    const refusal = refusals?.get(this.card.uuid);
+    if (refusal) return this.halt({ reason: "busy", message: refusal });
     while (!this.#halt && this.#guard.occupancy && !this.#guard.isSettled(clock.awake())) {
       this.#worker.vacate();
       await new Promise<void>((resolve) => {

@@ -91,6 +91,16 @@ export class CardWorker implements Worker {
     await (this.#process ?? this.#surveyor)?.end();
   }
 
+  /** Takes the process off the card at once, with whatever it has queued. */
+  kill(): void {
+    this.#stopped = true;
+    void this.#process?.kill();
+  }
+
+  get gone(): Promise<unknown> | undefined {
+    return this.#process?.gone;
+  }
+
   /** Whether a new process might set up what this one could not. */
   async #findsAnotherWay(step: Step, outcome: Outcome): Promise<boolean> {
     if (outcome?.type === "died") {

@@ -11,6 +11,7 @@ const inventorySeconds = 0.3;
 export interface Staging extends StreamOptions {
   header: Omit<EventOf<"header">, "type" | "format" | "seq" | "t">;
   force: boolean;
+  refusals?: ReadonlyMap<string, string>;
   workerFor(card: Card, context: WorkerContext): Worker;
   firstSnapshot: SensorSnapshot;
   /** What is known of the host at once. */
@@ -37,12 +38,12 @@ export interface ConductedRun extends Run {
 
 /** Takes all cards through the plan at once, whether they and the time are real or simulated. */
 export function conduct(staging: Staging): ConductedRun {
-  const { header, clock, force } = staging;
+  const { header, clock, force, refusals } = staging;
   const { plan, thresholds } = header;
   const stream = new EventStream({ type: "header", format: 1, ...header }, staging);
   const uuids = plan.cards.map(({ uuid }) => uuid);
   const startLine = new StartLine(uuids, thresholds.inStepSeconds);
-  const context = { plan, thresholds, clock, force, startLine, emit, workerFor: staging.workerFor };
+  const context = { plan, thresholds, clock, force, refusals, startLine, emit, workerFor: staging.workerFor };
   const cardRuns = plan.cards.map((card) => new CardRun(card, context));
   let ended = false;
   let inventory: Promise<void> | undefined;

@@ -36,6 +36,8 @@ export interface RunOptions {
   baseline?: Measurement[];
   /** Loads a card even while another process computes on it. */
   force: boolean;
+  /** Why a card may not be loaded even so, by UUID. */
+  refusals?: ReadonlyMap<string, string>;
   maxTemperatureCelsius?: number;
   thresholds?: Partial<Thresholds>;
   /** Every card that was discovered. `expectGpus` also counts those that were not selected and have no sensors. */

@@ -70,7 +70,7 @@ process.on("disconnect", () => {
 });
 
 // A service manager signals every process of a job. The parent decides how a run ends.
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
+for (const signal of ["SIGINT", "SIGTERM", "SIGUSR1", "SIGUSR2"]) process.on(signal, () => {});
 
 setInterval(() => {
   if (waitedSeconds !== undefined) waitedSeconds += heartbeatSeconds;

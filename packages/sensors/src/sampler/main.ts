@@ -9,8 +9,8 @@ const answer = (message: object) => process.send?.(message, undefined, undefined
 
 process.on("disconnect", leave);
 process.on("uncaughtException", leave);
-// On Windows a console's Ctrl-C reaches us too. The parent decides when we stop.
-process.on("SIGINT", () => {});
+// A Windows console's Ctrl-C reaches us too, as do a service manager's signals. The parent decides when we stop.
+for (const signal of ["SIGINT", "SIGUSR1", "SIGUSR2"]) process.on(signal, () => {});
 
 let sampler: Sampler | undefined;
 process.on("message", async (request: SampleRequest | "inventory") => {

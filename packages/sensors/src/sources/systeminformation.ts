@@ -68,7 +68,7 @@ export function lastingPart(cards: SourceCard[]): SourceRead | undefined {
 
 export const systeminformation: SourceDefinition = {
   name: "systeminformation",
-  restSeconds: { load: 2, idle: 15 },
+  restSeconds: { load: 2, probe: 2, idle: 15 },
   deadlineSeconds: 20,
   open({ chosen }) {
     if (chosen) {

@@ -1,0 +1,54 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { DaemonState, Server } from "@burnwatch/exporter";
+import { daemonBoard, type RuntimeDirectory, runBoard, runsOn } from "@burnwatch/runner/host";
+import type { Logger } from "pino";
+import { AddressError } from "./listening.ts";
+import { reasonOf } from "./small-file.ts";
+
+const readSeconds = 1;
+const handOver = { tries: 50, restSeconds: 0.2 };
+
+/** Keeps the state up with the runs on this host, until the function that it gives is called. */
+export function followRuns(directory: RuntimeDirectory, daemon: DaemonState): () => void {
+  const board = runBoard(directory);
+  const read = () => {
+    daemon.runs = runsOn(board);
+  };
+  read();
+  const timer = setInterval(read, readSeconds * 1000);
+  return () => clearInterval(timer);
+}
+
+/** Tells the host's runs to leave the serving to this process, until the function that it gives is called. */
+export function announce(directory: RuntimeDirectory, port: number, log: Logger): () => void {
+  try {
+    const board = daemonBoard(directory);
+    for (const { id, live } of board.read()) if (!live) board.remove(id);
+    const notice = board.post();
+    notice.update({ port });
+    return notice.remove;
+  } catch (error) {
+    log.warn(`Runs cannot see this daemon, and may serve the same series. ${directory.path}: ${reasonOf(error)}.`);
+    return () => {};
+  }
+}
+
+/** Listens, giving a run that was there first the time to hand the port over. */
+export async function listenBesideRuns(
+  directory: RuntimeDirectory | undefined,
+  listen: () => Promise<Server>,
+): Promise<Server> {
+  for (let tries = 1; ; tries++) {
+    const hasRun =
+      directory &&
+      runBoard(directory)
+        .read()
+        .some(({ live }) => live);
+    try {
+      return await listen();
+    } catch (error) {
+      if (!(error instanceof AddressError) || !hasRun || tries === handOver.tries) throw error;
+    }
+    await sleep(handOver.restSeconds * 1000);
+  }
+}

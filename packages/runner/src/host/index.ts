@@ -1,0 +1,4 @@
+export { daemonBoard, removeSuperseded, runBoard, runsOn } from "./boards.ts";
+export { type Claims, claimForRun } from "./card-locks.ts";
+export type { OwnNotice } from "./notice-board.ts";
+export { RuntimeDirectory } from "./runtime-directory.ts";
