@@ -81,7 +81,7 @@ async function idleCost(pid, url) {
 async function measure(cards) {
   const nvml = createFakeNvml({ cards: Array(cards).fill({ answers: nvlinkAnswers }) });
   const serve = spawn(process.execPath, [join(root, "dist/burnwatch.js"), "serve", "--listen", "127.0.0.1:0"], {
-    env: { ...process.env, ...nvml.env },
+    env: { ...process.env, ...nvml.env, BURNWATCH_RUNTIME_DIR: nvml.directory },
     stdio: ["ignore", "inherit", "pipe"],
   });
   const ended = once(serve, "exit");

@@ -48,7 +48,7 @@ export async function runProgram(args: string[], interruption: AbortSignal): Pro
   )
     .argument("[WORKLOAD...]", "the same as --workload")
     .option("--list", "list the workloads");
-  addCommand("serve", "Publish the cards' sensors to Prometheus, with no load", async (configuration) =>
+  addCommand("serve", "Publish sensors and runs to Prometheus, with no load unless asked", async (configuration) =>
     (await import("./commands/serve.ts")).serve(configuration, interruption),
   );
   addCommand("devices", "Show the cards, backends and sensors, and how to fix what is missing", async (configuration) =>

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "@burnwatch/contract";
-import { ExporterState, type Server } from "@burnwatch/exporter";
+import { messageOf, type RunStatus } from "@burnwatch/contract";
+import { ExporterState, runStatusOf, type Server } from "@burnwatch/exporter";
 import { interrupted } from "./interruption.ts";
 import { AddressError, listen } from "./listening.ts";
 import { tell } from "./output.ts";
@@ -12,6 +12,8 @@ const daemonNotice = "`burnwatch serve` publishes this run's metrics.";
 
 export interface RunMetrics {
   state: ExporterState;
+  /** What a daemon needs to publish the same. */
+  status(): RunStatus | undefined;
   /** Where the metrics are, or why they are not served. */
   notice: string;
   /** Goes on serving for `--linger`, and then stops. */
@@ -64,5 +66,5 @@ export async function serveRunMetrics(
     clearInterval(watch);
     close();
   }
-  return { state, notice, linger };
+  return { state, status: () => state.run && runStatusOf(state.run), notice, linger };
 }

@@ -1,5 +1,4 @@
 import type { Card, RunStatus } from "@burnwatch/contract";
-import { type ExporterState, runStatusOf } from "@burnwatch/exporter";
 import {
   type Claims,
   claimForRun,
@@ -48,10 +47,9 @@ export class RunOnHost {
   }
 
   /** Call this with each judgement. A card that another run has stays that run's. */
-  publish({ run }: ExporterState): void {
+  publish(status: RunStatus | undefined): void {
     const directory = this.#directory;
-    if (!run || !directory) return;
-    const status = runStatusOf(run);
+    if (!status || !directory) return;
     const cards = status.cards.filter(({ card }) => !this.#claims?.refusals.has(card.uuid));
     if (cards.length === 0 && status.cards.length > 0) return;
     this.#carryingOn(() => {

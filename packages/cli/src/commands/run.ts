@@ -66,7 +66,7 @@ export async function run(
       onEvent(event: StreamEvent) {
         if (event.type === "header" && cards.length > 0) tell(metrics.notice);
         metrics.state.apply(event);
-        if (event.type === "judgement") host.publish(metrics.state);
+        if (event.type === "judgement") host.publish(metrics.status());
         display.onEvent(event);
       },
     });

@@ -57,10 +57,10 @@ export class NoticeBoard<Value> {
     this.#known = new Map();
     return this.#newestFiles().map(({ id, mtimeMs, ino }) => {
       const version = `${ino} ${mtimeMs}`;
-      const known = before.get(id);
+      const known = before.get(id)?.version === version ? before.get(id) : undefined;
       // The lock comes first, so that the text of a notice that is not live is its last.
       const live = known?.live !== false && (orUndefined(() => isLocked(this.directory, `${id}.lock`)) ?? false);
-      const value = known?.version === version && known.live === live ? known.value : this.#parse(id);
+      const value = known?.live === live ? known.value : this.#parse(id);
       this.#known.set(id, { version, value, live });
       return { id, value, live, ageSeconds: (Date.now() - mtimeMs) / 1000 };
     });
