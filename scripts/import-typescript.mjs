@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { root } from "./project.mjs";
@@ -13,7 +13,8 @@ export async function importTypeScript(path) {
     write: false,
     format: "esm",
     platform: "node",
-    define: { "import.meta.url": url },
+    loader: { ".ptx": "text" },
+    define: { "import.meta.url": url, "import.meta.dirname": JSON.stringify(dirname(entry)) },
     // CommonJS libraries in the bundle need a `require`, and stack traces a short name.
     banner: { js: `const require = (await import("node:module")).createRequire(${url});` },
     footer: { js: `//# sourceURL=${path}` },

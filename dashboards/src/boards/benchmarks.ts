@@ -56,7 +56,7 @@ const efficiency = table(
     description:
       "The sustained rate over the power that the card drew for it, as the median of each model. A rate per watt is work per joule.",
     unit: "flops",
-    whenEmpty: "No work was measured on a card that reports its power",
+    whenEmpty: "No compute or memory work was measured on a card that reports its power",
     width: 24,
   },
   {

@@ -30,7 +30,7 @@ export const expectedFindings: Record<ScenarioName, Record<number, string>> = {
   },
 };
 
-const noJournal: Journal = { record() {}, withNotes: (report) => report, close: async (report) => report };
+export const noJournal: Journal = { record() {}, withNotes: (report) => report, close: async (report) => report };
 
 interface TrialOptions {
   durationSeconds?: number;

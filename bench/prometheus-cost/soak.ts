@@ -1,0 +1,31 @@
+import { workName } from "../../packages/contract/src/index.ts";
+import { exposition } from "../../packages/exporter/src/exposition.ts";
+import { ExporterState } from "../../packages/exporter/src/state.ts";
+import { makePlan } from "../../packages/runner/src/make-plan.ts";
+import { type Appetite, h100 } from "../../packages/runner/src/simulation/models.ts";
+import { soundCards } from "../../packages/runner/src/simulation/scenarios.ts";
+import { simulate } from "../../packages/runner/src/simulation/simulate.ts";
+import { noJournal } from "../../packages/runner/test/support/trial.ts";
+
+/** The scrapes of eight simulated H100 that loop every step of the `standard` profile. */
+export async function scrapesOfSoak(durationSeconds: number, scrapeSeconds: number): Promise<string[]> {
+  const plan = makePlan({ mode: "burn", cards: [], profile: "standard", durationSeconds });
+  // Work that the model lacks gives the same series as any other.
+  const work = plan.steps.map((step) => [workName(step), h100.work[step.workload] ?? h100.work["gemm-fp32"]]);
+  const model = { ...h100, work: Object.fromEntries(work) as Record<string, Appetite> };
+  const state = new ExporterState("0.0.0");
+  const scrapes: Promise<string>[] = [];
+  await simulate({
+    scenario: (random) => soundCards(8, model, random),
+    seed: 1,
+    plan,
+    version: state.version,
+    journal: noJournal,
+    judgementSeconds: scrapeSeconds,
+    onEvent(event) {
+      state.apply(event);
+      if (event.type === "judgement") scrapes.push(exposition(state, "text/plain; version=0.0.4; charset=utf-8"));
+    },
+  }).report;
+  return Promise.all(scrapes);
+}
