@@ -30,6 +30,7 @@ function parsed(body) {
 /** A scrape of the built `serve` on fake drivers, once every card has this metric. */
 async function scrapeOfServe(metric, flags = []) {
   const nvml = createFakeNvml({ cards: cardsInHost });
+  nvml.listWorkers();
   const folder = mkdtempSync(join(tmpdir(), "burnwatch-serve-"));
   const drivers = { ...nvml.env, ...fakeCudaEnvironment({ cards: Array(cardsInHost).fill({}) }, nvml.env) };
   const env = { ...process.env, ...drivers, XDG_STATE_HOME: folder, BURNWATCH_RUNTIME_DIR: join(folder, "runtime") };
@@ -51,6 +52,12 @@ async function scrapeOfServe(metric, flags = []) {
     nvml.remove();
     rmSync(folder, { recursive: true });
   }
+}
+
+/** From its third probe on, a card has both a past and a probe before the last. */
+export async function seriesOfProbes() {
+  const probing = await scrapeOfServe("burnwatch_workload_previous_reference_ratio", ["--probe-every", "1s"]);
+  return only(probing, /^burnwatch_(probe|workload)_.*uuid=/).length / cardsInHost;
 }
 
 const only = (scrape, pattern) => [...scrape].filter(([series]) => pattern.test(series));

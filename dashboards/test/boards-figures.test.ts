@@ -86,6 +86,9 @@ const stretches = [
   ...card({ uuid: "disturbed", instance: "f", model: "Small" }, ended, { rate: 10 }),
   ...card({ uuid: "disturbed", instance: "f", model: "Small" }, recently, { rate: 5, steady: false }),
   seriesOf({ instance: "f" })(runMetrics.active, 1),
+  ...card({ uuid: "done", instance: "h", model: "Other" }, recently, { verdict: "untested" }),
+  seriesOf({ uuid: "done", instance: "h", model: "Other" })(runMetrics.cardEnd, ended.to),
+  seriesOf({ instance: "h" })(runMetrics.active, 1),
   ...trainer("both", "32", { fp32: 500, fp16: 2000 }),
   ...trainer("half", "32", { fp16: 3000 }),
   ...trainer("half", "64", { fp32: 600 }),
@@ -125,6 +128,10 @@ describe.runIf(hasPrometheus())("with backfilled cards", () => {
       { uuid: "sound", text: "Pass" },
       { uuid: "idle", text: "No run" },
     ]);
+  });
+
+  test("a card whose run has ended is not running because its neighbour is", async () => {
+    expect(await shown("burn-in", "Verdicts", { variables: { host: "h" } })).toMatchObject([{ text: "Untested" }]);
   });
 
   test("a card that two pods served is one line, named by host, index and model", async () => {

@@ -47,15 +47,19 @@ groups:
         expr: time() - (last_over_time(burnwatch_run_end_timestamp_seconds[1h]) >= last_over_time(burnwatch_run_start_timestamp_seconds[1h]))
       - record: burnwatch:gpu_failed_checks:sum
         expr: |-
-          sum without (workload, variant, mode) (burnwatch_run_errors_total > 0)
-          or sum without (kind) (last_over_time(burnwatch_gpu_finding{kind="wrong-results"}[2m]) > 0)
+          (sum without (workload, variant, mode) (burnwatch_run_errors_total > 0)
+          or sum without (kind) (last_over_time(burnwatch_gpu_finding{kind="wrong-results"}[2m]) > 0))
+          unless on (job, instance) burnwatch:run_ended:age_seconds > 3600
+          unless on (job, instance, uuid) time() - burnwatch_gpu_run_end_timestamp_seconds > 3600
       - record: burnwatch:gpu_worked_seconds:sum
         expr: |-
           sum without (workload, variant, problem, implementation, mode) (burnwatch_workload_seconds_total)
           or 0 * sum without (verdict) (burnwatch_gpu_verdict)
       - alert: BurnwatchWrongResults
         expr: |-
-          max_over_time(burnwatch:gpu_failed_checks:sum[1h]) unless on (job, instance) burnwatch:run_ended:age_seconds > 3600 or 
+          max_over_time(burnwatch:gpu_failed_checks:sum[1h])
+          unless on (job, instance) burnwatch:run_ended:age_seconds > 3600
+          unless on (job, instance, uuid) time() - burnwatch_gpu_run_end_timestamp_seconds > 3600 or
           round(increase(burnwatch_probe_errors_total[1h])) > 0
           or sum without (outcome) (burnwatch_probe_outcome{outcome="wrong-results"} == 1) and burnwatch_probe_age_seconds <= 3600
         for: 0s
@@ -66,7 +70,10 @@ groups:
           description: 'Failed checks: at least {{ printf "%.0f" $value }}.'
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchwrongresults'
       - alert: BurnwatchBurnInFailed
-        expr: max without (verdict) (last_over_time(burnwatch_gpu_verdict{verdict="fail"}[1h])) == 1 unless on (job, instance) burnwatch:run_ended:age_seconds > 3600
+        expr: |-
+          max without (verdict) (last_over_time(burnwatch_gpu_verdict{verdict="fail"}[1h])) == 1
+          unless on (job, instance) burnwatch:run_ended:age_seconds > 3600
+          unless on (job, instance, uuid) time() - burnwatch_gpu_run_end_timestamp_seconds > 3600
         for: 10m
         labels:
           severity: ticket
@@ -78,6 +85,8 @@ groups:
         expr: |-
           (max without (verdict) (last_over_time(burnwatch_gpu_verdict{verdict="untested"}[1h])) == 1)
           * on (job, instance) group_left () (burnwatch:run_ended:age_seconds <= 3600) / 60
+          unless on (job, instance) burnwatch:run_ended:age_seconds > 3600
+          unless on (job, instance, uuid) time() - burnwatch_gpu_run_end_timestamp_seconds > 3600
         for: 2m
         labels:
           severity: ticket
@@ -90,6 +99,7 @@ groups:
           burnwatch:gpu_worked_seconds:sum
           and on (job, instance, uuid) changes(burnwatch:gpu_worked_seconds:sum[2m]) == 0
           and on (job, instance) burnwatch_run_active == 1
+          unless on (job, instance, uuid) burnwatch_gpu_run_end_timestamp_seconds
         for: 5m
         labels:
           severity: ticket
@@ -130,17 +140,21 @@ groups:
         expr: (1 - burnwatch_workload_comparable{mode="probe"} * ignoring (implementation_major, default_power_limit) group_left () burnwatch_workload_previous_sustained_clock_hertz / on (model, workload, variant, problem, implementation, mode, implementation_major, default_power_limit) group_left () burnwatch:comparable_clock:median) >= 0.025
       - record: burnwatch:slow_against_fleet:loss_ratio
         expr: |-
-          (burnwatch:comparable_rate:loss_ratio{mode!="probe"} unless (burnwatch:comparable_rate:loss_ratio{mode!="probe"} < 0.08) < 2 * burnwatch:comparable_clock:loss_ratio) unless on (job, instance) burnwatch:run_ended:age_seconds > 3600
+          (burnwatch:comparable_rate:loss_ratio{mode!="probe"} unless (burnwatch:comparable_rate:loss_ratio{mode!="probe"} < 0.08) < 2 * burnwatch:comparable_clock:loss_ratio)
+          unless on (job, instance) burnwatch:run_ended:age_seconds > 3600
+          unless on (job, instance, uuid) time() - burnwatch_gpu_run_end_timestamp_seconds > 3600
           or (burnwatch:comparable_rate:loss_ratio{mode="probe"} unless (burnwatch:comparable_rate:loss_ratio{mode="probe"} < 0.08) < 2 * burnwatch:comparable_clock:loss_ratio)
-          and (burnwatch:previous_probe_rate:loss_ratio unless (burnwatch:previous_probe_rate:loss_ratio < 0.08) < 2 * burnwatch:previous_probe_clock:loss_ratio) 
+          and (burnwatch:previous_probe_rate:loss_ratio unless (burnwatch:previous_probe_rate:loss_ratio < 0.08) < 2 * burnwatch:previous_probe_clock:loss_ratio)
           unless on (job, instance, uuid) time() - burnwatch_workload_sustained_timestamp_seconds{mode="probe"} > 86400
       - record: burnwatch:slow_against_past:loss_ratio
         expr: |-
           (1 - min without (reference) (burnwatch_workload_reference_ratio{reference="history", mode!="probe"} <= 0.95))
-          and on (job, instance, uuid) burnwatch_gpu_finding{kind="slow"} == 1 unless on (job, instance) burnwatch:run_ended:age_seconds > 3600
+          and on (job, instance, uuid) burnwatch_gpu_finding{kind="slow"} == 1
+          unless on (job, instance) burnwatch:run_ended:age_seconds > 3600
+          unless on (job, instance, uuid) time() - burnwatch_gpu_run_end_timestamp_seconds > 3600
           or ((1 - min without (reference) (burnwatch_workload_reference_ratio{reference="history", mode="probe"} <= 0.95)) unless ((1 - min without (reference) (burnwatch_workload_reference_ratio{reference="history", mode="probe"} <= 0.95)) < 0.08 and burnwatch_workload_sustained_clock_hertz{mode="probe"} < on (job, instance, uuid) group_left () 0.975 * burnwatch_gpu_clock_max_hertz{domain="core"}))
           and ((1 - min without (reference) (burnwatch_workload_previous_reference_ratio{reference="history", mode="probe"} <= 0.95)) unless ((1 - min without (reference) (burnwatch_workload_previous_reference_ratio{reference="history", mode="probe"} <= 0.95)) < 0.08 and burnwatch_workload_previous_sustained_clock_hertz{mode="probe"} < on (job, instance, uuid) group_left () 0.975 * burnwatch_gpu_clock_max_hertz{domain="core"}))
-          and ignoring (implementation_major, default_power_limit) burnwatch_workload_comparable{mode="probe"} 
+          and ignoring (implementation_major, default_power_limit) burnwatch_workload_comparable{mode="probe"}
           unless on (job, instance, uuid) time() - burnwatch_workload_sustained_timestamp_seconds{mode="probe"} > 86400
       - alert: BurnwatchSlowAgainstFleet
         expr: max without (workload, variant, problem, implementation, mode, implementation_major, default_power_limit) (burnwatch:slow_against_fleet:loss_ratio)

@@ -14,7 +14,8 @@ export const runGoesOn = `${series(runMetrics.active, onChosenHosts)} == 1`;
 export const notAnswering = `${chosen(cardMetrics.up)} == 0`;
 
 const withVerdict = (verdict: Verdict) => `${latest(chosen(runMetrics.cardVerdict, `verdict="${verdict}"`))} == 1`;
-const whileRunning = (cards: string) => `${cards} and on (instance) ${runGoesOn}`;
+const whileRunning = (cards: string) =>
+  `${cards} and on (instance) ${runGoesOn} unless on (instance, uuid) ${chosen(runMetrics.cardEnd)}`;
 
 /** The worst first. A card shows the first that holds, so an earlier pass hides nothing. */
 const states = [

@@ -22,7 +22,7 @@ export const alerts: Alert[] = topics.flatMap((topic) => topic(duration).alerts)
 /** The manual has no address of its own, so the external label `burnwatch_docs` says where the user keeps it. */
 const runbookUrl = (name: string) => `{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#${name.toLowerCase()}`;
 
-const unindented = (expr: string) => expr.trim().replace(/\n\s+/g, "\n");
+const unindented = (expr: string) => expr.trim().replace(/\s*\n\s+/g, "\n");
 
 /** The rules for Prometheus. `speedUp` divides every hold, window and interval, for tests in real time. */
 export function ruleFile(speedUp = 1) {

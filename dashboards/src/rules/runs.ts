@@ -2,7 +2,7 @@ import { defaultThresholds, runMetrics, workloadMetrics } from "@burnwatch/contr
 import { card, count, expirySeconds, sameCard, sameHost, type Time, type Topic } from "./alert.ts";
 import { failedProbeChecks } from "./probes.ts";
 
-const { active, start, end, errors, cardVerdict, finding } = runMetrics;
+const { active, start, end, cardEnd, errors, cardVerdict, finding } = runMetrics;
 const { setUpSeconds, inStepSeconds, hungSeconds, stalledSeconds } = defaultThresholds;
 
 const sinceEnd = "burnwatch:run_ended:age_seconds";
@@ -12,8 +12,10 @@ const workedSeconds = "burnwatch:gpu_worked_seconds:sum";
 /** The longest that a sound run leaves a card without load. */
 const longestGapSeconds = setUpSeconds + inStepSeconds + hungSeconds + stalledSeconds;
 
-/** Drops what a run says once it has been over for too long, though `--linger` still serves it. */
-export const unlessExpired = `unless on (${sameHost}) ${sinceEnd} > ${expirySeconds}`;
+/** Drops what a run says once it has been over for too long. `serve` publishes it on, also beside other cards' runs. */
+export const unlessExpired = `
+  unless on (${sameHost}) ${sinceEnd} > ${expirySeconds}
+  unless on (${sameCard}) time() - ${cardEnd.name} > ${expirySeconds}`;
 
 export function runs(time: Time): Topic {
   const [expiry, lately] = [time(expirySeconds), time(120)];
@@ -32,8 +34,9 @@ export function runs(time: Time): Topic {
         record: failedChecks,
         // The finding stands in where the process ended before this rule saw the count.
         expr: `
-          sum without (workload, variant, mode) (${errors.name} > 0)
-          or sum without (kind) (last_over_time(${finding.name}{kind="wrong-results"}[${lately}]) > 0)`,
+          (sum without (workload, variant, mode) (${errors.name} > 0)
+          or sum without (kind) (last_over_time(${finding.name}{kind="wrong-results"}[${lately}]) > 0))
+          ${unlessExpired}`,
       },
       {
         record: workedSeconds,
@@ -66,7 +69,8 @@ export function runs(time: Time): Topic {
         holdSeconds: 120,
         expr: `
           (${lastVerdictIs("untested")})
-          * on (${sameHost}) group_left () (${sinceEnd} <= ${expirySeconds}) / 60`,
+          * on (${sameHost}) group_left () (${sinceEnd} <= ${expirySeconds}) / 60
+          ${unlessExpired}`,
         summary: `The burn-in left ${card} untested`,
         description: `The run ended ${count} minutes ago, with too little known of the card.`,
       },
@@ -77,7 +81,8 @@ export function runs(time: Time): Topic {
         expr: `
           ${workedSeconds}
           and on (${sameCard}) changes(${workedSeconds}[${lately}]) == 0
-          and on (${sameHost}) ${active.name} == 1`,
+          and on (${sameHost}) ${active.name} == 1
+          unless on (${sameCard}) ${cardEnd.name}`,
         summary: `The burn-in has stalled for ${card}`,
         description: `The run goes on, but the card has done no work since its first ${count} s.`,
       },

@@ -125,6 +125,20 @@ export const quietCases: Record<string, Series[]> = {
     ...host({ run_start_timestamp_seconds: step(0, 6, 360), run_end_timestamp_seconds: "_x5 300 stale" }),
     ...card({ 'gpu_verdict{verdict="untested"}': "1x4 0 1x90" }),
   ],
+  "a card's old run, which a daemon publishes beside another card's": [
+    ...host({ run_start_timestamp_seconds: 0, 'run_active{mode="burn"}': 1 }),
+    ...card({
+      gpu_run_end_timestamp_seconds: -7200,
+      'gpu_verdict{verdict="fail"}': 1,
+      'run_errors_total{workload="gemm-fp32",mode="burn"}': 3,
+    }),
+    ...work({ ...halfAsFast, workload_seconds_total: 540 }),
+    ...peers(3),
+  ],
+  "a new run on a card whose wrong results a daemon has published for hours": card({
+    gpu_run_end_timestamp_seconds: until(-7200, 10),
+    'run_errors_total{workload="gemm-fp32",mode="burn"}': step(3, 10, 0),
+  }),
   "an exporter that leaves at its run's end": host({
     up: step(1, 10, 0),
     run_duration_seconds: until(570, 10),

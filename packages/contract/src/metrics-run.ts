@@ -19,6 +19,7 @@ export const runMetrics = {
   errors: card("run_errors_total", "Failed checks. At 0 for every planned workload from the start, so alert on this.", {
     labels: ["workload", "variant", "mode"],
   }),
+  cardEnd: card("gpu_run_end_timestamp_seconds", "When the card's own run ended. Under `serve`, others may go on."),
   cardVerdict: card("gpu_verdict", "1 for the card's verdict. Until the run ends, that is untested or fail.", {
     labels: ["verdict"],
   }),

@@ -37,6 +37,7 @@ export function collectRunProgress(scrape: Scrape, runs: RunStatus[]): void {
 export function collectCardInRun(host: Scrape, run: RunStatus, status: CardStatus): void {
   const scrape = host.labelled(cardLabels(status.card));
   scrape.addStates(runMetrics.cardVerdict, verdicts, status.verdict);
+  if (run.ended) scrape.add(runMetrics.cardEnd, endOf(run));
   collectFindings(scrape, status);
   collectPlannedErrors(scrape, run, status);
   for (const progress of distinct(status.works, ({ work }) => workKey(status.card.uuid, work))) {

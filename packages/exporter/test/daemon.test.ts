@@ -34,6 +34,7 @@ test("two jobs that each call their card 0 are published under the daemon's numb
   expect(
     ["active", "start_timestamp_seconds", "end_timestamp_seconds"].map((name) => valuesOf(body, `run_${name}`)),
   ).toEqual([[1], [100], []]);
+  expect(seriesOf(body, "gpu_run_end_timestamp_seconds")).toMatchObject([{ labels: { gpu: "0" } }]);
 });
 
 test("each card keeps its latest verdict, and the host's is that of the latest run", async () => {
