@@ -6,7 +6,8 @@ import { fileURLToPath } from "node:url";
 export const root = dirname(dirname(fileURLToPath(import.meta.url)));
 
 /** The folder of a workspace, from the root. */
-export const folderOf = (workspace) => (workspace === "dashboards" ? workspace : `packages/${workspace}`);
+export const folderOf = (workspace) =>
+  ["dashboards", "deploy"].includes(workspace) ? workspace : `packages/${workspace}`;
 
 /** Runs a set-up command without a shell, with its output on stderr, and throws if it fails. */
 export function run(command, args, options = {}) {

@@ -119,6 +119,12 @@ export function testEnvironment() {
   if (alertmanager) env.TEST_ALERTMANAGER = alertmanager;
   const compose = condaForge("docker-compose");
   if (compose) env.TEST_DOCKER_COMPOSE = join(compose, "bin/docker-compose");
+  const kubernetes = condaForge("kubernetes-helm", "kubernetes-server=1.34", "kubernetes-client=1.34", "etcd");
+  if (kubernetes) env.TEST_KUBERNETES = join(kubernetes, "bin");
+  const slurm = debian(["slurmctld", "slurmd", "slurm-client", "slurm-wlm-basic-plugins"], { withDependencies: true });
+  if (slurm) env.TEST_SLURM = slurm;
+  const systemd = debian(["systemd", "libsystemd-shared", "strace"], { withDependencies: true });
+  if (systemd) env.TEST_SYSTEMD = systemd;
   const vulkan = softwareVulkan();
   if (vulkan) {
     // The loader alone goes on the library path: its neighbours would replace the system's C++ library.

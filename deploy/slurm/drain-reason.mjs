@@ -1,0 +1,30 @@
+import { stripVTControlCharacters } from "node:util";
+
+const longestReason = 400;
+
+/** One line, without the quotes that scontrol would strip and the bars that part the fields of Slurm's listings. */
+function plain(text) {
+  const line = stripVTControlCharacters(text).replace(/[\p{Cc}\p{Cf}\s|]+/gu, " ");
+  const characters = [...line.replaceAll('"', "'").trim()];
+  return characters.length > longestReason
+    ? `${characters.slice(0, longestReason - 3).join("")}...`
+    : characters.join("");
+}
+
+/** What speaks against a report, the gravest first, as a reason for Slurm. */
+export function drainReason(report) {
+  const parts = [{ ...report, name: "" }, ...report.cards.map((card) => ({ ...card, name: nameOf(card) }))];
+  const findings = (wanted) =>
+    parts.flatMap(({ name, findings }) =>
+      findings.filter(({ severity }) => severity === wanted).map(({ kind, message }) => `${name}${kind}: ${message}`),
+    );
+  const shortfalls = parts.flatMap(({ name, untested }) =>
+    untested.map(({ reason, message }) => `${name}${reason}: ${message}`),
+  );
+  const texts = [...findings("fail"), ...shortfalls, ...findings("warn")];
+  return reasonFor(report.simulated ? `${report.verdict} (simulated)` : report.verdict, texts.join(" "));
+}
+
+export const reasonFor = (verdict, text) => plain(`burnwatch ${verdict}: ${text}`);
+
+const nameOf = ({ gpu, serial, uuid }) => `GPU ${gpu} (${serial ?? uuid}) `;

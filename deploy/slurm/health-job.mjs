@@ -1,0 +1,46 @@
+// The job that health-check.mjs submits. It drains while it still holds the node, so no job lands on a bad card.
+import { execFileSync, spawnSync } from "node:child_process";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { drainReason, reasonFor } from "./drain-reason.mjs";
+import { readNode } from "./node-state.mjs";
+import { exitStatus, runGranted } from "./run-granted.mjs";
+
+const { SLURMD_NODENAME: node, SLURM_JOB_ID: job } = process.env;
+
+const log = (text) => console.log(`${new Date().toISOString()} job ${job}: ${text}`);
+
+async function judge(command, directory) {
+  try {
+    const status = await runGranted(command, directory, { stdout: "ignore", stderr: "inherit" });
+    // The recording keeps the findings of a run that was killed.
+    const { stdout } = spawnSync("burnwatch", ["report", directory, "--json"], { maxBuffer: Infinity });
+    if (!stdout?.length) throw new Error(`It ended with status ${status} and no report.`);
+    const report = JSON.parse(stdout);
+    const { verdict } = report;
+    return { status: verdict === "fail" ? exitStatus.fail : status, verdict, reason: drainReason(report) };
+  } catch (error) {
+    return { status: exitStatus.untested, verdict: "untested", reason: reasonFor("untested", error.message) };
+  }
+}
+
+function drain(reason) {
+  const { state } = readNode(node);
+  if (/^(drain|down|fail)/.test(state)) return `${node} is ${state} already, and keeps its reason.`;
+  execFileSync("scontrol", ["update", `NodeName=${node}`, "State=DRAIN", `Reason=${reason}`]);
+  return `${node} is drained.`;
+}
+
+export async function checkNode({ folder, command, drainUntested }) {
+  const directory = join(folder, `${node}-${job}`);
+  const { status, verdict, reason } = await judge(command, directory);
+  process.exitCode = status;
+  if (verdict === "pass") {
+    rmSync(directory, { recursive: true });
+    log("burnwatch pass");
+    return;
+  }
+  log(reason);
+  const mustDrain = status === exitStatus.fail || (status !== exitStatus.ok && drainUntested);
+  log(mustDrain ? drain(reason) : `${node} stays in service.`);
+}

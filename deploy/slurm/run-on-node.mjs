@@ -1,0 +1,14 @@
+// One node's part of burn-in.sbatch: run-on-node.mjs FOLDER COMMAND [FLAG...]
+import { openSync } from "node:fs";
+import { join } from "node:path";
+import { exitStatus, runGranted } from "./run-granted.mjs";
+
+const node = process.env.SLURMD_NODENAME;
+const [folder, ...command] = process.argv.slice(2);
+try {
+  const log = openSync(join(folder, `${node}.log`), "a");
+  process.exitCode = await runGranted(command, join(folder, "runs", node), { stdout: log, stderr: log });
+} catch (error) {
+  console.error(`burnwatch: ${node}: ${error.message}`);
+  process.exitCode = exitStatus.untested;
+}
