@@ -91,6 +91,20 @@ export const settingTable = {
   },
   bodies: { value: "N", help: "the number of bodies for nbody", commands: loading, schema: wholeNumber(1, 2 ** 31) },
   sweep: switchFor(["bench"], "measure problems from small to large"),
+  scaling: switchFor(["bench"], "split each workload among 1, 2 ... N cards, and give speed-up and efficiency"),
+  links: switchFor(loading, "measure the bandwidth from each card to each other, as the standard profile does"),
+  exchange: {
+    value: "PATH",
+    help: "how cards send each other data: auto (card to card where CUDA allows) or host",
+    commands: loading,
+    schema: choice(["auto", "host"]),
+  },
+  ranks: {
+    value: "N",
+    help: "ranks for --scaling and --links, instead of one a card; ranks that share a card only prove the result",
+    commands: loading,
+    schema: wholeNumber(1, 32),
+  },
   repeat: {
     value: "N",
     help: "measure this often, and give mean, median and spread",

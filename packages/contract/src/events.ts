@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { conditionsSchema } from "./conditions.ts";
+import { jointEndings } from "./joint.ts";
 import { planSchema } from "./plan.ts";
 import { setupProblemSchema } from "./problem.ts";
 import { hostInventorySchema, sensorSnapshotSchema } from "./readings.ts";
@@ -23,6 +24,17 @@ const event = <const Type extends string, Shape extends z.ZodRawShape>(type: Typ
 const uuid = z.string();
 /** Position in the plan's steps. */
 const step = z.int();
+const sample = {
+  warmUp: z.boolean(),
+  /** Operations, bytes or images. */
+  amount: z.number(),
+  /** By the card's own timer. */
+  seconds: z.number(),
+  /** By the worker's clock, since the last sample. */
+  wallSeconds: z.number(),
+  checks: z.int(),
+  errors: z.int(),
+};
 
 /** Why a card does no more work. The first three are the card's fault, and the last two nobody's. */
 export const stopReasons = [
@@ -88,15 +100,7 @@ export const recordedEventSchema = z.discriminatedUnion("type", [
   /** About a quarter of a second of the card's current work. */
   event("sample", {
     uuid,
-    warmUp: z.boolean(),
-    /** Operations, bytes or images. */
-    amount: z.number(),
-    /** By the card's own timer. */
-    seconds: z.number(),
-    /** By the worker's clock, since the last sample. */
-    wallSeconds: z.number(),
-    checks: z.int(),
-    errors: z.int(),
+    ...sample,
     /** Of a merged sample: the means over its time, since the snapshots of that time are gone. */
     conditions: conditionsSchema.optional(),
     highest: conditionsSchema.pick({ temperatureCelsius: true, powerWatts: true }).optional(),
@@ -110,6 +114,12 @@ export const recordedEventSchema = z.discriminatedUnion("type", [
     /** Every kind of check that the workload has was made. */
     covered: z.boolean(),
   }),
+  /** Several cards begin one job. Here `step` is the position in the plan's joint steps. */
+  event("joint-started", { step, work: workSchema }),
+  event("joint-sample", { step, ...sample }),
+  event("joint-mismatch", { step, ...mismatchSchema.shape }),
+  /** Comes for each joint step, also for one that never began. */
+  event("joint-ended", { step, ending: z.enum(jointEndings), covered: z.boolean(), message: z.string() }),
   /** The card does no more work in this run. */
   event("card-stopped", { uuid, reason: z.enum(stopReasons), message: z.string() }),
   /** Stands for an event of a later version, in a recording that is being read. */

@@ -7,6 +7,7 @@ export * from "./errors.ts";
 export * from "./events.ts";
 export * from "./exchange.ts";
 export * from "./identity.ts";
+export * from "./joint.ts";
 export * from "./metrics.ts";
 export * from "./plan.ts";
 export * from "./probes.ts";

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { cardSchema } from "./card.ts";
+import { linkResultSchema, scalingPointSchema } from "./joint.ts";
 import { hostInventorySchema } from "./readings.ts";
 import { modeSchema, workSchema } from "./work.ts";
 
@@ -75,6 +76,8 @@ export const shortfallSchema = z.object({
     "unchecked",
     "disturbed",
     "no-baseline",
+    "implicated",
+    "unconfirmed",
   ]),
   message: z.string(),
   advice: z.string().optional(),
@@ -196,5 +199,8 @@ export const reportSchema = z.object({
   untested: z.array(shortfallSchema),
   notes: z.array(z.string()),
   cards: z.array(cardReportSchema),
+  scaling: z.array(scalingPointSchema).optional(),
+  /** One for each direction between two cards. */
+  links: z.array(linkResultSchema).optional(),
 });
 export type Report = z.infer<typeof reportSchema>;

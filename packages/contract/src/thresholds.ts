@@ -46,6 +46,8 @@ export const thresholdsSchema = z.object({
   heldClockRatio: ratio,
   /** A link has been below what it can do for this long under load. */
   linkSeconds: seconds,
+  /** The loss of a link between two cards against like links. Older recordings have none. */
+  slowLinkRatio: ratio.optional(),
 });
 export type Thresholds = z.infer<typeof thresholdsSchema>;
 
@@ -75,4 +77,6 @@ export const defaultThresholds: Thresholds = {
   // Healthy GeForce cards boost to about 0.8 of the highest clock that they name.
   heldClockRatio: 0.7,
   linkSeconds: 5,
+  // One NVLink bridge missing out of three costs a third.
+  slowLinkRatio: 0.25,
 };

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { crossoverSchema } from "./crossover.ts";
+import { exchangePathSchema, wiringSchema } from "./exchange.ts";
 
 export const backendNames = ["cuda", "webgpu", "cpu"] as const;
 export type BackendName = (typeof backendNames)[number];
@@ -46,6 +47,9 @@ export const workSchema = z.object({
   /** The card's streaming multiprocessors, where the rate is also of interest for each one and each cycle. */
   units: z.int().optional(),
   crossover: crossoverSchema.optional(),
+  /** Of a job with several ranks. */
+  exchange: exchangePathSchema.optional(),
+  wiring: wiringSchema.optional(),
 });
 export type Work = z.infer<typeof workSchema>;
 

@@ -8,6 +8,35 @@ import type { Workload } from "./workloads/workload.ts";
 
 const openDevice = async (adapter: Adapter) => (await backends[adapter.backend]()).open(adapter);
 
+/** `device.submit`, which also tells the runner that the card is being waited for. */
+export function watchedSubmit(device: Device, { onWaiting }: Pick<WorkbenchOptions, "onWaiting">) {
+  return () => {
+    onWaiting?.(true);
+    return device.submit().finally(() => onWaiting?.(false));
+  };
+}
+
+/** Tries each implementation in turn. `attempt` gives undefined for one whose backend is not there. */
+export async function firstThatWorks(
+  wanted: readonly Implementation[],
+  attempt: (implementation: Implementation) => Promise<Load> | undefined,
+): Promise<Load> {
+  const refusals: Error[] = [];
+  for (const implementation of wanted) {
+    try {
+      const load = await attempt(implementation);
+      if (load) return load;
+    } catch (error) {
+      if (!(error instanceof UnsupportedError || error instanceof SetupError)) throw error;
+      refusals.push(error);
+    }
+  }
+  const reasons = [...new Set(refusals.map(({ message }) => message))].join("; ");
+  if (refusals.some((error) => error instanceof SetupError)) throw new SetupError(reasons);
+  const needed = [...new Set(wanted.map((implementation) => backendOf[implementation]))];
+  throw new UnsupportedError(reasons || `it needs the ${needed.join(" or ")} backend`);
+}
+
 /** Opens one card for work. Calls drivers, so it belongs in a child process. */
 export function openWorkbench(options: WorkbenchOptions, open = openDevice): Workbench {
   const { adapters, hardware, cacheDirectory } = options;
@@ -32,10 +61,7 @@ export function openWorkbench(options: WorkbenchOptions, open = openDevice): Wor
   ): Promise<Load> {
     const { device, openSeconds } = await reach(adapter);
     const arena = new Arena(device);
-    const submit = () => {
-      options.onWaiting?.(true);
-      return device.submit().finally(() => options.onWaiting?.(false));
-    };
+    const submit = watchedSubmit(device, options);
     try {
       // WebGPU gives the last load's memory back only after a further submission.
       await submit();
@@ -56,21 +82,10 @@ export function openWorkbench(options: WorkbenchOptions, open = openDevice): Wor
   async function prepare(request: WorkRequest, seed: number): Promise<Load> {
     const workload = checkRequest(request);
     const wanted = request.implementation ? [request.implementation] : workload.implementations;
-    const refusals: Error[] = [];
-    for (const implementation of wanted) {
+    return firstThatWorks(wanted, (implementation) => {
       const adapter = adapters.find(({ backend }) => backend === backendOf[implementation]);
-      if (!adapter) continue;
-      try {
-        return await prepareOn(adapter, implementation, workload, request, seed);
-      } catch (error) {
-        if (!(error instanceof UnsupportedError || error instanceof SetupError)) throw error;
-        refusals.push(error);
-      }
-    }
-    const reasons = [...new Set(refusals.map(({ message }) => message))].join("; ");
-    if (refusals.some((error) => error instanceof SetupError)) throw new SetupError(reasons);
-    const needed = [...new Set(wanted.map((implementation) => backendOf[implementation]))];
-    throw new UnsupportedError(reasons || `it needs the ${needed.join(" or ")} backend`);
+      return adapter && prepareOn(adapter, implementation, workload, request, seed);
+    });
   }
 
   function close(): void {

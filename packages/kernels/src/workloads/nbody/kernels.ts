@@ -38,15 +38,16 @@ export const placeBodies = defineKernel({
 });
 
 /**
- * Adds the pull of `shares` times `perShare` sources, from `first` on. Scaling a source by the inverse root of its mass
- * takes the mass out of the inner loop. `turn` moves each body to another group.
+ * Adds the pull of `shares` times `perShare` sources, from `first` on, to `blocks` groups' worth of bodies. Scaling a
+ * source by the inverse root of its mass takes the mass out of the inner loop.
+ * `turn` moves each body to another group.
  */
 export const attract = defineKernel({
   name: "attract",
   threads: attractThreads,
   reads: { state: "vec4f" },
   writes: { pulls: "vec4f" },
-  params: ["bodies", "first", "shares", "perShare", "turn"],
+  params: ["bodies", "first", "shares", "perShare", "turn", "firstBlock", "blocks"],
   cuda: { ...cuda, sharedBytes: 20 * attractThreads },
   wgsl: {
     declarations: /* wgsl */ `
@@ -60,7 +61,7 @@ fn pulled(pull: vec3f, place: vec3f, source: vec4f, softening: f32) -> vec3f {
 }`,
     main: /* wgsl */ `
       let share = group % p.shares;
-      let own = (group / p.shares + p.turn) % (group_counts.x / p.shares) * ${bodiesPerGroup} + lane;
+      let own = (p.firstBlock + (group / p.shares + p.turn) % p.blocks) * ${bodiesPerGroup} + lane;
       ${lines(bodiesPerThread, (body) => `let place${body} = ${placeScale} * state[min(own + ${body * attractThreads}, p.bodies - 1)].xyz;`)}
       ${lines(bodiesPerThread, (body) => `var pull${body} = vec3f();`)}
       let start = p.first + share * p.perShare;
@@ -84,11 +85,12 @@ fn pulled(pull: vec3f, place: vec3f, source: vec4f, softening: f32) -> vec3f {
         return `if (${index} < p.bodies) { pulls[share * p.bodies + ${index}] += vec4f(pull${body}, 0); }`;
       })}`,
   },
-  js({ state, pulls, bodies, first, shares, perShare }) {
+  js({ state, pulls, bodies, first, shares, perShare, firstBlock, blocks }) {
     const [values, sums] = [floats(state), floats(pulls)];
     const at = (index: number) => values[index] as number;
     const end = 4 * Math.min(bodies, first + shares * perShare);
-    for (let own = 0; own < 4 * bodies; own += 4) {
+    const ownEnd = 4 * Math.min(bodies, (firstBlock + blocks) * bodiesPerGroup);
+    for (let own = 4 * firstBlock * bodiesPerGroup; own < ownEnd; own += 4) {
       let [x, y, z] = [0, 0, 0];
       for (let source = 4 * first; source < end; source += 4) {
         const dx = at(source) - at(own);
@@ -105,17 +107,17 @@ fn pulled(pull: vec3f, place: vec3f, source: vec4f, softening: f32) -> vec3f {
   },
 });
 
-/** One step of time, which uses the pulls up. Gravity is 1 / bodies, so that any number move alike. */
+/** One step of time for some bodies, which uses their pulls up. Gravity is 1 / bodies, so any number move alike. */
 export const advance = defineKernel({
   name: "advance",
   threads: 256,
   reads: { state: "vec4f" },
   writes: { next: "vec4f", pulls: "vec4f" },
-  params: ["bodies", "shares"],
+  params: ["bodies", "shares", "begin", "end"],
   cuda,
   wgsl: {
     main: /* wgsl */ `
-      for (var body = thread; body < p.bodies; body += threads) {
+      for (var body = p.begin + thread; body < p.end; body += threads) {
         var pull = vec4f();
         for (var share = 0u; share < p.shares; share++) {
           pull += pulls[share * p.bodies + body];
@@ -126,9 +128,9 @@ export const advance = defineKernel({
         next[p.bodies + body] = velocity;
       }`,
   },
-  js({ state, next, pulls, bodies }) {
+  js({ state, next, pulls, bodies, begin, end }) {
     const [before, after, sums] = [floats(state), floats(next), floats(pulls)];
-    for (let index = 0; index < 4 * bodies; index++) {
+    for (let index = 4 * begin; index < 4 * end; index++) {
       const velocity = (before[4 * bodies + index] as number) + ((sums[index] as number) * timeStep) / bodies;
       after[index] = (before[index] as number) + velocity * timeStep;
       after[4 * bodies + index] = velocity;

@@ -32,11 +32,12 @@ KERNEL place_bodies(float4* state, u32 bodies, u32 seed) {
 }
 
 KERNEL __launch_bounds__(ATTRACT_THREADS, 2)
-    attract(const float4* __restrict__ state, float4* pulls, u32 bodies, u32 first, u32 shares, u32 per_share, u32 turn) {
+    attract(const float4* __restrict__ state, float4* pulls, u32 bodies, u32 first, u32 shares, u32 per_share, u32 turn,
+            u32 first_block, u32 blocks) {
   float4* sources = (float4*)shared;
   float* softenings = (float*)(sources + ATTRACT_THREADS);
   u32 share = blockIdx.x % shares;
-  u32 own = (blockIdx.x / shares + turn) % (gridDim.x / shares) * ATTRACT_THREADS * BODIES_PER_THREAD + threadIdx.x;
+  u32 own = (first_block + (blockIdx.x / shares + turn) % blocks) * ATTRACT_THREADS * BODIES_PER_THREAD + threadIdx.x;
   float4 places[BODIES_PER_THREAD], sums[BODIES_PER_THREAD] = {};
   each_body([&](u32 body) {
     float4 place = state[min(own + body * ATTRACT_THREADS, bodies - 1)];
@@ -77,8 +78,8 @@ KERNEL __launch_bounds__(ATTRACT_THREADS, 2)
   });
 }
 
-KERNEL advance(const float4* state, float4* next, float4* pulls, u32 bodies, u32 shares) {
-  for (u32 body = thread_index(); body < bodies; body += thread_count()) {
+KERNEL advance(const float4* state, float4* next, float4* pulls, u32 bodies, u32 shares, u32 begin, u32 end) {
+  for (u32 body = begin + thread_index(); body < end; body += thread_count()) {
     float4 pull = {};
     for (u32 share = 0; share < shares; share++) {
       pull = scaled_sum(pull, pulls[share * bodies + body], 1);
