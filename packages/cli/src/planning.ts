@@ -1,10 +1,23 @@
-import type { Plan } from "@burnwatch/contract";
-import { makePlan } from "@burnwatch/runner";
+import type { Card, Plan, Settings } from "@burnwatch/contract";
+import { checkJointOptions, type JointOptions, makePlan, withJointWork } from "@burnwatch/runner";
+import { readPciRoutes } from "@burnwatch/sensors";
 import type { Configuration } from "./settings/resolve.ts";
+
+function jointOptions(mode: Plan["mode"], settings: Settings): JointOptions {
+  const { scaling, links, ranks, exchange, profile = "quick", workload, duration } = settings;
+  const inProfile = mode === "burn" && profile !== "quick" && !workload?.length && links !== false;
+  return {
+    scaling: mode === "bench" && scaling,
+    links: links ? "required" : inProfile ? "optional" : undefined,
+    ranks,
+    exchange,
+    keepsDuration: duration !== undefined,
+  };
+}
 
 /** The plan that the settings ask for, as yet without cards, so that a bad one is refused before any driver is asked. */
 export function planFor(mode: "burn" | "bench", { settings }: Configuration): Plan {
-  return makePlan({
+  const plan = makePlan({
     mode,
     cards: [],
     workloads: settings.workload,
@@ -14,8 +27,21 @@ export function planFor(mode: "burn" | "bench", { settings }: Configuration): Pl
     problem: settings.size,
     bodies: settings.bodies,
     sweep: settings.sweep,
+    scaling: settings.scaling,
+    links: settings.links,
     rounds: settings.repeat,
     unchecked: settings.unchecked,
     expectGpus: settings["expect-gpus"],
   });
+  checkJointOptions(plan, jointOptions(mode, settings));
+  return plan;
+}
+
+/** The plan for these cards, with the work that they do together. */
+export async function planWithCards(plan: Plan, cards: Card[], { settings }: Configuration): Promise<Plan> {
+  const options = jointOptions(plan.mode, settings);
+  const addresses = options.links ? cards.flatMap(({ pci }) => pci ?? []) : [];
+  const route = await readPciRoutes(settings.sysfs, addresses);
+  const routeOf = (from: Card, to: Card) => route(from.pci, to.pci);
+  return withJointWork({ ...plan, cards, failOn: settings["fail-on"] }, { ...options, routeOf });
 }

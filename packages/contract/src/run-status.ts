@@ -1,6 +1,7 @@
 // What a run publishes. A daemon reads it from other users' files, so every text and list has a limit.
 import { z } from "zod";
 import { cardSchema } from "./card.ts";
+import { exchangePathSchema } from "./exchange.ts";
 import { implementationMajorOf } from "./references.ts";
 import { causes, findingKinds, type Result, referenceKinds, verdicts } from "./report.ts";
 import { workSchema } from "./work.ts";
@@ -39,6 +40,16 @@ const workProgressSchema = workStatusSchema.extend({
 });
 export type WorkProgress = z.infer<typeof workProgressSchema>;
 
+/** From one card to its peer. */
+const linkStatusSchema = z.object({
+  peer: z.object({ uuid: label, gpu: z.int() }),
+  path: exchangePathSchema.optional(),
+  rate: z.number().optional(),
+  reference: z.number().optional(),
+  errors: z.number(),
+});
+export type LinkStatus = z.infer<typeof linkStatusSchema>;
+
 const cardStatusSchema = z.object({
   card: cardSchema.pick({ gpu: true, kind: true, vendor: true }).extend({
     uuid: label,
@@ -49,6 +60,7 @@ const cardStatusSchema = z.object({
   verdict: z.enum(verdicts),
   findings: z.array(z.object({ kind: z.enum(findingKinds), cause: z.enum(causes).optional() })).max(mostWorks),
   works: z.array(workProgressSchema).max(mostWorks),
+  links: z.array(linkStatusSchema).max(mostCards).optional(),
 });
 export type CardStatus = z.infer<typeof cardStatusSchema>;
 

@@ -9,6 +9,7 @@ export const scenarioNames = [
   "wrong-results",
   "lost-card",
   "shared-card",
+  "slow-link",
   "training",
 ] as const;
 export type ScenarioName = (typeof scenarioNames)[number];

@@ -7,6 +7,7 @@ import {
   sum,
   verdicts,
 } from "@burnwatch/contract";
+import { collectLinks } from "./collect-links.ts";
 import { collectProgress, labelledWork } from "./collect-work.ts";
 import { cardLabels, type Scrape } from "./scrape.ts";
 import { workKey } from "./state.ts";
@@ -40,6 +41,7 @@ export function collectCardInRun(host: Scrape, run: RunStatus, status: CardStatu
   if (run.ended) scrape.add(runMetrics.cardEnd, endOf(run));
   collectFindings(scrape, status);
   collectPlannedErrors(scrape, run, status);
+  collectLinks(scrape, status.links);
   for (const progress of distinct(status.works, ({ work }) => workKey(status.card.uuid, work))) {
     collectProgress(labelledWork(scrape, progress, run.mode), progress);
   }

@@ -1,4 +1,5 @@
 import { type Card, type CardStatus, type RunStatus, sum, sustainedOf, type WorkProgress } from "@burnwatch/contract";
+import { linkStatusesOf } from "./collect-links.ts";
 import { now, type RunState, type Tally, workKey } from "./state.ts";
 
 /** A card that has sent nothing for this long has no current rate. */
@@ -47,7 +48,8 @@ function cardStatusOf(run: RunState, card: Card): CardStatus {
         errors,
       };
     });
-  return { card, verdict, findings: findings.map(({ kind, cause }) => ({ kind, cause })), works };
+  const links = linkStatusesOf(run, card.uuid);
+  return { card, verdict, findings: findings.map(({ kind, cause }) => ({ kind, cause })), works, links };
 }
 
 function currentRate({ recent, sampledAt }: Tally): number | undefined {

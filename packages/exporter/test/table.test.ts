@@ -24,7 +24,16 @@ async function fullScrapes(): Promise<string[]> {
   send("end");
   const daemon = serving(sensors);
   daemon.daemon = { driver: "held", runs: [], probes: { everySeconds: 3600, statusOf: () => probed } };
-  return [...scrapes, await scrape(state), await scrape(daemon)];
+  return [...scrapes, await scrape(state), await scrape(daemon), await scrapeOfLink()];
+}
+
+function scrapeOfLink(): Promise<string> {
+  const { state, judge } = beginRun([planned(0), planned(1)]);
+  judge("untested");
+  const link = { workload: "peer-copy", cards: [planned(0).uuid, planned(1).uuid] };
+  Object.assign(state.run?.header.plan ?? {}, { joint: [link] });
+  Object.assign(state.run?.report ?? {}, { links: [{ ...link, exchange: "direct", sustained: 1, reference: 2 }] });
+  return scrape(state);
 }
 
 test("the exporter publishes every metric of the table, with exactly its labels", async () => {

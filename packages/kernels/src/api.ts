@@ -88,22 +88,6 @@ export interface Workbench {
   close(): void;
 }
 
-/** The cards of one joint job. */
-export interface Lineup {
-  /** For each rank, the ways in which its card may be reached. Ranks may share a card. */
-  ranks: Adapter[][];
-  hardware?: Hardware;
-  /** Data goes through the host even where the cards could reach each other. */
-  throughHost: boolean;
-}
-
-/** Several cards, opened for jobs that they share. */
-export interface Teambench {
-  /** As a workbench's. A slice is the whole job's, and a mismatch is no one card's. */
-  prepare(lineup: Lineup, request: WorkRequest, seed: number): Promise<Load>;
-  close(): void;
-}
-
 /** The card or backend cannot do this work by design. The message gives the reason. */
 export class UnsupportedError extends Error {}
 

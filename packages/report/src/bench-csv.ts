@@ -1,4 +1,4 @@
-import type { CardReport, Report, Result } from "@burnwatch/contract";
+import type { CardReport, LinkResult, Report, Result, ScalingPoint } from "@burnwatch/contract";
 import { checkOutcome } from "./bench-tables.ts";
 import { formatCsv } from "./csv.ts";
 
@@ -9,6 +9,7 @@ const columns = [
   ...["runs", "mean", "median", "deviation", "spread"],
   ...["repeats", "cpu_seconds", "cpu_deviation", "transfer_seconds", "transfer_deviation"],
   ...["compute_seconds", "compute_deviation", "set_up_seconds", "speed_up"],
+  ...["ranks", "gpus", "exchange", "proof_only", "efficiency", "reference"],
 ] as const;
 
 type Row = Partial<Record<(typeof columns)[number], string | number>>;
@@ -55,5 +56,24 @@ function cardRows({ gpu, uuid, model, verdict, results, coverage, findings, unte
   return rows.map((row) => ({ gpu, uuid, model, verdict, ...row }));
 }
 
-/** A row for each card and step, in base units. */
-export const formatBenchCsv = (report: Report): Promise<string> => formatCsv(columns, report.cards.flatMap(cardRows));
+/** A job of several cards has no `gpu`, but `gpus`: one for each rank, or a link's sender and receiver. */
+function jointRow(result: ScalingPoint & LinkResult, { cards, verdict }: Report): Row {
+  const { workload, variant, problem, implementation, unit, sustained, checks, errors, exchange } = result;
+  return {
+    ...{ verdict, workload, variant, problem, implementation, unit, sustained, checks, errors, exchange },
+    outcome: checkOutcome(result),
+    amount_per_repeat: result.amountPerRepeat,
+    ranks: result.cards.length,
+    gpus: result.cards.map((uuid) => cards.find((card) => card.uuid === uuid)?.gpu).join(" "),
+    proof_only: String(result.proofOnly),
+    speed_up: result.speedUp,
+    efficiency: result.efficiency,
+    reference: result.reference,
+  };
+}
+
+/** A row for each card and step, then for each job of several cards, in base units. */
+export function formatBenchCsv(report: Report): Promise<string> {
+  const joint = [...(report.links ?? []), ...(report.scaling ?? [])].map((result) => jointRow(result, report));
+  return formatCsv(columns, [...report.cards.flatMap(cardRows), ...joint]);
+}

@@ -14,12 +14,14 @@ function milliseconds(seconds: number | undefined): string {
   return `${seconds < 1e-4 ? (seconds * 1000).toPrecision(3) : (seconds * 1000).toFixed(3)} ms`;
 }
 
-export function checkOutcome({ checks, errors }: Result): "failed" | "passed" | "unchecked" {
+type Checked = Pick<Result, "checks" | "errors">;
+
+export function checkOutcome({ checks, errors }: Checked): "failed" | "passed" | "unchecked" {
   if (errors > 0) return "failed";
   return checks > 0 ? "passed" : "unchecked";
 }
 
-function checkCell(result: Result): string {
+export function checkCell(result: Checked): string {
   const cells = { failed: `${result.errors} FAILED`, passed: `${result.checks} passed`, unchecked: "unchecked" };
   return cells[checkOutcome(result)];
 }
@@ -62,7 +64,7 @@ const crossoverColumns: Column<Crossover["rows"][number]>[] = [
   figure("Speed-up", ({ speedUp }) => `${speedUp.toFixed(2)}x`),
 ];
 
-function table<Item>(columns: Column<Item>[], items: Item[], paint: Paint): string[] {
+export function table<Item>(columns: Column<Item>[], items: Item[], paint: Paint): string[] {
   if (items.length === 0) return [];
   const decorate = (text: string, item: Item | undefined) => {
     if (!item) return paint("dim", text);

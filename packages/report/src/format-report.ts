@@ -21,6 +21,7 @@ import {
   formatTemperature,
   formatTime,
 } from "./figures.ts";
+import { jointLines, linkTable, scalingTable } from "./joint-tables.ts";
 import { type Paint, painter, verdictStyles } from "./paint.ts";
 import { plainText } from "./plain-text.ts";
 import { type Column, formatColumns } from "./table.ts";
@@ -56,8 +57,11 @@ export function formatReport(report: Report, options: { color: boolean; columns?
   const paint = painter(options.color);
   const figures = report.mode === "bench" ? benchLines : burnLines;
   const closing = [...reasons(report, paint), ...report.notes.map(plainText), summary(report, paint)];
+  const wrapIndented = (line: string) => wrap(line, options.columns && options.columns - 2);
   return [
     ...report.cards.map((card) => cardSection(card, figures(card.results, paint), paint, options.columns)),
+    ...jointLines(linkTable(report), paint, wrapIndented),
+    ...jointLines(scalingTable(report), paint, wrapIndented),
     closing.flatMap((line) => wrap(line, options.columns)).join("\n"),
   ].join("\n\n");
 }

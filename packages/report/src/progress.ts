@@ -43,6 +43,7 @@ export class Progress {
 
   add(event: StreamEvent): void {
     if (event.type === "sensors") for (const each of this.cards) each.readings = readingsOf(each.card, event);
+    this.#addJoint(event);
     const state = "uuid" in event ? this.find(event.uuid) : undefined;
     if (!state) return;
     switch (event.type) {
@@ -62,6 +63,16 @@ export class Progress {
       case "card-stopped":
         state.stopped = event.reason;
         break;
+    }
+  }
+
+  /** A joint job's rate and errors are no one card's, and its time is every card's. */
+  #addJoint(event: StreamEvent): void {
+    for (const state of this.cards) {
+      if (event.type === "joint-sample") state.elapsedSeconds += event.wallSeconds;
+      if (event.type === "joint-ended") state.work = undefined;
+      if (event.type !== "joint-started") continue;
+      if (this.plan.joint?.[event.step]?.cards.includes(state.card.uuid)) state.work = event.work;
     }
   }
 }

@@ -11,6 +11,7 @@ export { recordingName, reportName } from "./recording/run-files.ts";
 export { saveJson, saveText } from "./recording/save-json.ts";
 export type { Run } from "./run/conduct.ts";
 export { type RunOptions, startRun } from "./run/start-run.ts";
+export { checkJointOptions, type JointOptions, withJointWork } from "./scaling/joint-plan.ts";
 export { type DemoOptions, startDemo } from "./simulation/start-demo.ts";
 export { judgeRuns } from "./standings/judge-runs.ts";
 export { expandWorkName } from "./work-names.ts";

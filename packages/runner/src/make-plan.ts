@@ -25,6 +25,9 @@ export interface PlanOptions {
   bodies?: number;
   /** Runs each workload on problems from small to large. */
   sweep?: boolean;
+  /** A benchmark with these, and no workloads named, runs what goes with them. `withJointWork` adds the rest. */
+  scaling?: boolean;
+  links?: boolean;
   /** How often a benchmark measures each step. */
   rounds?: number;
   unchecked?: boolean;
@@ -34,6 +37,7 @@ export interface PlanOptions {
 /** Longer runs loop rounds, so that every step meets the card both cold and hot. */
 const stepSeconds = { burn: 20, bench: 4 };
 const sweepPointSeconds = 1;
+const defaultScaling = ["nbody"];
 const defaultSweep = ["gemm-fp32", "memory-global:read"];
 
 /** Lays the work out in steps and rounds. Throws `UsageError` for work that does not exist. */
@@ -86,8 +90,13 @@ function listedSteps(listed: ListedWork[], options: PlanOptions): Step[] {
 
 function defaultSteps(options: PlanOptions): Step[] {
   if (options.mode === "burn") return profileSteps(profiles[options.profile ?? "quick"].round, options);
-  const names = options.sweep ? defaultSweep : workloads.map(({ name }) => name);
-  return names.flatMap((work) => stepsOf({ work }, options, false));
+  return defaultBenchWork(options).flatMap((work) => stepsOf({ work }, options, false));
+}
+
+function defaultBenchWork({ scaling, sweep, links }: PlanOptions): string[] {
+  if (scaling) return defaultScaling;
+  if (sweep) return defaultSweep;
+  return links ? ["pcie"] : workloads.map(({ name }) => name);
 }
 
 function profileSteps(round: ProfileStep[], options: PlanOptions): Step[] {

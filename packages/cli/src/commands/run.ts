@@ -8,7 +8,7 @@ import { exitStatus } from "../exit-status.ts";
 import { interrupted } from "../interruption.ts";
 import { tell } from "../output.ts";
 import { newRunDirectory, samplerEntry, stateDirectory, version, workerEntry } from "../places.ts";
-import { planFor } from "../planning.ts";
+import { planFor, planWithCards } from "../planning.ts";
 import { saveReportFiles } from "../report-files.ts";
 import { RunDisplay } from "../run-display.ts";
 import { RunOnHost } from "../run-on-host.ts";
@@ -44,10 +44,11 @@ export async function run(
     }
 
     const cards = chooseCards(found, configuration);
-    const refusals = await host.claim(cards.map(({ card }) => card));
+    const chosen = cards.map(({ card }) => card);
+    const refusals = await host.claim(chosen);
     const display = new RunDisplay(settings);
     const running: Run = startRun({
-      plan: { ...plan, cards: cards.map(({ card }) => card), failOn: settings["fail-on"] },
+      plan: await planWithCards(plan, chosen, configuration),
       cards,
       refusals,
       discovered: found.cards,

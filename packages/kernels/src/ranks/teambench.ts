@@ -1,12 +1,5 @@
 import { type Implementation, UsageError, type WorkRequest } from "@burnwatch/contract";
-import {
-  type Adapter,
-  type Lineup,
-  type Load,
-  type Teambench,
-  UnsupportedError,
-  type WorkbenchOptions,
-} from "../api.ts";
+import { type Adapter, type Hardware, type Load, UnsupportedError, type WorkbenchOptions } from "../api.ts";
 import { backendOf, backends } from "../backends/backends.ts";
 import { Arena } from "../device/arena.ts";
 import type { Device } from "../device/device.ts";
@@ -14,6 +7,22 @@ import { firstThatWorks, watchedSubmit } from "../workbench.ts";
 import { relayedExchange } from "./exchange.ts";
 import { eachInTurn, type JointWorkload, type Team } from "./joint-workload.ts";
 import { jointRegistry } from "./registry.ts";
+
+/** The cards of one joint job. */
+export interface Lineup {
+  /** For each rank, the ways in which its card may be reached. Ranks may share a card. */
+  ranks: Adapter[][];
+  hardware?: Hardware;
+  /** Data goes through the host even where the cards could reach each other. */
+  throughHost: boolean;
+}
+
+/** Several cards, opened for jobs that they share. */
+export interface Teambench {
+  /** As a workbench's. A slice is the whole job's, and a mismatch is no one card's. */
+  prepare(lineup: Lineup, request: WorkRequest, seed: number): Promise<Load>;
+  close(): void;
+}
 
 type Options = Pick<WorkbenchOptions, "cacheDirectory" | "onWaiting">;
 

@@ -5,6 +5,7 @@ import { resultCharts } from "../charts/result-charts.ts";
 import { timeCharts } from "../charts/time-charts.ts";
 import { formatPerJoule, formatTime, perJouleOf } from "../figures.ts";
 import { loadLines, verdictCounts } from "../format-report.ts";
+import { type JointTable, linkTable, scalingTable } from "../joint-tables.ts";
 import { cutOffCards, lastReadingColumns } from "../readings.ts";
 import type { Timeline } from "../timeline/timeline.ts";
 import { htmlDocument } from "./document.ts";
@@ -36,6 +37,10 @@ function cardResults(card: CardReport): Content {
   return card.results.length > 0 && html`${title}${tables}<p class="faint">${loadLines(card.coverage).join(" ")}</p>`;
 }
 
+function jointSection<Item>({ title, columns, items, notes }: JointTable<Item>): Content {
+  return items.length > 0 && section(title, htmlTable(columns, items), html`<p class="faint">${notes.join(" ")}</p>`);
+}
+
 /** `report.html`: one file with no script, which loads nothing. `workloads` names all that could have been run. */
 export function formatHtml(report: Report, timeline: Timeline, workloads: readonly string[]): string {
   const title = [
@@ -52,6 +57,8 @@ export function formatHtml(report: Report, timeline: Timeline, workloads: readon
     section("Cards", cardTable(report)),
     charts.source !== "" && section("Over time", legend(report.cards), charts),
     section("Speed and efficiency", resultCharts(report)),
+    jointSection(scalingTable(report)),
+    jointSection(linkTable(report)),
     section("What was not tested", notTested(report, workloads)),
     section("Results", report.cards.map(cardResults)),
   ]);

@@ -68,6 +68,9 @@ export class CardTally {
       case "work-started":
         this.#startWork(event);
         break;
+      case "joint-started":
+        if (this.header.plan.joint?.[event.step]?.cards.includes(this.card.uuid)) this.firstLoadAt ??= event.t;
+        break;
       case "sample":
         return this.#addSample(event);
       case "work-ended":

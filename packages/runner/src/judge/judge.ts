@@ -11,6 +11,8 @@ import {
   type Verdict,
   verdicts,
 } from "@burnwatch/contract";
+import { JointJudge } from "../scaling/joint-judge.ts";
+import { Twins } from "../scaling/twins.ts";
 import { inSeconds } from "../wording.ts";
 import { CardTally } from "./card-tally.ts";
 import { coverageOf } from "./coverage.ts";
@@ -31,6 +33,16 @@ export const worst = (candidates: Verdict[]): Verdict =>
 const verdictOf = (findings: Finding[], shortfalls: Shortfall[]): Verdict =>
   worst([...findings.map(({ severity }) => severity), shortfalls.length > 0 ? "untested" : "pass"]);
 
+/** Gives the run and each card the verdict that their findings and shortfalls call for. */
+function withVerdicts(report: Report): Report {
+  const cards = report.cards.map((card) => ({
+    ...card,
+    verdict: verdictOf(card.findings, [...report.untested, ...card.untested]),
+  }));
+  const verdict = worst([verdictOf(report.findings, report.untested), ...cards.map((card) => card.verdict)]);
+  return { ...report, verdict, cards };
+}
+
 const withReferences = ({ result, references }: Comparison): Result =>
   references.size === 0
     ? result
@@ -40,6 +52,8 @@ const withReferences = ({ result, references }: Comparison): Result =>
 export class Judge {
   readonly #cards: JudgedCard[];
   readonly #ownPids = new Set<number>();
+  /** They see several cards at once, and amend the report in this order. */
+  readonly #overseers: (Twins | JointJudge)[];
   #last: RecordedEvent;
   #host: HostInventory | undefined;
   #damaged = false;
@@ -51,6 +65,8 @@ export class Judge {
       const tally = new CardTally(card, header, this.#ownPids);
       return { tally, rules: rules.map((rule) => rule(tally, header.thresholds)) };
     });
+    const tallies = this.#cards.map(({ tally }) => tally);
+    this.#overseers = [new Twins(header), new JointJudge(header, tallies)];
   }
 
   add(event: RecordedEvent): void {
@@ -67,6 +83,7 @@ export class Judge {
         if (moment) rule.loaded?.(moment);
       }
     }
+    for (const overseer of this.#overseers) overseer.add(event);
   }
 
   report(): Report {
@@ -77,11 +94,11 @@ export class Judge {
     const speeds = compareSpeeds(tallies, this.header);
     const cards = this.#cards.map((card) => {
       const peers = tallies.filter((other) => other !== card.tally && other.card.model === card.tally.card.model);
-      return this.#cardReport(card, { comparisons: speeds.get(card.tally) ?? [], peers }, untested);
+      return this.#cardReport(card, { comparisons: speeds.get(card.tally) ?? [], peers });
     });
-    return {
+    const ownWork: Report = {
       format: 1,
-      verdict: worst([verdictOf(findings, untested), ...cards.map(({ verdict }) => verdict)]),
+      verdict: "untested",
       version,
       mode: plan.mode,
       simulated,
@@ -93,9 +110,10 @@ export class Judge {
       notes: this.#notes(),
       cards,
     };
+    return withVerdicts(this.#overseers.reduce((report, overseer) => overseer.amend(report), ownWork));
   }
 
-  #cardReport({ tally, rules }: JudgedCard, evidence: Evidence, runShortfalls: Shortfall[]): CardReport {
+  #cardReport({ tally, rules }: JudgedCard, evidence: Evidence): CardReport {
     const { processSeconds } = this.header;
     const findings = rules.flatMap((rule) => rule.finding(evidence) ?? []);
     const coverage = coverageOf(tally, evidence.comparisons, this.header);
@@ -103,7 +121,7 @@ export class Judge {
     const untested = cardShortfalls(tally, coverage.references, this.header);
     return {
       ...tally.card,
-      verdict: verdictOf(findings, [...runShortfalls, ...untested]),
+      verdict: "untested",
       findings,
       untested,
       results: evidence.comparisons.map(withReferences),

@@ -1,5 +1,6 @@
 import { type Card, type Plan, type SensorSnapshot, type Step, type StopReason, workName } from "@burnwatch/contract";
 import { workloads } from "@burnwatch/kernels";
+import type { JointRun } from "../scaling/joint-run.ts";
 import { asSentence } from "../wording.ts";
 import type { Halt } from "./halt.ts";
 import { Schedule } from "./schedule.ts";
@@ -13,6 +14,7 @@ export interface CardContext extends WorkerContext {
   force: boolean;
   refusals?: ReadonlyMap<string, string>;
   startLine: StartLine;
+  joint: JointRun;
   workerFor(card: Card, context: WorkerContext): Worker;
 }
 
@@ -46,6 +48,7 @@ export class CardRun {
   async run(): Promise<StopReason> {
     try {
       await this.#admit();
+      this.#schedule.spendOnLoad(await this.context.joint.lend(this.card.uuid));
       for (const step of this.#schedule.steps()) {
         if (this.#halt) break;
         await this.#runStep(step);
@@ -80,6 +83,7 @@ export class CardRun {
     const excused = afterPause && (halt.reason === "lost" || halt.reason === "hung");
     this.#halt = excused ? { reason: "suspended", message: `After the host stood still: ${halt.message}` } : halt;
     this.#answering = this.#worker.stop();
+    this.context.joint.leave(this.card.uuid);
     this.context.startLine.leave(this.card.uuid);
   }
 

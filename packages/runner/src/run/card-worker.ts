@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
-import { type Step, workRequestSchema } from "@burnwatch/contract";
-import { type Adapter, checkRequest, workerEnvironment } from "@burnwatch/kernels";
+import { linkWorkload, type Step, workRequestSchema } from "@burnwatch/contract";
+import { type Adapter, checkRequest, type Lineup, workerEnvironment } from "@burnwatch/kernels";
 import { within } from "../deadline.ts";
 import type { FoundCard } from "../discovery/found-card.ts";
 import type { Command, Progress } from "../worker/protocol.ts";
@@ -12,13 +12,15 @@ import { type Outcome, type Worker, type WorkerContext, warmUpFor } from "./work
 /** How long queued work gets to end after a stop. With the worker's exit, this keeps a stop under 3 s. */
 const drainSeconds = 1.2;
 
-interface ProcessContext extends WorkerContext {
+export interface ProcessContext extends WorkerContext {
   workerEntry: string;
   cacheDirectory: string;
 }
 
 const runsOnWebgpu = ({ workload, variant, implementation = "wgsl" }: Step): boolean =>
-  implementation === "wgsl" && checkRequest({ workload, variant }).implementations.includes("wgsl");
+  implementation === "wgsl" &&
+  workload !== linkWorkload &&
+  checkRequest({ workload, variant }).implementations.includes("wgsl");
 
 /** One card's worker process, under watch. */
 export class CardWorker implements Worker {
@@ -36,6 +38,8 @@ export class CardWorker implements Worker {
   constructor(
     private readonly found: FoundCard,
     private readonly context: ProcessContext,
+    /** Makes this the worker of several cards. */
+    private readonly lineupFor?: (step: Step) => Lineup,
   ) {
     this.#adapters = found.adapters;
     this.#findMoreAdapters = found.findMoreAdapters;
@@ -55,7 +59,8 @@ export class CardWorker implements Worker {
     const request = workRequestSchema.parse(step);
     const { cacheDirectory } = this.context;
     const card = { adapters: this.#adapters, hardware: this.found.hardware, cacheDirectory };
-    const outcome = await this.#ask({ type: "prepare", card, request, seed: randomInt(1, 2 ** 31) }, step, "set-up");
+    const [seed, lineup] = [randomInt(1, 2 ** 31), this.lineupFor?.(step)];
+    const outcome = await this.#ask({ type: "prepare", card, request, seed, lineup }, step, "set-up");
     if (this.#stopped || !(await this.#findsAnotherWay(step, outcome))) return outcome;
     await this.#process?.kill();
     this.#process = undefined;

@@ -1,5 +1,6 @@
 import type { Card, EventOf, HostInventory, Report, SensorSnapshot } from "@burnwatch/contract";
 import { within } from "../deadline.ts";
+import { type JointContext, JointRun } from "../scaling/joint-run.ts";
 import { CardRun } from "./card-run.ts";
 import { EventStream, type NewEvent, type StreamOptions } from "./event-stream.ts";
 import { StartLine } from "./start-line.ts";
@@ -13,6 +14,7 @@ export interface Staging extends StreamOptions {
   force: boolean;
   refusals?: ReadonlyMap<string, string>;
   workerFor(card: Card, context: WorkerContext): Worker;
+  teamWorkerFor?: JointContext["teamWorkerFor"];
   firstSnapshot: SensorSnapshot;
   /** What is known of the host at once. */
   host: HostInventory;
@@ -43,7 +45,8 @@ export function conduct(staging: Staging): ConductedRun {
   const stream = new EventStream({ type: "header", format: 1, ...header }, staging);
   const uuids = plan.cards.map(({ uuid }) => uuid);
   const startLine = new StartLine(uuids, thresholds.inStepSeconds);
-  const context = { plan, thresholds, clock, force, refusals, startLine, emit, workerFor: staging.workerFor };
+  const joint = new JointRun({ plan, thresholds, clock, emit, teamWorkerFor: staging.teamWorkerFor });
+  const context = { plan, thresholds, clock, force, refusals, startLine, joint, emit, workerFor: staging.workerFor };
   const cardRuns = plan.cards.map((card) => new CardRun(card, context));
   let ended = false;
   let inventory: Promise<void> | undefined;
@@ -71,6 +74,7 @@ export function conduct(staging: Staging): ConductedRun {
 
   function tick(): void {
     startLine.tick(clock.awake());
+    joint.tick();
     for (const cardRun of cardRuns) cardRun.tick();
     stream.tick();
   }
@@ -84,6 +88,7 @@ export function conduct(staging: Staging): ConductedRun {
       .finally(() => {
         ended = true;
       });
+    await joint.finished;
     if (inventory) await within(inventorySeconds, inventory);
     return stream.end(reasons.includes("interrupted") ? "interrupted" : "completed");
   }

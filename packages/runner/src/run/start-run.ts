@@ -1,4 +1,5 @@
 import {
+  type Card,
   defaultThresholds,
   type HostInventory,
   hostName,
@@ -15,6 +16,7 @@ import { within } from "../deadline.ts";
 import type { FoundCard } from "../discovery/found-card.ts";
 import { readHistory, saveHistory } from "../history.ts";
 import { RunFiles } from "../recording/run-files.ts";
+import { teamWorker } from "../scaling/team-worker.ts";
 import { CardWorker } from "./card-worker.ts";
 import { RunClock } from "./clock.ts";
 import { conduct, type Run } from "./conduct.ts";
@@ -65,6 +67,7 @@ export function startRun(options: RunOptions): Run {
   const start = { startedAt: new Date().toISOString(), processSeconds: clock.origin, gpusFound: countGpus(options) };
   for (const unused of discovered.filter((found) => !cards.includes(found))) void unused.surveyor?.kill();
   const { history, notes } = historyDirectory ? readHistory(historyDirectory, plan.cards) : {};
+  const foundAs = (card: Card) => cards.find((each) => each.card.uuid === card.uuid) ?? { card, adapters: [] };
 
   const run = conduct({
     ...options,
@@ -73,10 +76,9 @@ export function startRun(options: RunOptions): Run {
     journal,
     judgementSeconds: 1,
     host: { hostname: hostName() },
-    workerFor(card, context) {
-      const found = cards.find((each) => each.card.uuid === card.uuid) ?? { card, adapters: [] };
-      return new CardWorker(found, { ...options, ...context });
-    },
+    workerFor: (card, context) => new CardWorker(foundAs(card), { ...options, ...context }),
+    teamWorkerFor: ([first, ...others], context) =>
+      teamWorker([foundAs(first), ...others.map(foundAs)], { ...options, ...context }),
   });
   const ticker = setInterval(run.tick, tickSeconds * 1000);
   const report = run.report.finally(() => clearInterval(ticker)).then((final) => remembered(final, historyDirectory));

@@ -9,9 +9,11 @@ import {
 } from "@burnwatch/contract";
 import { conduct, type Run } from "../run/conduct.ts";
 import type { StreamOptions } from "../run/event-stream.ts";
+import { withJointWork } from "../scaling/joint-plan.ts";
 import { Random } from "./random.ts";
 import type { Scenario } from "./scenarios.ts";
 import { SimulatedCard } from "./simulated-card.ts";
+import { SimulatedTeam } from "./simulated-team.ts";
 import { SimulatedWorker } from "./simulated-worker.ts";
 
 export const tickSeconds = 0.25;
@@ -32,7 +34,8 @@ export interface SimulationOptions extends Omit<StreamOptions, "clock"> {
 export function simulate(options: SimulationOptions): Pick<Run, "stop" | "report"> {
   const random = new Random(options.seed);
   const cards = options.scenario(random).map((specimen, gpu) => new SimulatedCard(specimen, gpu, random));
-  const workers: SimulatedWorker[] = [];
+  const workers: (SimulatedWorker | SimulatedTeam)[] = [];
+  const links = cards.some(({ specimen }) => specimen.linkRatio) ? "optional" : undefined;
   const clock = { t: 0, awake: () => clock.t, secondsSincePause: () => Number.POSITIVE_INFINITY };
   const snapshot = (): SensorSnapshot => ({
     sources: [{ source: "simulated", up: true, readErrors: 0, ageSeconds: 0 }],
@@ -47,7 +50,7 @@ export function simulate(options: SimulationOptions): Pick<Run, "stop" | "report
       simulated: true,
       startedAt: new Date().toISOString(),
       processSeconds: 0,
-      plan: { ...options.plan, cards: cards.map(({ card }) => card) },
+      plan: withJointWork({ ...options.plan, cards: cards.map(({ card }) => card) }, { links }),
       thresholds: { ...defaultThresholds, ...options.thresholds },
       references: { baseline: options.baseline },
       gpusFound: cards.length,
@@ -61,6 +64,11 @@ export function simulate(options: SimulationOptions): Pick<Run, "stop" | "report
       const worker = new SimulatedWorker(cards[gpu] as SimulatedCard, context, random);
       workers.push(worker);
       return worker;
+    },
+    teamWorkerFor(_members, context) {
+      const team = new SimulatedTeam(cards, context, random);
+      workers.push(team);
+      return team;
     },
   });
 

@@ -14,6 +14,8 @@ export interface Specimen {
   heating: number;
   startCelsius?: number;
   limitWatts?: number;
+  /** The share of its bandwidth to other cards that it has. Giving this has a run measure the links. */
+  linkRatio?: number;
   wrongFrom?: number;
   lostAt?: number;
   /** Another process computes on it. */

@@ -1,11 +1,13 @@
-// The child process in which all native code runs: it surveys one backend, or loads one card.
+// The child process in which all native code runs: it surveys one backend, or loads one card, or several with one job.
 import { messageOf, UsageError } from "@burnwatch/contract";
 import {
   DeviceLostError,
   type Load,
+  openTeambench,
   openWorkbench,
   SetupError,
   survey,
+  type Teambench,
   UnsupportedError,
   type Workbench,
 } from "@burnwatch/kernels";
@@ -14,6 +16,7 @@ import { type Answer, type Command, type Failure, heartbeatSeconds, type Progres
 import { runLoad } from "./run-load.ts";
 
 let workbench: Workbench | undefined;
+let teambench: Teambench | undefined;
 let load: Load | undefined;
 let stop = new AbortController();
 /** Undefined while the card owes no answer. */
@@ -26,6 +29,15 @@ function onWaiting(waitingForCard: boolean): void {
   waitedSeconds = waitingForCard ? 0 : undefined;
 }
 
+function prepare({ card, lineup, request, seed }: Extract<Command, { type: "prepare" }>): Promise<Load> {
+  if (lineup) {
+    teambench ??= openTeambench({ ...card, onWaiting });
+    return teambench.prepare(lineup, request, seed);
+  }
+  workbench ??= openWorkbench({ ...card, onWaiting });
+  return workbench.prepare(request, seed);
+}
+
 async function obey(command: Exclude<Command, { type: "stop" }>): Promise<Answer> {
   switch (command.type) {
     case "survey":
@@ -33,8 +45,7 @@ async function obey(command: Exclude<Command, { type: "stop" }>): Promise<Answer
     case "prepare":
       load?.dispose();
       load = undefined;
-      workbench ??= openWorkbench({ ...command.card, onWaiting });
-      load = await workbench.prepare(command.request, command.seed);
+      load = await prepare(command);
       return { type: "prepared", work: load.work };
     case "run":
       if (!load) throw new Error("No step has been prepared.");
@@ -64,6 +75,7 @@ process.on("disconnect", () => {
   try {
     load?.dispose();
     workbench?.close();
+    teambench?.close();
   } finally {
     process.exit();
   }

@@ -1,5 +1,5 @@
 import type { BackendName, EventOf, Mismatch, Work, WorkRequest } from "@burnwatch/contract";
-import type { Survey, WorkbenchOptions } from "@burnwatch/kernels";
+import type { Lineup, Survey, WorkbenchOptions } from "@burnwatch/kernels";
 
 export const heartbeatSeconds = 0.25;
 
@@ -15,7 +15,7 @@ export interface RunCommand {
 /** From the parent to a worker. */
 export type Command =
   | { type: "survey"; backend: BackendName }
-  | { type: "prepare"; card: Omit<WorkbenchOptions, "onWaiting">; request: WorkRequest; seed: number }
+  | { type: "prepare"; card: Omit<WorkbenchOptions, "onWaiting">; request: WorkRequest; seed: number; lineup?: Lineup }
   | RunCommand
   | { type: "stop" };
 

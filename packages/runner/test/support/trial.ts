@@ -20,6 +20,7 @@ export const expectedFindings: Record<ScenarioName, Record<number, string>> = {
   "wrong-results": { 1: "wrong-results" },
   "lost-card": { 2: "lost" },
   "shared-card": { 1: "shared" },
+  "slow-link": { 2: "link-degraded" },
   fleet: {
     2: "slow/power-limit restricted",
     3: "slow/unexplained",

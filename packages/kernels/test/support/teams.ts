@@ -1,0 +1,33 @@
+// Shared with the GPU suite, so nothing here may need vitest.
+import type { WorkRequest } from "@burnwatch/contract";
+import { backends } from "../../src/backends/backends.ts";
+import type { Device } from "../../src/device/device.ts";
+import { type Adapter, openTeambench } from "../../src/index.ts";
+import { cacheDirectory, runUntilCovered } from "./exercise.ts";
+import { type Fault, withFault } from "./faults.ts";
+
+export interface JointOptions {
+  throughHost?: boolean;
+  /** Strikes the last rank. */
+  fault?: Fault;
+  slices?: number;
+}
+
+/** Runs a joint job, with a rank on each of these cards, until it has made every kind of check. */
+export async function exerciseJointly(adapters: Adapter[], request: Partial<WorkRequest>, options: JointOptions = {}) {
+  const { throughHost = false, fault, slices } = options;
+  let opened = 0;
+  async function open(adapter: Adapter, again: boolean): Promise<Device> {
+    const device = await (await backends[adapter.backend]()).open(adapter, again);
+    return ++opened === adapters.length && fault ? (await withFault(device, fault)).device : device;
+  }
+  const teambench = openTeambench({ cacheDirectory }, open);
+  const lineup = { ranks: adapters.map((adapter) => [adapter]), hardware: adapters[0]?.hardware, throughHost };
+  const load = await teambench.prepare(lineup, { workload: "", variant: "", ...request }, 7);
+  try {
+    return { work: load.work, ...(await runUntilCovered(load, slices)) };
+  } finally {
+    load.dispose();
+    teambench.close();
+  }
+}

@@ -1,0 +1,149 @@
+import { type Card, type EventOf, type JointStep, linkWorkload, type Plan } from "@burnwatch/contract";
+import type { NewEvent } from "../run/event-stream.ts";
+import type { Outcome, Worker, WorkerContext } from "../run/worker.ts";
+
+export interface JointContext extends WorkerContext {
+  plan: Plan;
+  /** Needed by a plan that has joint steps. */
+  teamWorkerFor?(cards: [Card, ...Card[]], context: WorkerContext): Worker;
+}
+
+type End = Pick<EventOf<"joint-ended">, "ending" | "message"> & { covered?: boolean };
+
+const left: End = { ending: "left", message: "one of its cards had stopped, or was in a job that broke down" };
+/** After these the worker is in no state to go on. */
+const breakdowns: End["ending"][] = ["crashed", "stalled", "hung", "lost"];
+
+function endOf(outcome: Outcome): End {
+  if (outcome?.type === "died") return { ending: "crashed", message: `the worker ${outcome.account}` };
+  if (outcome?.type === "failed") return { ending: outcome.reason, message: outcome.message };
+  return outcome?.type === "ran" && outcome.completed
+    ? { ending: "completed", message: "", covered: outcome.covered }
+    : left;
+}
+
+/**
+ * Takes the cards through the plan's joint steps, once each of them is admitted or has stopped. Its worker is gone
+ * before the cards' own begin, so no card ever has two loads, and a card that broke a job then shows that alone.
+ */
+export class JointRun {
+  /** Gives the planned time of the steps that ran. */
+  readonly finished: Promise<number>;
+  readonly #steps: JointStep[];
+  readonly #awaited: Set<string>;
+  readonly #out = new Set<string>();
+  readonly #onLeave = new Map<string, () => void>();
+  #begin = () => {};
+  #worker: Worker | undefined;
+  #current: { index: number; step: JointStep; cutShort?: End; stopping?: Promise<unknown> } | undefined;
+
+  constructor(private readonly context: JointContext) {
+    this.#steps = context.plan.joint ?? [];
+    this.#awaited = new Set(this.#steps.flatMap(({ cards }) => cards));
+    const allHere = new Promise<void>((resolve) => {
+      this.#begin = resolve;
+    });
+    this.finished = this.#steps.length > 0 ? allHere.then(() => this.#runSteps()) : Promise.resolve(0);
+  }
+
+  /** Lends an admitted card, until the joint work is over or the card has left it. Gives the time to count as spent. */
+  lend(uuid: string): Promise<number> {
+    if (this.#out.has(uuid)) return Promise.resolve(0);
+    const hasLeft = new Promise<number>((resolve) => this.#onLeave.set(uuid, () => resolve(0)));
+    this.#account(uuid);
+    return Promise.race([this.finished, hasLeft]);
+  }
+
+  /** The card may take no more load. */
+  leave(uuid: string): void {
+    this.#out.add(uuid);
+    this.#account(uuid);
+    const stopping = this.#current?.step.cards.includes(uuid) ? this.#cutShort(left) : undefined;
+    void Promise.resolve(stopping).then(this.#onLeave.get(uuid));
+  }
+
+  /** Call this several times a second. */
+  tick(): void {
+    const trouble = this.#worker?.trouble();
+    if (trouble)
+      void this.#cutShort({ ending: trouble.reason === "hung" ? "hung" : "stalled", message: trouble.message });
+  }
+
+  #account(uuid: string): void {
+    this.#awaited.delete(uuid);
+    if (this.#awaited.size === 0) this.#begin();
+  }
+
+  #cutShort(end: End): Promise<unknown> | undefined {
+    if (!this.#current) return undefined;
+    this.#current.cutShort ??= end;
+    this.#current.stopping ??= this.#worker?.stop();
+    return this.#current.stopping;
+  }
+
+  async #runSteps(): Promise<number> {
+    let spentSeconds = 0;
+    try {
+      for (const [index, step] of this.#steps.entries()) {
+        const { covered = false, ...end } = this.#refusal(step) ?? (await this.#runStep(index, step));
+        this.context.emit({ type: "joint-ended", step: index, covered, ...end });
+        if (end.ending === "completed") spentSeconds += step.seconds;
+        const brokeDown = breakdowns.includes(end.ending);
+        if (brokeDown) for (const uuid of step.cards) this.#out.add(uuid);
+        if (brokeDown || this.#current?.cutShort) await this.#endWorker();
+        this.#current = undefined;
+      }
+    } finally {
+      await this.#endWorker();
+    }
+    return spentSeconds;
+  }
+
+  #refusal({ workload, cards }: JointStep): End | undefined {
+    if (workload === linkWorkload && cards.length < 2) return { ending: "unsupported", message: "it needs two cards" };
+    return cards.some((uuid) => this.#out.has(uuid)) ? left : undefined;
+  }
+
+  async #runStep(index: number, step: JointStep): Promise<End> {
+    const { clock, thresholds, emit } = this.context;
+    this.#worker ??= this.#startWorker();
+    const worker = this.#worker;
+    this.#current = { index, step };
+    const current = this.#current;
+    let outcome = await worker.prepare(step);
+    if (outcome?.type === "prepared" && !current.cutShort) {
+      emit({ type: "joint-started", step: index, work: outcome.work });
+      outcome = await worker.run(step, step.seconds);
+    }
+    const end = current.cutShort ?? endOf(outcome);
+    // Sleep can cost a healthy card its context, or leave a kernel unfinished.
+    const afterPause = clock.secondsSincePause() < 2 * thresholds.hungSeconds;
+    return afterPause && (end.ending === "hung" || end.ending === "lost") ? { ...end, ending: "stalled" } : end;
+  }
+
+  #startWorker(): Worker {
+    const { plan, teamWorkerFor } = this.context;
+    if (!teamWorkerFor) throw new Error("This run has joint steps, and no worker for them.");
+    const cards = plan.cards.filter(({ uuid }) => !this.#out.has(uuid)) as [Card, ...Card[]];
+    return teamWorkerFor(cards, { ...this.context, emit: (event) => this.#heard(event) });
+  }
+
+  /** What a worker would say of its card is here said of the job. */
+  #heard(event: NewEvent): void {
+    const { emit } = this.context;
+    const step = this.#current?.index;
+    if (event.type !== "sample" && event.type !== "mismatch") emit(event);
+    else if (step !== undefined) {
+      const { uuid: _, ...news } = event;
+      emit(
+        news.type === "sample" ? { ...news, type: "joint-sample", step } : { ...news, type: "joint-mismatch", step },
+      );
+    }
+  }
+
+  async #endWorker(): Promise<void> {
+    const worker = this.#worker;
+    this.#worker = undefined;
+    await worker?.end();
+  }
+}

@@ -1,0 +1,183 @@
+import type { Card, CardReadings, JointStep, Report, Work } from "@burnwatch/contract";
+import { describe, expect, test } from "vitest";
+import { makePlan } from "../src/make-plan.ts";
+import { type JointOptions, withJointWork } from "../src/scaling/joint-plan.ts";
+import { burn, findingsIn, messageIn } from "./support/burn.ts";
+import { gpu, healthy, planOf, Script } from "./support/script.ts";
+
+const gpus = (count: number) => Array.from({ length: count }, (_, index) => gpu(index));
+const verdictsIn = ({ cards }: Report) => cards.map(({ verdict }) => verdict).join(" ");
+const slot: CardReadings = { pcieGeneration: { max: 4, slot: 4 }, pcieWidth: { max: 16, slot: 16 } };
+
+interface Job {
+  rate?: number;
+  errors?: number;
+  work?: Partial<Work>;
+  ending?: "completed" | "crashed" | "unsupported";
+}
+
+/** The report of a run whose joint jobs go as `jobOf` says, and whose cards then do well alone. */
+function jointRun(cards: Card[], options: JointOptions, jobOf: (...gpus: number[]) => Job): Report {
+  const script = new Script(withJointWork(planOf({ cards }), options)).startWorkers().sense({ ...healthy, ...slot });
+  for (const [step, { workload, cards: uuids }] of (script.plan.joint as JointStep[]).entries()) {
+    const { rate = 100, errors = 0, work, ending = "completed" } = jobOf(...uuids.map((uuid) => Number(uuid.slice(4))));
+    const usual = { variant: "", problem: "1", implementation: "ptx", unit: "B/s", amountPerRepeat: 1 } as const;
+    script.add({ type: "joint-started", step, work: { workload, ...usual, memoryBytes: 1, ...work } });
+    script.add({
+      type: "joint-sample",
+      step,
+      warmUp: false,
+      amount: rate,
+      seconds: 1,
+      wallSeconds: 1,
+      checks: 5,
+      errors,
+    });
+    script.add({ type: "joint-ended", step, ending, covered: true, message: "it was so" });
+  }
+  return script.round().end().report;
+}
+
+const nvlink = (rate: number, grade = 0): Job => ({
+  rate,
+  work: { exchange: "direct", wiring: { nvlink: true, grade } },
+});
+const pcie = (rate: number): Job => ({ rate, work: { exchange: "direct", wiring: { nvlink: false, grade: 1 } } });
+const links = (cards: number, jobOf: (from: number, to: number) => Job, routeOf?: JointOptions["routeOf"]) =>
+  jointRun(gpus(cards), { links: "optional", routeOf }, jobOf);
+const bySocket = (from: Card, to: Card) => `${from.gpu >> 2} to ${to.gpu >> 2}`;
+
+describe("links", () => {
+  test.each<[string, Report]>([
+    ["bridges on pairs", links(4, (from, to) => (from >> 1 === to >> 1 ? nvlink(250) : pcie(20)))],
+    ["one bridge among three cards", links(3, (from, to) => (from + to === 1 ? nvlink(250) : pcie(20)))],
+    ["a mesh of single and double links", links(4, (from, to) => ((from ^ to) === 3 ? nvlink(48, 1) : nvlink(24, 2)))],
+    ["one card alone on its socket", links(5, (from, to) => pcie(from === 4 || to === 4 ? 5 : 25), bySocket)],
+    ["a way between sockets that is slow one way", links(8, (from, to) => pcie(from < 4 && to > 3 ? 5 : 25), bySocket)],
+    ["PCIe of unknown layout", links(4, (from) => pcie(from === 3 ? 5 : 25))],
+    [
+      "copies through the host",
+      links(
+        4,
+        (from) => ({ rate: from === 3 ? 5 : 25, work: { exchange: "host" } }),
+        () => "same",
+      ),
+    ],
+  ])("%s blame no card", (_, report) => {
+    expect(report.verdict).toBe("pass");
+  });
+
+  test.each<[string, Report, string]>([
+    ["a card on a switch", links(4, (from, to) => nvlink(from === 2 || to === 2 ? 60 : 100)), "pass pass warn pass"],
+    [
+      "one bridge",
+      links(4, (from, to) => (from >> 1 === to >> 1 ? nvlink(from > 1 ? 170 : 255) : pcie(20))),
+      "pass pass warn warn",
+    ],
+    ["one direction between two cards", links(2, (from) => nvlink(from === 0 ? 100 : 50)), "warn warn"],
+    ["a card on PCIe", links(4, (from, to) => pcie(from === 0 || to === 0 ? 12 : 25), bySocket), "warn pass pass pass"],
+  ])("%s that is slow is warned of", (_, report, verdicts) => {
+    expect(verdictsIn(report)).toBe(verdicts);
+  });
+
+  test("the finding names the other ends and both rates", () => {
+    const report = links(3, (from, to) => nvlink(from === 2 || to === 2 ? 60e9 : 100e9));
+    expect(messageIn(report, 2)).toContain("GPU 0 and GPU 1 ran as slowly as 60.0 GB/s, 40.0% under the 100 GB/s");
+  });
+
+  test("errors fail the run, and leave untested only the cards that took part", () => {
+    const report = links(4, (from, to) => ({ errors: Number(from === 1 && to < 3) }));
+    expect([report.verdict, verdictsIn(report)]).toEqual(["fail", "untested untested untested pass"]);
+    expect(report.findings).toMatchObject([
+      { kind: "wrong-results", message: expect.stringContaining("GPU 1 was in every job") },
+    ]);
+  });
+
+  test("a crash of our own worker is held against no card, and earns no pass", () => {
+    const report = links(3, (from, to) => ({ ending: from === 0 && to === 1 ? "crashed" : "completed" }));
+    expect([report.findings, findingsIn(report), verdictsIn(report)]).toEqual([
+      [],
+      ["", "", ""],
+      "untested untested pass",
+    ]);
+  });
+
+  test.each([
+    ["optional", "pass"],
+    ["required", "untested"],
+  ] as const)("%s links that cannot run give %s", (asked, verdict) => {
+    const report = jointRun(gpus(1), { links: asked }, () => ({ ending: "unsupported" }));
+    expect([report.verdict, report.cards[0]?.coverage.skipped]).toMatchObject([verdict, [{ workload: "peer-copy" }]]);
+  });
+});
+
+describe("scaling", () => {
+  const speedUps = ({ scaling = [] }: Report) =>
+    scaling.slice(0, 3).map(({ speedUp, efficiency }) => [speedUp, efficiency]);
+  const none = [undefined, undefined];
+
+  test("is measured against one card, and not given for a job that erred", () => {
+    const report = jointRun(gpus(3), { scaling: true }, (...ranks) => ({
+      rate: [100, 180, 240][ranks.length - 1],
+      errors: Number(ranks.length === 3),
+    }));
+    expect(speedUps(report)).toEqual([[1, 1], [1.8, 0.9], none]);
+    expect(report.verdict).toBe("fail");
+  });
+
+  test("is never given for ranks that share a card, or for a software adapter", () => {
+    expect(speedUps(jointRun(gpus(2), { scaling: true, ranks: 3 }, () => ({})))).toEqual([[1, 1], [1, 0.5], none]);
+    expect(speedUps(jointRun([gpu(0, { kind: "software" })], { scaling: true }, () => ({})))).toEqual([none, none]);
+  });
+
+  test("errors that the first card also makes alone are its own", () => {
+    const report = jointRun(gpus(2), { scaling: true }, () => ({ errors: 1 }));
+    expect([report.findings, findingsIn(report), verdictsIn(report)]).toEqual([
+      [],
+      ["wrong-results fail", ""],
+      "fail pass",
+    ]);
+  });
+
+  test("fits into a duration that was given, and otherwise adds to it", () => {
+    const plan = makePlan({ mode: "bench", cards: gpus(3), workloads: [{ work: "nbody" }], durationSeconds: 8 });
+    const fitted = withJointWork(plan, { scaling: true, keepsDuration: true });
+    expect([...fitted.steps, ...(fitted.joint ?? [])].map(({ seconds }) => seconds)).toEqual([2, 2, 2, 2]);
+    expect(withJointWork(plan, { scaling: true }).durationSeconds).toBe(32);
+  });
+});
+
+describe("identical cards on WebGPU", () => {
+  const work = { implementation: "wgsl" } as const;
+  const idle = { powerWatts: 30, utilizationRatio: { core: 0 } };
+
+  test("pass only if their own sensors showed the load", () => {
+    const report = burn([{ work }, { work, readings: idle }, { work, blind: true }]);
+    expect(verdictsIn(report)).toBe("pass untested untested");
+    expect(report.cards[1]?.untested).toMatchObject([{ reason: "unconfirmed" }]);
+  });
+
+  test("are not confirmed by the full use that another vendor's idle card reports", () => {
+    const card = { vendor: "amd" } as const;
+    expect(
+      verdictsIn(
+        burn([
+          { card, work },
+          { card, work, readings: { powerWatts: 30 } },
+        ]),
+      ),
+    ).toBe("pass untested");
+  });
+
+  test("are not blamed for work that their sensors did not show", () => {
+    const report = burn([{ work }, { work }, { work, readings: idle, rate: 50 }]);
+    expect([report.verdict, verdictsIn(report)]).toEqual(["fail", "pass pass untested"]);
+    expect(report.findings[0]?.message).toMatch(/^On GPU 2 or its twin: /);
+  });
+
+  test("need no sensors where the model is unique, or on CUDA", () => {
+    expect(verdictsIn(burn([{ work, blind: true, card: { model: "Other" } }, { blind: true }, { blind: true }]))).toBe(
+      "pass pass pass",
+    );
+  });
+});
