@@ -24,6 +24,7 @@ export interface FakeCudaOptions {
   faults?: Record<number, { fault: CudaFault; afterSeconds?: number }>;
   /** Those not listed are NVLink. */
   links?: FakeLink[];
+  /** With cuDNN. */
   cublas?: boolean;
   /** A CUresult for `cuInit` to give, such as 803 for a version mismatch. */
   initError?: number;
@@ -45,9 +46,10 @@ function compiled(): string {
   mkdirSync(join(draft, "cublas"), { recursive: true });
   const flags = ["-std=c++17", "-O2", "-fopenmp-simd", "-fno-strict-aliasing", "-shared", "-fPIC", "-Wl,-Bsymbolic"];
   const driver = join(draft, "libcuda.so.1");
-  const units = ["driver.cpp", "kernels.cpp", "gemm.cpp"].map((name) => join(sources, name));
+  const units = ["driver.cpp", "kernels.cpp", "gemm.cpp", "training.cpp"].map((name) => join(sources, name));
   execFileSync("g++", [...flags, ...units, "-Wl,-soname,libcuda.so.1", "-o", driver]);
   execFileSync("g++", [...flags, join(sources, "cublas.cpp"), driver, "-o", join(draft, "cublas/libcublasLt.so.12")]);
+  execFileSync("g++", [...flags, join(sources, "cudnn.cpp"), driver, "-o", join(draft, "cublas/libcudnn.so.9")]);
   try {
     renameSync(draft, folder);
   } catch (error) {
@@ -75,6 +77,7 @@ export function fakeCudaEnvironment(options: FakeCudaOptions = {}, base: NodeJS.
   return {
     LD_LIBRARY_PATH: [folder, base.LD_LIBRARY_PATH].filter(Boolean).join(delimiter),
     BURNWATCH_CUBLAS: join(folder, cublas ? "cublas" : "absent"),
+    BURNWATCH_CUDNN: join(folder, cublas ? "cublas" : "absent"),
     FAKE_CUDA_CARDS: String(cards),
     FAKE_CUDA_INIT_ERROR: String(initError),
     FAKE_CUDA_VERSION: String(driverVersion),

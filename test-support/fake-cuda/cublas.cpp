@@ -59,6 +59,21 @@ static std::vector<double> unpack(const void* matrix, Layout layout, bool along_
   return values;
 }
 
+static void multiply(Descriptor descriptor, void* a, Layout a_layout, void* b, Layout b_layout, void* d, Layout d_layout) {
+  std::vector<double> left = unpack(a, a_layout, descriptor.attributes[3]);
+  std::vector<double> right = unpack(b, b_layout, !descriptor.attributes[4]);
+  size_t k = left.size() / d_layout.rows;
+  for (size_t column = 0; column < d_layout.columns; column++) {
+    for (size_t row = 0; row < d_layout.rows; row++) {
+      double sum = 0;
+#pragma omp simd reduction(+ : sum)
+      for (size_t depth = 0; depth < k; depth++) sum += left[row * k + depth] * right[column * k + depth];
+      store(d, d_layout.type, column * d_layout.pitch + row, sum);
+    }
+  }
+  if (fake_fault("wrong-results")) ((uint8_t*)d)[8] ^= 1;
+}
+
 extern "C" {
 
 size_t cublasLtGetVersion() { return 120405; }
@@ -85,20 +100,10 @@ int cublasLtMatmulAlgoGetHeuristic(void*, Descriptor*, Layout*, Layout*, Layout*
 }
 
 int cublasLtMatmul(void*, Descriptor* descriptor, void*, void* a, Layout* a_layout, void* b, Layout* b_layout, void*,
-                   void*, Layout*, void* d, Layout* d_layout, void*, void*, size_t, void*) {
-  std::vector<double> left = unpack(a, *a_layout, descriptor->attributes[3]);
-  std::vector<double> right = unpack(b, *b_layout, !descriptor->attributes[4]);
-  size_t k = left.size() / d_layout->rows;
-  if (right.size() != k * d_layout->columns) return 7;
-  for (size_t column = 0; column < d_layout->columns; column++) {
-    for (size_t row = 0; row < d_layout->rows; row++) {
-      double sum = 0;
-#pragma omp simd reduction(+ : sum)
-      for (size_t depth = 0; depth < k; depth++) sum += left[row * k + depth] * right[column * k + depth];
-      store(d, d_layout->type, column * d_layout->pitch + row, sum);
-    }
-  }
-  if (fake_fault("wrong-results")) ((uint8_t*)d)[8] ^= 1;
+                   void*, Layout*, void* d, Layout* d_layout, void*, void*, size_t, void* stream) {
+  size_t k = a_layout->rows * a_layout->columns / d_layout->rows;
+  if (b_layout->rows * b_layout->columns != k * d_layout->columns) return 7;
+  fake_enqueue(stream, std::bind(multiply, *descriptor, a, *a_layout, b, *b_layout, d, *d_layout));
   return 0;
 }
 }

@@ -60,6 +60,7 @@ static int enqueue(Stream* stream, const void* address, size_t bytes, std::funct
   return health();
 }
 
+#include "graphs.h"
 #include "peers.h"
 
 extern "C" {

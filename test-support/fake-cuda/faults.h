@@ -1,4 +1,6 @@
 // The faults that fake-cuda.ts asks for, as FAKE_CUDA_FAULT_<card>="<name> <seconds after the context opens>".
 #pragma once
+#include <functional>
 
 extern "C" bool fake_fault(const char* name);
+extern "C" void fake_enqueue(void* stream, std::function<void()> work);

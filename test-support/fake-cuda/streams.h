@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <vector>
 
 inline double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
@@ -15,6 +16,12 @@ struct Context {
 };
 inline Context* current;
 
+// Recorded work, and the nodes that it waits for.
+struct Node {
+  std::function<void()> work;
+  std::vector<Node*> after;
+};
+
 struct Stream {
   Context* context;
   // Its work is put off for as long as CUDA's rules allow, so that a missing wait gives a wrong result.
@@ -23,8 +30,15 @@ struct Stream {
   size_t queued = 0, done = 0;
   // What simulated links have added to its clock.
   double delay = 0;
+  // While it is being recorded.
+  std::unique_ptr<std::deque<Node>> captured;
+  std::vector<Node*> last_nodes;
 
   void enqueue(std::function<void()> work) {
+    if (captured) {
+      last_nodes = {&captured->emplace_back(Node{work, last_nodes})};
+      return;
+    }
     waiting.push_back(work);
     queued++;
     if (!lazy) run_to(queued);

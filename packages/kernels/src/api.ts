@@ -59,6 +59,8 @@ export interface Slice {
   mismatches: Mismatch[];
   /** Every kind of check that the workload has has now run at least once. No pass is earned before that. */
   covered: boolean;
+  /** The slice ends within a repeat, whose whole `amount` comes with the slice that ends it. */
+  midway?: boolean;
 }
 
 /** A workload that is set up on a card. */

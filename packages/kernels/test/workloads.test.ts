@@ -3,9 +3,10 @@ import { openWorkbench, UnsupportedError, workloads } from "../src/index.ts";
 import { testedBackends } from "./support/backends.ts";
 import { cacheDirectory, exercise, openDevice } from "./support/exercise.ts";
 
-const everyVariant = workloads.flatMap(({ name, variants }) =>
-  variants.map((variant) => ({ workload: name, variant })),
-);
+// The real models are too large for an emulated card, so training has tests of its own.
+const everyVariant = workloads
+  .filter(({ unit }) => unit !== "image/s")
+  .flatMap(({ name, variants }) => variants.map((variant) => ({ workload: name, variant })));
 
 const unsupported = {
   cpu: ["memory-l1", "memory-shared", "memory-l2", "pcie", "crossover"],

@@ -7,6 +7,7 @@ import { memtest } from "./memory/memtest.ts";
 import { pcie } from "./memory/pcie.ts";
 import { nbody } from "./nbody/workload.ts";
 import { pulse } from "./pulse.ts";
+import { trainingWorkloads } from "./training/workload.ts";
 import type { Workload } from "./workload.ts";
 
 export const registry: readonly Workload[] = [
@@ -18,6 +19,7 @@ export const registry: readonly Workload[] = [
   memtest,
   pulse,
   crossover,
+  ...trainingWorkloads,
 ];
 
 /** The workload that a request names. Throws `UsageError` for a request that no card could run. */

@@ -58,6 +58,11 @@ export async function runLoad(
       described += news.length;
       for (const mismatch of news) listener.tell({ type: "mismatch", mismatch });
 
+      // A sample that held part of a repeat would give a false rate.
+      if (slice.midway) {
+        await setImmediate();
+        continue;
+      }
       const checked = covered || elapsed >= command.seconds + command.extensionSeconds;
       if (elapsed >= command.seconds && !sample.warmUp && checked && !finish.signal.aborted) {
         completed = true;

@@ -1,9 +1,9 @@
 // cuBLASLt, the part of cuBLAS that has every precision and lets the caller choose the algorithm.
 import { SetupError, UnsupportedError } from "../../api.ts";
 import type { DeviceBuffer } from "../../device/kernel.ts";
-import { cublasAdvice, findCublas } from "./cublas-location.ts";
 import { addressOf, type CudaDevice } from "./device.ts";
 import { receiveHandle, receiveInt } from "./driver.ts";
+import { cublasAdvice, findCublas } from "./libraries.ts";
 
 export const dataTypes = { f32: 0, f64: 1, f16: 2, i8: 3, i32: 10, bf16: 14, e4m3: 28 };
 export const computeTypes = { f32: 68, f64: 70, i32: 72, tf32: 77 };
@@ -17,6 +17,8 @@ const reduceInComputeType = 2;
 const heuristicBytes = 96;
 const algorithmBytes = 64;
 const notSupported = 15;
+
+export const usesWorkspace = (algorithm: Buffer) => algorithm.readBigUInt64LE(algorithmBytes) > 0n;
 
 /** A column-major matrix, as stored. */
 export interface Matrix {
@@ -103,14 +105,12 @@ function start(device: CudaDevice) {
         const count = receiveInt((found) =>
           lt.MatmulAlgoGetHeuristic(handle, descriptor, a, b, c, c, preference, wanted, results, found),
         );
-        return Array.from({ length: count }, (_, rank) =>
-          results.subarray(rank * heuristicBytes).subarray(0, algorithmBytes),
-        );
+        return Array.from({ length: count }, (_, rank) => results.subarray(rank * heuristicBytes));
       },
       run(algorithm: Buffer, buffers: Record<"left" | "right" | "result" | "workspace", DeviceBuffer>): void {
         const inputs = [addressOf(buffers.left), a, addressOf(buffers.right), b];
         const output = [addressOf(buffers.result), c];
-        const workspace = [addressOf(buffers.workspace), workspaceBytes];
+        const workspace = usesWorkspace(algorithm) ? [addressOf(buffers.workspace), workspaceBytes] : [0n, 0];
         const { one, zero } = scale;
         lt.Matmul(
           handle,

@@ -1,9 +1,9 @@
 import type { SetupProblem } from "@burnwatch/contract";
 import { type Adapter, SetupError, type Survey } from "../../api.ts";
 import { listCards } from "./cards.ts";
-import { cublasAdvice, findCublas } from "./cublas-location.ts";
 import { CudaDevice } from "./device.ts";
 import { CudaError, type Driver, loadDriver, receiveHandle, receiveInt, status } from "./driver.ts";
+import { cublasAdvice, findCublas, findCudnn } from "./libraries.ts";
 
 export { openExchange } from "./exchange.ts";
 
@@ -46,7 +46,13 @@ function surveyWith(driver: Driver | undefined): Partial<Survey> {
   if (version < oldestVersion) return { problems: [oldDriver] };
   const adapters = listCards(driver).map(({ adapter }) => adapter);
   const location = findCublas(version, adapters[0]?.hardware?.architecture ?? 0)?.location;
-  if (location) return { adapters, libraries: [{ name: "cuBLAS", location }] };
+  if (location) {
+    const cudnn = findCudnn()?.location;
+    return {
+      adapters,
+      libraries: [{ name: "cuBLAS", location }, ...(cudnn ? [{ name: "cuDNN", location: cudnn }] : [])],
+    };
+  }
   return {
     adapters,
     problems: [{ kind: "no-cublas", message: "cuBLAS 12 or 13 was not found.", advice: cublasAdvice }],

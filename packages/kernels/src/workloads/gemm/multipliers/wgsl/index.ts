@@ -84,7 +84,7 @@ export function matrixMultiplier(
 /** The adapter's largest matrix instruction for a precision, if it has any. */
 export function instructionFor(
   { matrixShapes, subgroupSize }: WebGpuDevice,
-  { name }: Precision,
+  { name }: Pick<Precision, "name">,
 ): Instruction | undefined {
   if (name === "fp32") return undefined;
   const [input, sum] = name === "fp16" ? (["f16", "f32"] as const) : (["i8", "i32"] as const);

@@ -4,6 +4,7 @@
 import { defineKernel } from "../../../../device/kernel.ts";
 import { lines } from "../../../../device/unroll.ts";
 import type { Shape } from "../../problem.ts";
+import type { Staging } from "./cores.ts";
 import { tileOrderWgsl } from "./tile-order.ts";
 
 /** A matrix product that the adapter does in one instruction. */
@@ -29,11 +30,23 @@ export const tileOf = (instruction: Instruction, { subgroups, results, steps }: 
   k: steps * instruction.k,
 });
 
-const threadsOf = ({ subgroupSize }: Instruction, { subgroups }: MatrixTiling) =>
+export const threadsOf = ({ subgroupSize }: Instruction, { subgroups }: MatrixTiling) =>
   subgroups[0] * subgroups[1] * subgroupSize;
 
 /** The code that moves one operand from global memory through workgroup memory into matrices. */
-function operandCode(name: "a" | "b", instruction: Instruction, tiling: MatrixTiling, padded: Shape) {
+export interface MatrixStaging extends Omit<Staging, "vector"> {
+  /** Declares the matrices `<name><step>_<matrix>` of one instruction's depth. */
+  take(step: number): string;
+}
+
+/** The WGSL type of an operand's matrix, and its order where K is or is not the contiguous index. */
+export function matrixType(name: "a" | "b", { input, m, n, k }: Instruction, alongK: boolean): string {
+  const type =
+    name === "a" ? `subgroup_matrix_left<${input}, ${k}, ${m}>` : `subgroup_matrix_right<${input}, ${n}, ${k}>`;
+  return `${type}, ${alongK === (name === "a") ? "row_major" : "col_major"}`;
+}
+
+function plainStaging(name: "a" | "b", instruction: Instruction, tiling: MatrixTiling, padded: Shape) {
   const isA = name === "a";
   const side = isA ? "m" : "n";
   const tile = tileOf(instruction, tiling);
@@ -46,9 +59,7 @@ function operandCode(name: "a" | "b", instruction: Instruction, tiling: MatrixTi
   const pitch = width + 16 / vectorBytes;
   const loads = (tile[side] * width) / threads;
   const matrices = tiling.results[isA ? 0 : 1];
-  const type = isA
-    ? `subgroup_matrix_left<${instruction.input}, ${instruction.k}, ${instruction.m}>, row_major`
-    : `subgroup_matrix_right<${instruction.input}, ${instruction.n}, ${instruction.k}>, col_major`;
+  const type = matrixType(name, instruction, true);
   return {
     vector,
     declare: `var<workgroup> ${name}_tiles: array<${vector}, ${tile[side] * pitch}>;`,
@@ -70,11 +81,13 @@ function operandCode(name: "a" | "b", instruction: Instruction, tiling: MatrixTi
   };
 }
 
-export function matrixKernel(instruction: Instruction, tiling: MatrixTiling, padded: Shape) {
-  const { subgroups, results, steps } = tiling;
-  const tile = tileOf(instruction, tiling);
-  const a = operandCode("a", instruction, tiling, padded);
-  const b = operandCode("b", instruction, tiling, padded);
+/** The loop over `stages`. It leaves a subgroup's matrices in `sum<row>_<column>`, from `part_row` and `part_column` on. */
+export function matrixLoop(
+  instruction: Instruction,
+  { subgroups, results, steps }: MatrixTiling,
+  { a, b }: Record<"a" | "b", MatrixStaging>,
+  stages: string,
+) {
   const both = (part: "start" | "advance" | "fetch" | "stash") => `${a[part]}\n      ${b[part]}`;
   const eachSum = (line: (sum: string, row: number, column: number) => string) =>
     lines(results[0], (row) => lines(results[1], (column) => line(`sum${row}_${column}`, row, column)));
@@ -83,14 +96,10 @@ export function matrixKernel(instruction: Instruction, tiling: MatrixTiling, pad
     eachSum(
       (sum, row, column) => `${sum} = subgroupMatrixMultiplyAccumulate(a${step}_${row}, b${step}_${column}, ${sum});`,
     );
-  const store = eachSum((sum, row, column) => {
-    const offset = row * instruction.m * padded.n + column * instruction.n;
-    return `subgroupMatrixStore<row_major>(&c, corner + ${offset}, ${sum}, ${padded.n});`;
-  });
 
   // The next stage waits in registers: a second one in workgroup memory leaves room for too few groups.
   // If subgroups are smaller than they may be, the spare ones repeat others' work.
-  const main = /* wgsl */ `${tileOrderWgsl(padded, tile)}
+  const main = /* wgsl */ `
       let part_row = subgroup % ${subgroups[0]} * ${results[0] * instruction.m};
       let part_column = subgroup / ${subgroups[0]} % ${subgroups[1]} * ${results[1] * instruction.n};
       ${both("start")}
@@ -99,8 +108,8 @@ export function matrixKernel(instruction: Instruction, tiling: MatrixTiling, pad
       ${both("fetch")}
       ${both("stash")}
       }
-      for (var step = 1u; step <= p.steps; step++) {
-      let more = step < p.steps;
+      for (var step = 1u; step <= ${stages}; step++) {
+      let more = step < ${stages};
       ${both("advance")}
       ${both("fetch")}
       workgroupBarrier();
@@ -109,7 +118,26 @@ export function matrixKernel(instruction: Instruction, tiling: MatrixTiling, pad
       workgroupBarrier();
       ${multiply(steps - 1)}
       ${both("stash")}
-      }
+      }`;
+  const wgsl = {
+    enable: `${instruction.input === "f16" ? "enable f16; " : ""}enable subgroups, chromium_experimental_subgroup_matrix;`,
+    builtins: "@builtin(subgroup_id) subgroup: u32,",
+    declarations: `${a.declare}\n${b.declare}`,
+    main,
+  };
+  return { wgsl, eachSum };
+}
+
+export function matrixKernel(instruction: Instruction, tiling: MatrixTiling, padded: Shape) {
+  const tile = tileOf(instruction, tiling);
+  const a = plainStaging("a", instruction, tiling, padded);
+  const b = plainStaging("b", instruction, tiling, padded);
+  const { wgsl, eachSum } = matrixLoop(instruction, tiling, { a, b }, "p.steps");
+  const store = eachSum((sum, row, column) => {
+    const offset = row * instruction.m * padded.n + column * instruction.n;
+    return `subgroupMatrixStore<row_major>(&c, corner + ${offset}, ${sum}, ${padded.n});`;
+  });
+  const main = /* wgsl */ `${tileOrderWgsl(padded, tile)}${wgsl.main}
       let corner = (tile_row * ${tile.m} + part_row) * ${padded.n} + tile_column * ${tile.n} + part_column;
       ${store}`;
 
@@ -119,11 +147,6 @@ export function matrixKernel(instruction: Instruction, tiling: MatrixTiling, pad
     reads: { a: a.vector, b: b.vector },
     writes: { c: instruction.sum },
     params: ["steps"],
-    wgsl: {
-      enable: `${instruction.input === "f16" ? "enable f16; " : ""}enable subgroups, chromium_experimental_subgroup_matrix;`,
-      builtins: "@builtin(subgroup_id) subgroup: u32,",
-      declarations: `${a.declare}\n${b.declare}`,
-      main,
-    },
+    wgsl: { ...wgsl, main },
   });
 }

@@ -1,3 +1,4 @@
+// Where NVIDIA's optional libraries are found.
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
@@ -6,8 +7,12 @@ import { loadFirst } from "../native.ts";
 export const cublasAdvice =
   "Install the CUDA toolkit or `pip install nvidia-cublas-cu12`, or set BURNWATCH_CUBLAS to the folder that holds it.";
 
+export const cudnnAdvice =
+  "Install it, as with `pip install nvidia-cudnn-cu12`, or set BURNWATCH_CUDNN to the folder that holds it.";
+
 const windows = process.platform === "win32";
-const fileName = (major: number) => (windows ? `cublasLt64_${major}.dll` : `libcublasLt.so.${major}`);
+const fileName = (library: string, major: number) =>
+  windows ? `${library}64_${major}.dll` : `lib${library}.so.${major}`;
 
 function children(folder: string, prefix: string): string[] {
   try {
@@ -18,7 +23,7 @@ function children(folder: string, prefix: string): string[] {
 }
 
 /** Where toolkits, conda and Python's wheels keep it, outside the loader's own path. */
-function usualFolders(): string[] {
+function usualFolders(wheel: string): string[] {
   const { CUDA_HOME, CUDA_PATH, CONDA_PREFIX, VIRTUAL_ENV, PATH = "" } = process.env;
   const given = [CUDA_HOME, CUDA_PATH, CONDA_PREFIX, VIRTUAL_ENV].filter((folder) => folder !== undefined);
   const onPath = PATH.split(delimiter).map((folder) => dirname(folder));
@@ -26,26 +31,28 @@ function usualFolders(): string[] {
   return [...prefixes].flatMap((prefix) => {
     const wheels = [...children(join(prefix, "lib"), "python3"), join(prefix, "Lib")]
       .flatMap((python) => [join(python, "site-packages/nvidia"), join(python, "dist-packages/nvidia")])
-      .flatMap((nvidia) => [join(nvidia, "cu13"), join(nvidia, "cublas")]);
+      .flatMap((nvidia) => [join(nvidia, "cu13"), join(nvidia, wheel)]);
     const folders = windows ? ["bin", "bin/x64", "bin/x86_64"] : ["lib64", "lib"];
     return [prefix, ...wheels].flatMap((root) => folders.map((folder) => join(root, folder)));
   });
 }
 
-function* locations(names: string[]): Generator<string> {
+function* locations(wheel: string, chosen: string | undefined, names: string[]): Generator<string> {
   const inFolders = (folders: string[]) =>
     names.flatMap((name) => folders.map((folder) => join(folder, name))).filter((path) => existsSync(path));
-  const chosen = process.env.BURNWATCH_CUBLAS;
   if (chosen) {
     yield* [...inFolders([chosen]), chosen];
     return;
   }
   yield* names;
-  yield* inFolders(usualFolders());
+  yield* inFolders(usualFolders(wheel));
 }
 
 /** Loads the newest cuBLASLt that suits the driver and the card. cuBLAS 13 dropped the cards before Turing. */
 export function findCublas(driverVersion: number, architecture: number) {
   const majors = driverVersion >= 13000 && architecture >= 75 ? [13, 12] : [12];
-  return loadFirst(locations(majors.map(fileName)));
+  const names = majors.map((major) => fileName("cublasLt", major));
+  return loadFirst(locations("cublas", process.env.BURNWATCH_CUBLAS, names));
 }
+
+export const findCudnn = () => loadFirst(locations("cudnn", process.env.BURNWATCH_CUDNN, [fileName("cudnn", 9)]));

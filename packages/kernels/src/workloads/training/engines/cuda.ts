@@ -1,0 +1,57 @@
+import { UnsupportedError } from "../../../api.ts";
+import { cublasOn, workspaceBytes } from "../../../backends/cuda/cublas.ts";
+import { cudnnOn } from "../../../backends/cuda/cudnn.ts";
+import type { CudaDevice } from "../../../backends/cuda/device.ts";
+import { recordGraph } from "../../../backends/cuda/graph.ts";
+import type { Setting } from "../../workload.ts";
+import type { Precision } from "../graph/program.ts";
+import { cublasMethods } from "../methods/cublas.ts";
+import { cudnnMethods } from "../methods/cudnn.ts";
+import type { Engine } from "../tasks.ts";
+import { cardEngine } from "./card.ts";
+
+const timedRuns = 3;
+
+export function cudaEngine(setting: Setting, precision: Precision): Engine {
+  const { arena, submit } = setting;
+  const device = setting.device as CudaDevice;
+  if (precision === "tf32" && device.architecture < 80) throw new UnsupportedError("the card has no tf32 hardware");
+  const [cudnn, cublas] = [cudnnOn(device), cublasOn(device)];
+  const descriptors = cudnn.descriptors((release) => arena.onFree(release));
+
+  return cardEngine(setting, {
+    version: cudnn.version,
+    key: [precision, cudnn.version, cublas.version],
+
+    scratchBytes: () => 2 * workspaceBytes,
+
+    methods: (convolution, scratchBytes) => [
+      ...cublasMethods(cublas, arena, precision, convolution),
+      ...cudnnMethods(cudnn, descriptors, precision, convolution, scratchBytes),
+    ],
+
+    // Many convolutions take less time than the host needs to launch them, so they too are timed as a graph.
+    async time(run) {
+      run();
+      const graph = recordGraph(
+        device,
+        Array.from({ length: timedRuns }, (_, index) => ({ run, after: index ? [index - 1] : [] })),
+      );
+      try {
+        graph.launch();
+        const warming = submit();
+        graph.launch();
+        const [, seconds] = await Promise.all([warming, submit()]);
+        return seconds / timedRuns;
+      } finally {
+        graph.free();
+      }
+    },
+
+    record(parts) {
+      const graph = recordGraph(device, parts);
+      arena.onFree(graph.free);
+      return graph.launch;
+    },
+  });
+}

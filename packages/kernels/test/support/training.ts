@@ -1,0 +1,87 @@
+// Shared with the GPU suite, so nothing here may need vitest.
+import type { BackendName } from "@burnwatch/contract";
+import type { WebGpuDevice } from "../../src/backends/webgpu/device.ts";
+import type { Device } from "../../src/device/device.ts";
+import { instructionFor } from "../../src/workloads/gemm/multipliers/wgsl/index.ts";
+import { operationErrors } from "../../src/workloads/training/checks/operations.ts";
+import { webGpuEngine } from "../../src/workloads/training/engines/webgpu.ts";
+import { miniature } from "../../src/workloads/training/graph/models.ts";
+import { deriveProgram, type Precision } from "../../src/workloads/training/graph/program.ts";
+import { bodiesOn, type MakeBody } from "../../src/workloads/training/methods/wgsl/index.ts";
+import { layOut, prepareTrainer } from "../../src/workloads/training/trainer.ts";
+import { openEngine, training } from "../../src/workloads/training/workload.ts";
+import type { Setting } from "../../src/workloads/workload.ts";
+import { cacheDirectory, runUntilCovered, settingOn } from "./exercise.ts";
+
+export const precisionsOn: Record<BackendName, Precision[]> = {
+  cpu: ["fp32"],
+  cuda: ["fp32", "tf32", "fp16"],
+  webgpu: ["fp32", "fp16"],
+};
+
+/** A quarter of what the product allows. */
+export const healthyErrors: Record<Precision, number> = { fp32: 5e-5, tf32: 2.5e-3, fp16: 2.5e-3 };
+
+export async function withSetting<Outcome>(
+  device: Device,
+  variant: Precision,
+  use: (setting: Setting) => Promise<Outcome>,
+) {
+  const setting = { ...settingOn(device), cacheDirectory, request: { workload: "", variant, problem: "4" } };
+  try {
+    return await use(setting);
+  } finally {
+    setting.arena.free();
+  }
+}
+
+/** The operation of the miniature network that is furthest from float64. */
+export const worstOperation = (device: Device, precision: Precision, body?: MakeBody) =>
+  withSetting(device, precision, async (setting) => {
+    const engine = body ? webGpuEngine(setting, precision, [body]) : await openEngine(setting, precision);
+    const errors = await operationErrors(setting, engine, precision);
+    return errors.reduce((worst, each) =>
+      each.error <= worst.error ? worst : Number.isNaN(worst.error) ? worst : each,
+    );
+  });
+
+/** Every WGSL convolution kernel that some card may choose. */
+export function everyBody(device: Device) {
+  const instruction = instructionFor(device as WebGpuDevice, { name: "fp16" });
+  const named = (precision: Precision, units: string, bodies: MakeBody[]) =>
+    bodies.map((body, index) => ({ name: `${precision} on ${units}, tiling ${index}`, precision, body }));
+  return [
+    ...named("fp32", "cores", bodiesOn(undefined)),
+    ...named("fp16", "cores", bodiesOn(undefined).slice(-1)),
+    ...named("fp16", "matrices", instruction ? bodiesOn(instruction) : []),
+  ];
+}
+
+/** Takes the miniature network through all that a real model goes through. */
+export const exerciseTraining = (device: Device, precision: Precision, slices?: number) =>
+  withSetting(device, precision, async (setting) =>
+    runUntilCovered(await training("miniature", "", miniature).prepare(setting), slices),
+  );
+
+/** The mean loss of each step on one batch, and the weights at the end. With `apart`, no tensors share memory. */
+export const trainOnOneBatch = (device: Device, precision: Precision, steps: number, apart = false) =>
+  withSetting(device, precision, async (setting) => {
+    const batch = 4;
+    const program = deriveProgram({ model: miniature(), batch, precision, rate: 0.02 });
+    const engine = await openEngine(setting, precision);
+    const layout = layOut(engine, program);
+    const lives = layout.slots.flatMap((slot) => slot.lives.map((life) => ({ ...slot, lives: [life] })));
+    const trainer = await prepareTrainer(setting, apart ? { ...layout, slots: lives } : layout);
+    trainer.reset(3);
+    trainer.draw(5);
+    const losses: number[] = [];
+    for (let step = 0; step < steps; step++) {
+      for (const part of trainer.parts) part();
+      const read = trainer.read(program.losses);
+      await setting.submit();
+      losses.push(read().reduce((sum, loss) => sum + loss) / batch);
+    }
+    const reads = program.parameters.map(({ weights }) => trainer.read(weights));
+    await setting.submit();
+    return { losses, weights: reads.flatMap((read) => [...read()]) };
+  });
