@@ -147,7 +147,9 @@ int cuMemHostAlloc(void** address, size_t bytes, unsigned) { return allocate(add
 int cuMemAlloc_v2(void** address, size_t bytes) {
   return fake_fault("out-of-memory") ? OUT_OF_MEMORY : allocate(address, bytes, current);
 }
-int cuMemGetInfo_v2(size_t* free_bytes, size_t* bytes) { return give(free_bytes, 7 << 19) + give(bytes, 4 << 20); }
+int cuMemGetInfo_v2(size_t* free_bytes, size_t* bytes) {
+  return give(free_bytes, setting("FAKE_CUDA_FREE_BYTES", 7 << 19)) + give(bytes, 4 << 20);
+}
 int cuMemFreeHost(char* address) {
   if (!allocations.erase(address)) return INVALID_VALUE;
   // Work that was put off may yet use it.

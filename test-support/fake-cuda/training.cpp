@@ -5,6 +5,7 @@ inline float widen_half(unsigned bits) { return reinterpret<_Float16>((unsigned 
 inline unsigned narrow_to_half(float value) { return reinterpret<unsigned short>((_Float16)value); }
 
 #include "../../packages/kernels/src/workloads/training/kernels/training.cu"
+#include "../../packages/kernels/src/workloads/training/parallel/parallel.cu"
 
 using namespace singles;
 using namespace halves;
@@ -30,3 +31,6 @@ REGISTER_BOTH(add_tensors)
 REGISTER_BOTH(drop_out)
 REGISTER_BOTH(cross_entropy)
 REGISTER_BOTH(update)
+REGISTER_BOTH(pack)
+REGISTER_BOTH(unpack)
+REGISTER(sum_ranks)

@@ -3,7 +3,7 @@ import { type FakeLink, fakeCudaEnvironment } from "../../../test-support/fake-c
 import { type Adapter, survey } from "../src/index.ts";
 import { testedBackends } from "./support/backends.ts";
 import { flipBit, onlyAt } from "./support/faults.ts";
-import { exerciseJointly } from "./support/teams.ts";
+import { exerciseJointly, ranksOnOneCard } from "./support/teams.ts";
 
 /** Three blocks, of which the last is not whole. */
 const nbody = { workload: "nbody", problem: "2100" };
@@ -18,7 +18,7 @@ beforeEach(() => void vi.stubEnv("FAKE_CUDA_LAZY", "1"));
 afterEach(() => void vi.unstubAllEnvs());
 
 describe.each(testedBackends)("two ranks on one %s adapter", (backend) => {
-  const twice = async () => (await survey(backend)).adapters.slice(0, 1).flatMap((adapter) => [adapter, adapter]);
+  const twice = () => ranksOnOneCard(backend);
   const small = { workload: "nbody", problem: "1100" };
 
   test("end each step of nbody with the bodies that one card gets", async () => {

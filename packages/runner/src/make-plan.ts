@@ -37,7 +37,7 @@ export interface PlanOptions {
 /** Longer runs loop rounds, so that every step meets the card both cold and hot. */
 const stepSeconds = { burn: 20, bench: 4 };
 const sweepPointSeconds = 1;
-const defaultScaling = ["nbody"];
+const defaultScaling = ["nbody", "train-resnet50:fp32"];
 const defaultSweep = ["gemm-fp32", "memory-global:read"];
 
 /** Lays the work out in steps and rounds. Throws `UsageError` for work that does not exist. */

@@ -13,6 +13,8 @@ const final = { ratio: 1.05, candidates: 3, seconds: 0.6 };
 
 interface Contest<Candidate> {
   cacheDirectory: string;
+  /** Winners by key, which come before the cache. */
+  choices?: Map<string, string>;
   /** Everything that the winner depends on: model, driver, workload, problem. */
   key: unknown[];
   candidates: Candidate[];
@@ -24,18 +26,19 @@ interface Contest<Candidate> {
 
 /** The fastest candidate, measured once for each key and remembered. */
 export async function tune<Candidate extends { name: string }>(contest: Contest<Candidate>): Promise<Candidate> {
-  const { candidates, cacheDirectory } = contest;
+  const { candidates, cacheDirectory, choices } = contest;
   const [first, ...rivals] = candidates;
   if (first && rivals.length === 0) return first;
 
   const key = JSON.stringify([contest.key, candidates.map(({ name }) => name)]);
   const file = join(cacheDirectory, `tuning-${createHash("sha256").update(key).digest("hex").slice(0, 16)}.txt`);
   // The cache only saves time: one that is missing, corrupt or read-only means tuning again.
-  const remembered = await readFile(file, "utf8").catch(() => undefined);
+  const remembered = choices?.get(key) ?? (await readFile(file, "utf8").catch(() => undefined));
   const known = candidates.find(({ name }) => name === remembered);
+  const winner = known ?? (await fastest(contest));
+  choices?.set(key, winner.name);
   if (known) return known;
 
-  const winner = await fastest(contest);
   await mkdir(cacheDirectory, { recursive: true })
     .then(() => writeFile(`${file}.${process.pid}`, winner.name))
     .then(() => rename(`${file}.${process.pid}`, file))

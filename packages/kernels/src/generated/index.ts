@@ -53,4 +53,7 @@ export const ptxModules: Record<string, { target: string; load(): Promise<{ defa
   "training": [
     { target: "60", load: () => import("./training.sm_60.ptx") },
   ],
+  "parallel": [
+    { target: "60", load: () => import("./parallel.sm_60.ptx") },
+  ],
 };

@@ -24,7 +24,18 @@ export interface Exchange {
   wiring?: Wiring;
   /** Every copy runs after all that any rank has queued, and before all that any rank queues once this resolves. */
   transfer(copies: Copy[]): Promise<void>;
+  /** For copies and work that should overlap what the ranks queue next. Freed with this exchange. */
+  beside(): Sideline;
   free(): void;
+}
+
+/** A second queue on each rank's card, with the same memory. Where a backend has none, it is the first. */
+export interface Sideline extends Pick<Exchange, "transfer"> {
+  devices: Device[];
+  /** What is queued here next waits for all that the ranks have queued. */
+  fork(): void;
+  /** What the ranks queue next waits for all that is queued here. */
+  join(): void;
 }
 
 /** The other ranks, beginning with the next, so that at any moment each rank is sent to by one other. */
@@ -33,7 +44,7 @@ export const othersOf = (rank: number, ranks: number): number[] =>
 
 /** For a backend whose cards cannot wait for each other: the host waits for them all, and carries the data across. */
 export function relayedExchange(devices: Device[]): Exchange {
-  return {
+  const exchange: Exchange = {
     path: devices.length > 1 ? "host" : undefined,
     async transfer(copies) {
       const sent = copies.filter(({ to }) => to.length > 0);
@@ -47,6 +58,8 @@ export function relayedExchange(devices: Device[]): Exchange {
         for (const { rank, buffer, offset } of to) devices[rank]?.write(buffer, new Float32Array(readback()), offset);
       }
     },
+    beside: () => ({ devices, transfer: exchange.transfer, fork() {}, join() {} }),
     free() {},
   };
+  return exchange;
 }

@@ -29,7 +29,7 @@ type Options = Pick<WorkbenchOptions, "cacheDirectory" | "onWaiting">;
 const openDevice = async (adapter: Adapter, again: boolean) => (await backends[adapter.backend]()).open(adapter, again);
 
 /** Opens cards for jobs that they share. Calls drivers, so it belongs in a child process. */
-export function openTeambench(options: Options, open = openDevice): Teambench {
+export function openTeambench(options: Options, open = openDevice, registry = jointRegistry): Teambench {
   /** By card, one for each rank that it has held at once. */
   const opened = new Map<string, Device[]>();
 
@@ -85,7 +85,7 @@ export function openTeambench(options: Options, open = openDevice): Teambench {
   }
 
   async function prepare(lineup: Lineup, request: WorkRequest, seed: number): Promise<Load> {
-    const workload = jointRegistry.find(({ name }) => name === request.workload);
+    const workload = registry.find(({ name }) => name === request.workload);
     if (!workload) throw new UsageError(`${request.workload} cannot be split among cards`);
     const { implementation: named } = request;
     if (named && !workload.implementations.includes(named)) {

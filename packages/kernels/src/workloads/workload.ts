@@ -15,6 +15,8 @@ export interface Setting {
   request: WorkRequest;
   seed: number;
   cacheDirectory: string;
+  /** Tuning results that several cards must share, also where the cache cannot be written. */
+  choices?: Map<string, string>;
   /** How long it took to open the card. */
   openSeconds: number;
 }

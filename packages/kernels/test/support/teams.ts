@@ -1,8 +1,9 @@
 // Shared with the GPU suite, so nothing here may need vitest.
-import type { WorkRequest } from "@burnwatch/contract";
+import type { BackendName, WorkRequest } from "@burnwatch/contract";
 import { backends } from "../../src/backends/backends.ts";
 import type { Device } from "../../src/device/device.ts";
-import { type Adapter, openTeambench } from "../../src/index.ts";
+import { type Adapter, openTeambench, survey } from "../../src/index.ts";
+import type { JointWorkload } from "../../src/ranks/joint-workload.ts";
 import { cacheDirectory, runUntilCovered } from "./exercise.ts";
 import { type Fault, withFault } from "./faults.ts";
 
@@ -11,17 +12,19 @@ export interface JointOptions {
   /** Strikes the last rank. */
   fault?: Fault;
   slices?: number;
+  /** Takes the place of the product's workloads. */
+  workload?: JointWorkload;
 }
 
 /** Runs a joint job, with a rank on each of these cards, until it has made every kind of check. */
 export async function exerciseJointly(adapters: Adapter[], request: Partial<WorkRequest>, options: JointOptions = {}) {
-  const { throughHost = false, fault, slices } = options;
+  const { throughHost = false, fault, slices, workload } = options;
   let opened = 0;
   async function open(adapter: Adapter, again: boolean): Promise<Device> {
     const device = await (await backends[adapter.backend]()).open(adapter, again);
     return ++opened === adapters.length && fault ? (await withFault(device, fault)).device : device;
   }
-  const teambench = openTeambench({ cacheDirectory }, open);
+  const teambench = openTeambench({ cacheDirectory }, open, workload && [workload]);
   const lineup = { ranks: adapters.map((adapter) => [adapter]), hardware: adapters[0]?.hardware, throughHost };
   const load = await teambench.prepare(lineup, { workload: "", variant: "", ...request }, 7);
   try {
@@ -30,4 +33,11 @@ export async function exerciseJointly(adapters: Adapter[], request: Partial<Work
     load.dispose();
     teambench.close();
   }
+}
+
+/** The backend's first card, once for each rank. */
+export async function ranksOnOneCard(backend: BackendName, ranks = 2): Promise<Adapter[]> {
+  const [adapter] = (await survey(backend)).adapters;
+  if (!adapter) throw new Error(`The ${backend} backend has no card.`);
+  return Array.from({ length: ranks }, () => adapter);
 }

@@ -45,6 +45,7 @@ export class CudaDevice implements Device {
   private inFlight = 0;
   private start: bigint | undefined;
   private marker: bigint | undefined;
+  private second: CudaDevice | undefined;
   private arrivals: (() => void)[] = [];
 
   constructor(
@@ -71,6 +72,12 @@ export class CudaDevice implements Device {
   /** Makes this the card that a library such as cuBLAS works on. */
   enter(): void {
     enter(this.unbound, this.context);
+  }
+
+  /** The same card and memory, with a stream whose work runs beside this one's. */
+  secondStream(): CudaDevice {
+    this.second ??= new CudaDevice(this.adapter, this.unbound, this.card, this.context);
+    return this.second;
   }
 
   /** An event for all that is queued so far. It serves until the next mark. */

@@ -1,6 +1,6 @@
 import { type ExchangePath, sum, type Wiring } from "@burnwatch/contract";
 import type { Device } from "../../device/device.ts";
-import type { Copy, Exchange, Place } from "../../ranks/exchange.ts";
+import type { Copy, Exchange, Place, Sideline } from "../../ranks/exchange.ts";
 import { addressOf, type CudaDevice, quietly } from "./device.ts";
 import { CudaError, receiveHandle, receiveInt, status } from "./driver.ts";
 
@@ -38,10 +38,11 @@ class CudaExchange implements Exchange {
   readonly #direct: boolean[][];
   /** Pinned host memory, largest last. An outgrown block may still be in use, so it stays. */
   readonly #staging: { address: bigint; bytes: number }[] = [];
+  readonly #sidelines: Exchange[] = [];
 
   constructor(
     private readonly devices: CudaDevice[],
-    throughHost: boolean,
+    private readonly throughHost: boolean,
   ) {
     const arePeers = (from: CudaDevice, to: CudaDevice) =>
       from !== to && !throughHost && enableAccess(from, to) && enableAccess(to, from);
@@ -66,7 +67,23 @@ class CudaExchange implements Exchange {
     this.#meet();
   }
 
+  beside(): Sideline {
+    const devices = this.devices.map((device) => device.secondStream());
+    const exchange = new CudaExchange(devices, this.throughHost);
+    this.#sidelines.push(exchange);
+    const follow = (later: CudaDevice[], earlier: CudaDevice[]) => {
+      for (const [rank, device] of earlier.entries()) later[rank]?.waitFor(device.mark());
+    };
+    return {
+      devices,
+      transfer: (copies) => exchange.transfer(copies),
+      fork: () => follow(devices, this.devices),
+      join: () => follow(this.devices, devices),
+    };
+  }
+
   free(): void {
+    for (const sideline of this.#sidelines.splice(0)) sideline.free();
     for (const { address } of this.#staging.splice(0)) quietly(() => this.#rank(0).driver.cuMemFreeHost(address));
   }
 

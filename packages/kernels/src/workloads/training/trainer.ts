@@ -71,16 +71,21 @@ export async function prepareTrainer(setting: Setting, layout: Layout) {
   const tasks: ReadyTask[] = [];
   for (const task of layout.tasks) tasks.push({ ...task, ...(await task.bind(bindings)) });
 
-  async function recorded(record: NonNullable<Engine["record"]>) {
+  if (engine.record) {
     // Libraries load their kernels on first use, which they may not do while being recorded.
     for (const { run } of tasks) run();
     await submit();
+  }
+
+  /** Queued in order, the parts do these tasks. */
+  function partsOf(some: ReadyTask[]): (() => void)[] {
+    if (!engine.record) return inParts(some, flopsPerPart[device.adapter.kind]);
     const buffersOf = (tensors: Tensor[], spare?: Tensor) =>
       tensors.filter((each) => each !== spare).map(bindings.bufferOf);
     const after = dependencies(
-      tasks.map(({ reads, writes, spare }) => ({ reads: buffersOf(reads), writes: buffersOf(writes, spare) })),
+      some.map(({ reads, writes, spare }) => ({ reads: buffersOf(reads), writes: buffersOf(writes, spare) })),
     );
-    return [record(tasks.map(({ run }, index) => ({ run, after: after[index] ?? [] })))];
+    return [engine.record(some.map(({ run }, index) => ({ run, after: after[index] ?? [] })))];
   }
 
   /** Queues a read of some of a tensor's elements. `first` and `count` are multiples of 4. */
@@ -105,7 +110,8 @@ export async function prepareTrainer(setting: Setting, layout: Layout) {
     draw: await prepareFills(program.batch, bindings),
     isRecorded: engine.record !== undefined,
     /** Queued in order, these make one step. */
-    parts: engine.record ? await recorded(engine.record) : inParts(tasks, flopsPerPart[device.adapter.kind]),
+    parts: partsOf(tasks),
+    partsOf,
   };
 }
 

@@ -26,6 +26,9 @@ function parseBatch(text: string): number {
   return batch;
 }
 
+export const batchOf = ({ device, request }: Setting) =>
+  request.problem ? parseBatch(request.problem) : device.adapter.kind === "gpu" ? 32 : 1;
+
 /** The backends' engines are loaded on demand, since CUDA's touches native code. */
 export async function openEngine(setting: Setting, precision: Precision): Promise<Engine> {
   const { backend } = setting.device.adapter;
@@ -36,7 +39,11 @@ export async function openEngine(setting: Setting, precision: Precision): Promis
 }
 
 /** Throws `SetupError`, with the need and the largest batch that fits, if this one does not. */
-async function fitted({ device }: Setting, batch: number, layoutFor: (batch: number) => Layout): Promise<Layout> {
+export async function fitted<Laid extends Layout>(
+  { device }: Setting,
+  batch: number,
+  layoutFor: (batch: number) => Laid,
+) {
   const free = (await device.freeBytes()) ?? device.adapter.memoryBytes ?? Number.POSITIVE_INFINITY;
   const needOf = ({ slots }: Layout) => totalBytes(slots) * (1 + reserveShare);
   const largestBuffer = ({ slots }: Layout) => Math.max(...slots.map(({ bytes }) => bytes));
@@ -60,9 +67,9 @@ async function fitted({ device }: Setting, batch: number, layoutFor: (batch: num
 }
 
 async function prepare(setting: Setting, model: Layer): Promise<Prepared> {
-  const { device, request } = setting;
+  const { request } = setting;
   const precision = request.variant as Precision;
-  const batch = request.problem ? parseBatch(request.problem) : device.adapter.kind === "gpu" ? 32 : 1;
+  const batch = batchOf(setting);
   const engine = await openEngine(setting, precision);
   const layout = await fitted(setting, batch, (size) =>
     layOut(engine, deriveProgram({ model, batch: size, precision })),

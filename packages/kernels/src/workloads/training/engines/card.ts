@@ -36,7 +36,7 @@ export interface Convolver extends Omit<Engine, "lower"> {
 /** Equal for convolutions that are the same work. */
 export const identityOf = ({ pass, window }: Convolution) => JSON.stringify([pass, window]);
 
-export function cardEngine({ device, cacheDirectory }: Setting, convolver: Convolver): Engine {
+export function cardEngine({ device, cacheDirectory, choices }: Setting, convolver: Convolver): Engine {
   const { model, driver } = device.adapter;
   const chosen = new Map<string, Awaited<ReturnType<Method["prepare"]>>>();
 
@@ -46,6 +46,7 @@ export function cardEngine({ device, cacheDirectory }: Setting, convolver: Convo
       throw new UnsupportedError("there is no repeatable method for one of its convolutions");
     const winner = await tune({
       cacheDirectory,
+      choices,
       key: [model, driver, convolver.key, identityOf(convolution), scratchBytes],
       candidates,
       heavy: false,

@@ -1,0 +1,123 @@
+// Data-parallel training. One round of steps is repeated from the first weights, and every rank's weights are checked.
+import type { Mismatch } from "@burnwatch/contract";
+import { type PendingDigest, prepareDigests, sameDigest } from "../../../device/digest.ts";
+import { runJointly } from "../../../ranks/joint-slices.ts";
+import { eachInTurn, type JointWorkload, type Team } from "../../../ranks/joint-workload.ts";
+import type { Prepared } from "../../workload.ts";
+import type { Layer } from "../graph/layers.ts";
+import { inception3, resnet50, vgg16 } from "../graph/models.ts";
+import { bytesOf } from "../graph/operations.ts";
+import { trainAlone } from "./alone.ts";
+import type { Replica } from "./replica.ts";
+import { prepareParallelSteps, usualBucketBytes } from "./steps.ts";
+
+/** One card must take these for every rank. The second is the first to use averaged weights and momentum. */
+const stepsAlone = 2;
+/** Long enough that starting again and checking cost next to nothing. */
+const round = { seconds: 1, mostSteps: 128 };
+
+/** Gives what queues the digests of a rank's weights. */
+async function prepareWeightDigests({ setting, trainer, weights }: Replica) {
+  const begin = await prepareDigests(setting.device, setting.arena);
+  return (): PendingDigest[] => {
+    const digests = begin();
+    const pending = weights.map((tensor) => digests.add(trainer.bindings.bufferOf(tensor), bytesOf(tensor)));
+    digests.finish();
+    return pending;
+  };
+}
+
+/** What follows each queued part of a step. */
+interface Queued {
+  endsStep: boolean;
+  checks: (() => Mismatch | undefined)[];
+  covers?: boolean;
+}
+
+async function prepare(team: Team, model: Layer, bucketBytes: number): Promise<Prepared> {
+  const { replicas, leader, batch, seedsOf, step, partsPerStep } = await prepareParallelSteps(team, model, bucketBytes);
+  const digesters = await eachInTurn(replicas, prepareWeightDigests);
+  const digestLeader = digesters[0] as (typeof digesters)[number];
+  const start = performance.now();
+  await trainAlone(
+    leader,
+    Array.from({ length: stepsAlone }, (_, index) => seedsOf(index)),
+  );
+  const stepSeconds = (performance.now() - start) / 1000 / stepsAlone / replicas.length;
+  const steps = Math.max(stepsAlone, Math.min(round.mostSteps, Math.round(round.seconds / stepSeconds)));
+  const alone = digestLeader();
+  await leader.setting.submit();
+
+  function compareWith(expected: PendingDigest[], whose: string): Queued["checks"] {
+    return digesters.map((digestWeights, rank) => {
+      const found = digestWeights();
+      const mismatch = { check: "digest", message: `rank ${rank} did not have the weights ${whose}` } as const;
+      return () =>
+        found.every((digest, index) => sameDigest((expected[index] as PendingDigest)(), digest()))
+          ? undefined
+          : mismatch;
+    });
+  }
+
+  async function* rounds(): AsyncGenerator<Queued, never> {
+    let firstEnd: PendingDigest[] | undefined;
+    for (let done = 0; ; done++) {
+      for (const { reset } of replicas) reset();
+      for (let taken = 1; taken <= steps; taken++) {
+        let parts = 0;
+        for await (const _ of step(taken - 1)) if (++parts < partsPerStep) yield { endsStep: false, checks: [] };
+        const checks = taken === stepsAlone ? compareWith(alone, "that one card got from the same batches") : [];
+        const endsLongRound = taken === steps && steps > stepsAlone;
+        if (endsLongRound) {
+          firstEnd ??= digestLeader();
+          checks.push(...compareWith(firstEnd, `that rank 0 first had after these ${steps} steps`));
+        }
+        // Only a repeat shows a wrong gradient in the later steps, since all ranks would take it in alike.
+        yield { endsStep: true, checks, covers: taken === steps && (done > 0 || !endsLongRound) };
+      }
+    }
+  }
+
+  const schedule = rounds();
+  const images = batch * replicas.length;
+  const { isRecorded } = leader.trainer;
+  let covered = false;
+  const loop = {
+    amountPerRepeat: isRecorded ? images : images / partsPerStep,
+    async enqueue(repeats: number) {
+      const queued: Queued[] = [];
+      const most = isRecorded ? repeats * partsPerStep : repeats;
+      // Launch by launch, a submission has room for one step.
+      while (queued.length < most && (isRecorded || !queued.at(-1)?.endsStep))
+        queued.push((await schedule.next()).value);
+      return () => {
+        covered ||= queued.some(({ covers }) => covers);
+        const checks = queued.flatMap((each) => each.checks);
+        const mismatches = checks.flatMap((check) => check() ?? []);
+        const amount = (images * queued.length) / partsPerStep;
+        return { amount, checks: checks.length, mismatches, covered, midway: !queued.at(-1)?.endsStep };
+      };
+    },
+  };
+  const devices = team.ranks.map(({ device }) => device);
+  return {
+    run: (stop) => runJointly(devices, loop, stop),
+    amountPerRepeat: images,
+    problem: String(batch),
+    implementationVersion: leader.version,
+  };
+}
+
+export const parallelTraining = (name: string, model: () => Layer, bucketBytes = usualBucketBytes): JointWorkload => ({
+  name: `train-${name}`,
+  unit: "image/s",
+  implementations: ["cudnn", "wgsl", "js"],
+  needsLikeCards: true,
+  prepare: (team) => prepare(team, model(), bucketBytes),
+});
+
+export const parallelTrainingWorkloads = [
+  parallelTraining("resnet50", resnet50),
+  parallelTraining("vgg16", vgg16),
+  parallelTraining("inception3", inception3),
+];
