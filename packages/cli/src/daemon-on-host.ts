@@ -5,18 +5,12 @@ import type { Logger } from "pino";
 import { AddressError } from "./listening.ts";
 import { reasonOf } from "./small-file.ts";
 
-const readSeconds = 1;
 const handOver = { tries: 50, restSeconds: 0.2 };
 
-/** Keeps the state up with the runs on this host, until the function that it gives is called. */
-export function followRuns(directory: RuntimeDirectory, daemon: DaemonState): () => void {
-  const board = runBoard(directory);
-  const read = () => {
-    daemon.runs = runsOn(board);
-  };
-  read();
-  const timer = setInterval(read, readSeconds * 1000);
-  return () => clearInterval(timer);
+/** Reads the host's runs when a scrape asks for them, which costs an idle daemon nothing. */
+export function runsIn(directory: RuntimeDirectory | undefined): DaemonState["runs"] {
+  const board = directory && runBoard(directory);
+  return () => (board ? runsOn(board) : []);
 }
 
 /** Tells the host's runs to leave the serving to this process, until the function that it gives is called. */

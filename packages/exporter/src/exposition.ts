@@ -37,6 +37,6 @@ function collectPresent(scrape: Scrape, state: ExporterState): void {
     else collectCard(scrape, each);
   }
   const cards = host.cards.map(({ card }) => card);
-  if (daemon) collectRunsBeside(scrape, daemon.runs, cards);
+  if (daemon) collectRunsBeside(scrape, daemon.runs(), cards);
   if (daemon?.probes) collectProbes(scrape, daemon.probes, cards);
 }

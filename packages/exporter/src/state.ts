@@ -56,7 +56,7 @@ export interface DaemonState {
   /** Unless it is held, the last snapshot says only which cards there were. It is `returning` until the next. */
   driver: "held" | "released" | "returning";
   /** Of other processes on the host. */
-  runs: RunStatus[];
+  runs(): RunStatus[];
   probes?: { everySeconds: number; statusOf(uuid: string): ProbeStatus };
 }
 

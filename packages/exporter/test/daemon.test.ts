@@ -4,9 +4,12 @@ import { parseSeries, seriesOf, valuesOf } from "../../../test-support/metrics.t
 import { type DaemonState, health, runStatusOf } from "../src/index.ts";
 import { beginRun, gemm, planned, probed, scrape, sensed, serving, snapshot } from "./examples.ts";
 
-function daemonWith(changes: Partial<DaemonState>, cards = [sensed(0), sensed(1)]) {
+function daemonWith(
+  { runs = [], ...changes }: Partial<Omit<DaemonState, "runs">> & { runs?: RunStatus[] },
+  cards = [sensed(0), sensed(1)],
+) {
   const state = serving(snapshot(...cards), cards.length);
-  state.daemon = { driver: "held", runs: [], ...changes };
+  state.daemon = { driver: "held", runs: () => runs, ...changes };
   return state;
 }
 

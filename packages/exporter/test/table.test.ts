@@ -23,7 +23,7 @@ async function fullScrapes(): Promise<string[]> {
   }
   send("end");
   const daemon = serving(sensors);
-  daemon.daemon = { driver: "held", runs: [], probes: { everySeconds: 3600, statusOf: () => probed } };
+  daemon.daemon = { driver: "held", runs: () => [], probes: { everySeconds: 3600, statusOf: () => probed } };
   return [...scrapes, await scrape(state), await scrape(daemon), await scrapeOfLink()];
 }
 

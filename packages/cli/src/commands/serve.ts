@@ -3,7 +3,7 @@ import type { SensorSnapshot } from "@burnwatch/contract";
 import { type DaemonState, ExporterState, health } from "@burnwatch/exporter";
 import type { Prober } from "@burnwatch/runner/probing";
 import type { Logger } from "pino";
-import { announce, followRuns, listenBesideRuns } from "../daemon-on-host.ts";
+import { announce, listenBesideRuns, runsIn } from "../daemon-on-host.ts";
 import { DriverHold } from "../driver-hold.ts";
 import { exitStatus } from "../exit-status.ts";
 import { interrupted } from "../interruption.ts";
@@ -19,14 +19,14 @@ export async function serve(configuration: Configuration, interruption: AbortSig
   process.exitCode = exitStatus.ok;
   const { settings } = configuration;
   const log = createLog(settings["log-level"]);
-  const daemon: DaemonState = { driver: "held", runs: [] };
+  const runtime = openRuntimeIfPossible(configuration, "read", (reason) =>
+    log.warn(`${reason} Runs on this host are not published.`),
+  );
+  const daemon: DaemonState = { driver: "held", runs: runsIn(runtime) };
   const hold = new DriverHold(daemon, log);
   const state = new ExporterState(version, settings["expect-gpus"]);
   state.daemon = daemon;
   const startProber = await prepareProbes(configuration, state, log);
-  const runtime = openRuntimeIfPossible(configuration, "read", (reason) =>
-    log.warn(`${reason} Runs on this host are not published.`),
-  );
 
   const logChanges = changeLogger(log);
   let prober: Prober | undefined;
@@ -41,7 +41,7 @@ export async function serve(configuration: Configuration, interruption: AbortSig
     prober = startProber?.(sensors);
     daemon.probes = prober;
     hold.begin({ sensors, prober });
-    const endings = runtime ? [announce(runtime, settings.listen.port, log), followRuns(runtime, daemon)] : [];
+    const withdraw = runtime && announce(runtime, settings.listen.port, log);
     try {
       const server = await listenBesideRuns(runtime, () =>
         listen(state, configuration, (message) => log.error(message)),
@@ -50,7 +50,7 @@ export async function serve(configuration: Configuration, interruption: AbortSig
       await interrupted(interruption);
       server.close();
     } finally {
-      for (const end of endings) end();
+      withdraw?.();
       await prober?.pause();
     }
   });
