@@ -9,7 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { importTypeScript } from "../scripts/import-typescript.mjs";
 import { root } from "../scripts/project.mjs";
 import { testEnvironment } from "../scripts/test-tools.mjs";
-import { cardsInHost, recordedSeconds, recordHosts, scrapeSeconds, seriesOfProbes } from "./prometheus-cost/hosts.mjs";
+import { cardsInHost, recordedSeconds, recordHosts, scrapeSeconds } from "./prometheus-cost/hosts.mjs";
 
 const hosts = Math.ceil(Number(process.argv[2] ?? 1000) / cardsInHost);
 const scrapedSeconds = Number(process.argv[3] ?? 180);
@@ -91,5 +91,4 @@ for (const [kind, scrapes] of Object.entries(await recordHosts())) {
   };
 }
 console.table(rows);
-console.log(`Probes add ${await seriesOfProbes()} series a card.`);
 console.log(`${hosts * cardsInHost} simulated cards, scraped every ${scrapeSeconds} s for ${scrapedSeconds} s.`);

@@ -1,4 +1,4 @@
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { root } from "./project.mjs";
@@ -14,7 +14,7 @@ export async function importTypeScript(path) {
     format: "esm",
     platform: "node",
     loader: { ".ptx": "text" },
-    define: { "import.meta.url": url, "import.meta.dirname": JSON.stringify(dirname(entry)) },
+    define: { "import.meta.url": url },
     // CommonJS libraries in the bundle need a `require`, and stack traces a short name.
     banner: { js: `const require = (await import("node:module")).createRequire(${url});` },
     footer: { js: `//# sourceURL=${path}` },

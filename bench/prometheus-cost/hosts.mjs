@@ -15,8 +15,7 @@ export const scrapeSeconds = 15;
 export const recordedSeconds = 7200;
 
 const { createFakeNvml } = await importTypeScript("test-support/fake-nvml.ts");
-const { fakeCudaEnvironment } = await importTypeScript("test-support/fake-cuda.ts");
-const { scrapesOfSoak } = await importTypeScript("bench/prometheus-cost/soak.ts");
+const { scrapeOfProbes, scrapesOfSoak } = await importTypeScript("bench/prometheus-cost/simulated.ts");
 
 /** Fake and simulated cards get one identity, in which `HOST` is yet to be filled in. */
 function parsed(body) {
@@ -27,25 +26,23 @@ function parsed(body) {
   return new Map([...renamed.matchAll(/^(burnwatch_.*) (\S+)$/gm)].map(([, series, value]) => [series, value]));
 }
 
-/** A scrape of the built `serve` on fake drivers, once every card has this metric. */
-async function scrapeOfServe(metric, flags = []) {
+/** A scrape of the built `serve` on a fake NVML, once every card has been read. */
+async function scrapeOfServe() {
   const nvml = createFakeNvml({ cards: cardsInHost });
-  nvml.listWorkers();
   const folder = mkdtempSync(join(tmpdir(), "burnwatch-serve-"));
-  const drivers = { ...nvml.env, ...fakeCudaEnvironment({ cards: Array(cardsInHost).fill({}) }, nvml.env) };
-  const env = { ...process.env, ...drivers, XDG_STATE_HOME: folder, BURNWATCH_RUNTIME_DIR: join(folder, "runtime") };
-  const command = [join(root, "dist/burnwatch.js"), "serve", "--listen", "127.0.0.1:0", ...flags];
+  const env = { ...process.env, ...nvml.env, XDG_STATE_HOME: folder, BURNWATCH_RUNTIME_DIR: join(folder, "runtime") };
+  const command = [join(root, "dist/burnwatch.js"), "serve", "--listen", "127.0.0.1:0"];
   const serve = spawn(process.execPath, command, { env, stdio: ["ignore", "inherit", "pipe"] });
   const ended = once(serve, "exit");
   try {
     const [line] = await once(createInterface(serve.stderr), "line");
     const [url] = /http:\S+\/metrics/.exec(line);
-    for (let second = 0; second < 300; second++) {
+    for (let second = 0; second < 60; second++) {
       const body = await (await fetch(url)).text();
-      if (body.split(`\n${metric}{`).length > cardsInHost) return parsed(body);
+      if (body.split("\nburnwatch_gpu_power_watts{").length > cardsInHost) return parsed(body);
       await sleep(1000);
     }
-    throw new Error(`Not every card came to have ${metric}.`);
+    throw new Error("Not every card was read.");
   } finally {
     serve.kill();
     await ended;
@@ -54,22 +51,19 @@ async function scrapeOfServe(metric, flags = []) {
   }
 }
 
-/** From its third probe on, a card has both a past and a probe before the last. */
-export async function seriesOfProbes() {
-  const probing = await scrapeOfServe("burnwatch_workload_previous_reference_ratio", ["--probe-every", "1s"]);
-  return only(probing, /^burnwatch_(probe|workload)_.*uuid=/).length / cardsInHost;
-}
-
 const only = (scrape, pattern) => [...scrape].filter(([series]) => pattern.test(series));
 
 /** By kind of host, its scrapes over two hours. The fake NVML gives every reading, and the simulation moves them. */
 export async function recordHosts() {
-  const idle = await scrapeOfServe("burnwatch_gpu_power_watts");
+  const idle = await scrapeOfServe();
   const soak = (await scrapesOfSoak(recordedSeconds, scrapeSeconds)).map(parsed);
   const readings = /^burnwatch_gpu_(?!info|verdict|finding)/;
   const ofRun = /^burnwatch_(gpu_(?!info)|run_|workload_)/;
+  const serve = soak.map((scrape) => new Map([...idle, ...only(scrape, readings)]));
+  const probes = only(parsed(await scrapeOfProbes()), /^burnwatch_(probe|workload)_/);
   return {
-    serve: soak.map((scrape) => new Map([...idle, ...only(scrape, readings)])),
+    serve,
+    "serve with probes": serve.map((scrape) => new Map([...scrape, ...probes])),
     "standard run": soak.map((scrape) => new Map([...idle, ...only(scrape, ofRun)])),
   };
 }

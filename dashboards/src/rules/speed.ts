@@ -1,5 +1,5 @@
 import { cardMetrics, defaultThresholds, probeMetrics, runMetrics, workloadMetrics } from "@burnwatch/contract";
-import { beyondWindowSeconds, card, percent, type RecordingRule, sameCard, type Topic } from "./alert.ts";
+import { beyondWindowSeconds, card, percent, sameCard, type Topic } from "./alert.ts";
 import { probed, unlessProbeExpired } from "./probes.ts";
 import { unlessExpired } from "./runs.ts";
 
@@ -29,17 +29,13 @@ const previousClockLoss = "burnwatch:previous_probe_clock:loss_ratio";
 const fleetLoss = "burnwatch:slow_against_fleet:loss_ratio";
 const pastLoss = "burnwatch:slow_against_past:loss_ratio";
 
-const lossAgainst = (own: string, median: string) => `(1 - ${own} / on (${likeCards}) group_left () ${median})`;
+const onLikeCards = `on (${likeCards}) group_left ()`;
 
-/** Only what is far enough under the median is kept, so that the next rule has few series to join. */
-const rateLossRule = (record: string, own: string): RecordingRule => ({
-  record,
-  expr: `${lossAgainst(own, medianRate)} >= ${slowWarnRatio}`,
-});
-const clockLossRule = (record: string, own: string): RecordingRule => ({
-  record,
-  expr: `${lossAgainst(own, medianClock)} >= ${slowWarnRatio / 2}`,
-});
+/** Only what is far enough under the median is divided and kept, since arithmetic on every series is slow. */
+const lossAgainst = (own: string, median: string, leastLoss: number) =>
+  `1 - (${own} <= ${onLikeCards} ${1 - leastLoss} * ${median}) / ${onLikeCards} ${median}`;
+const lossOfRate = (own: string) => lossAgainst(own, medianRate, slowWarnRatio);
+const lossOfClock = (own: string) => lossAgainst(own, medianClock, slowWarnRatio / 2);
 
 /** The probe before the last did like work, so it takes the last one's labels. */
 const asLastProbe = (series: string) =>
@@ -90,10 +86,10 @@ export function speed(): Topic {
       { record: cardsAlike, expr: `count by (${likeCards}) (${rate})` },
       { record: medianRate, expr: `quantile by (${likeCards}) (0.5, ${rate}) and ${cardsAlike} >= ${fewestLikeCards}` },
       { record: medianClock, expr: `quantile by (${likeCards}) (0.5, ${clock})` },
-      rateLossRule(rateLoss, rate),
-      clockLossRule(clockLoss, clock),
-      rateLossRule(previousRateLoss, asLastProbe(previous.name)),
-      clockLossRule(previousClockLoss, asLastProbe(previousClock.name)),
+      { record: rateLoss, expr: lossOfRate(rate) },
+      { record: clockLoss, expr: lossOfClock(clock) },
+      { record: previousRateLoss, expr: lossOfRate(asLastProbe(previous.name)) },
+      { record: previousClockLoss, expr: lossOfClock(asLastProbe(previousClock.name)) },
       { record: fleetLoss, expr: fleetLosses },
       { record: pastLoss, expr: pastLosses },
     ],

@@ -2,10 +2,13 @@ import { workName } from "../../packages/contract/src/index.ts";
 import { exposition } from "../../packages/exporter/src/exposition.ts";
 import { ExporterState } from "../../packages/exporter/src/state.ts";
 import { makePlan } from "../../packages/runner/src/make-plan.ts";
+import { recordAfter } from "../../packages/runner/src/probing/records.ts";
 import { type Appetite, h100 } from "../../packages/runner/src/simulation/models.ts";
 import { soundCards } from "../../packages/runner/src/simulation/scenarios.ts";
 import { simulate } from "../../packages/runner/src/simulation/simulate.ts";
-import { noJournal } from "../../packages/runner/test/support/trial.ts";
+import { noJournal, trial } from "../../packages/runner/test/support/trial.ts";
+
+const plainText = "text/plain; version=0.0.4; charset=utf-8";
 
 /** The scrapes of eight simulated H100 that loop every step of the `standard` profile. */
 export async function scrapesOfSoak(durationSeconds: number, scrapeSeconds: number): Promise<string[]> {
@@ -24,8 +27,21 @@ export async function scrapesOfSoak(durationSeconds: number, scrapeSeconds: numb
     judgementSeconds: scrapeSeconds,
     onEvent(event) {
       state.apply(event);
-      if (event.type === "judgement") scrapes.push(exposition(state, "text/plain; version=0.0.4; charset=utf-8"));
+      if (event.type === "judgement") scrapes.push(exposition(state, plainText));
     },
   }).report;
   return Promise.all(scrapes);
+}
+
+/** A scrape of a daemon whose eight cards have had two good probes. Fake cards are too unsteady to give those. */
+export async function scrapeOfProbes(): Promise<string> {
+  const { report } = await trial((random) => soundCards(8, h100, random), 1);
+  const [card] = report.cards;
+  const record = card && recordAfter(recordAfter(undefined, "ok", card, 0), "ok", card, 3600);
+  const state = new ExporterState("0.0.0");
+  const cards = report.cards.map((identity) => ({ identity, state: "up" as const, sources: [], readings: {} }));
+  state.sensed({ sources: [], cards, host: {} });
+  const probes = { everySeconds: 3600, statusOf: () => ({ running: false, skips: {}, record }) };
+  state.daemon = { driver: "held", runs: [], probes };
+  return exposition(state, plainText);
 }
