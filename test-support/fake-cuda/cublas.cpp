@@ -12,6 +12,7 @@ struct Layout {
   int type;
   uint64_t rows, columns;
   int64_t pitch;
+  int64_t count = 1, spacing = 0;
 };
 
 struct Descriptor {
@@ -94,6 +95,12 @@ int cublasLtMatrixLayoutCreate(Layout** layout, int type, uint64_t rows, uint64_
   return 0;
 }
 
+int cublasLtMatrixLayoutSetAttribute(Layout* layout, int attribute, const void* value, size_t bytes) {
+  if (attribute == 5 && bytes == 4) return layout->count = *(const int32_t*)value, 0;
+  if (attribute == 6 && bytes == 8) return layout->spacing = *(const int64_t*)value, 0;
+  return 7;
+}
+
 int cublasLtMatmulAlgoGetHeuristic(void*, Descriptor*, Layout*, Layout*, Layout*, Layout*, void*, int, void*, int* count) {
   *count = 1;
   return 0;
@@ -103,7 +110,12 @@ int cublasLtMatmul(void*, Descriptor* descriptor, void*, void* a, Layout* a_layo
                    void*, Layout*, void* d, Layout* d_layout, void*, void*, size_t, void* stream) {
   size_t k = a_layout->rows * a_layout->columns / d_layout->rows;
   if (b_layout->rows * b_layout->columns != k * d_layout->columns) return 7;
-  fake_enqueue(stream, std::bind(multiply, *descriptor, a, *a_layout, b, *b_layout, d, *d_layout));
+  if (d_layout->count > 1 && d_layout->type != F32) return 15;
+  for (int64_t index = 0; index < d_layout->count; index++) {
+    auto nth = [&](void* matrices, Layout* layout) { return (float*)matrices + index * layout->spacing; };
+    fake_enqueue(stream, std::bind(multiply, *descriptor, nth(a, a_layout), *a_layout, nth(b, b_layout), *b_layout,
+                                   nth(d, d_layout), *d_layout));
+  }
   return 0;
 }
 }

@@ -6,6 +6,7 @@ inline unsigned narrow_to_half(float value) { return reinterpret<unsigned short>
 
 #include "../../packages/kernels/src/workloads/training/kernels/training.cu"
 #include "../../packages/kernels/src/workloads/training/parallel/parallel.cu"
+#include "../../packages/kernels/src/workloads/training/methods/winograd.cu"
 
 using namespace singles;
 using namespace halves;
@@ -34,3 +35,8 @@ REGISTER_BOTH(update)
 REGISTER_BOTH(pack)
 REGISTER_BOTH(unpack)
 REGISTER(sum_ranks)
+REGISTER(spread_3)
+REGISTER(spread_4)
+REGISTER(spread_6)
+REGISTER(gather_3)
+REGISTER(gather_4)

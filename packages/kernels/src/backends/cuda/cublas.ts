@@ -11,6 +11,7 @@ export const computeTypes = { f32: 68, f64: 70, i32: 72, tf32: 77 };
 export const workspaceBytes = 2 ** 25;
 
 const descriptorAttribute = { transposeA: 3, transposeB: 4 };
+const layoutAttribute = { count: 5, spacing: 6 };
 const preferenceAttribute = { maxWorkspaceBytes: 1, reductionSchemes: 3 };
 /** Partial sums are added in the compute type and in a fixed order, so that repeats agree bit for bit. */
 const reduceInComputeType = 2;
@@ -33,6 +34,8 @@ export interface Matmul {
   computeType: number;
   /** 1 and 0 in the type that scales the result. */
   scale: { type: number; one: ArrayBufferView; zero: ArrayBufferView };
+  /** Of such products, whose matrices lie one after another. */
+  count?: number;
   left: Matrix;
   right: Matrix;
   result: Matrix;
@@ -44,6 +47,7 @@ const prototypes = {
   MatmulDescSetAttribute: "uint64_t descriptor, int attribute, void *value, size_t bytes",
   MatmulDescDestroy: "uint64_t descriptor",
   MatrixLayoutCreate: "void *layout, int type, uint64_t rows, uint64_t columns, int64_t pitch",
+  MatrixLayoutSetAttribute: "uint64_t layout, int attribute, void *value, size_t bytes",
   MatrixLayoutDestroy: "uint64_t layout",
   MatmulPreferenceCreate: "void *preference",
   MatmulPreferenceSetAttribute: "uint64_t preference, int attribute, void *value, size_t bytes",
@@ -87,7 +91,7 @@ function start(device: CudaDevice) {
   lt.MatmulPreferenceSetAttribute(preference, reductionSchemes, Uint32Array.of(reduceInComputeType), 4);
 
   /** Describes a multiplication to cuBLAS. `onFree` is given what undoes that. */
-  function plan({ computeType, scale, left, right, result }: Matmul, onFree: (release: () => void) => void) {
+  function plan({ computeType, scale, count, left, right, result }: Matmul, onFree: (release: () => void) => void) {
     const descriptor = receiveHandle((target) => lt.MatmulDescCreate(target, computeType, scale.type));
     onFree(() => lt.MatmulDescDestroy(descriptor));
     lt.MatmulDescSetAttribute(descriptor, descriptorAttribute.transposeA, Int32Array.of(left.transposed ? 1 : 0), 4);
@@ -95,6 +99,10 @@ function start(device: CudaDevice) {
     const [a, b, c] = [left, right, result].map(({ type, rows, columns }) => {
       const layout = receiveHandle((target) => lt.MatrixLayoutCreate(target, type, rows, columns, rows));
       onFree(() => lt.MatrixLayoutDestroy(layout));
+      if (count !== undefined) {
+        lt.MatrixLayoutSetAttribute(layout, layoutAttribute.count, Int32Array.of(count), 4);
+        lt.MatrixLayoutSetAttribute(layout, layoutAttribute.spacing, BigInt64Array.of(BigInt(rows * columns)), 8);
+      }
       return layout;
     });
 
@@ -102,10 +110,10 @@ function start(device: CudaDevice) {
       /** Up to `wanted` algorithms, in the order that cuBLAS expects to be fastest. */
       algorithms(wanted: number): Buffer[] {
         const results = Buffer.alloc(wanted * heuristicBytes);
-        const count = receiveInt((found) =>
+        const offered = receiveInt((found) =>
           lt.MatmulAlgoGetHeuristic(handle, descriptor, a, b, c, c, preference, wanted, results, found),
         );
-        return Array.from({ length: count }, (_, rank) => results.subarray(rank * heuristicBytes));
+        return Array.from({ length: offered }, (_, rank) => results.subarray(rank * heuristicBytes));
       },
       run(algorithm: Buffer, buffers: Record<"left" | "right" | "result" | "workspace", DeviceBuffer>): void {
         const inputs = [addressOf(buffers.left), a, addressOf(buffers.right), b];

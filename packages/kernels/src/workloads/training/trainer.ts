@@ -28,8 +28,10 @@ const flopsPerPart = { gpu: 2e11, software: 1e9, cpu: 1e9 };
 /** Cuts a step into parts that can be submitted one by one. */
 function inParts(tasks: ReadyTask[], mostFlops: number): (() => void)[] {
   const parts: { flops: number; tasks: ReadyTask[] }[] = [];
-  for (const task of tasks) {
-    const flops = task.operation.kind === "convolve" ? flopsOf(task.operation.window) : 0;
+  for (const [index, task] of tasks.entries()) {
+    const { operation } = task;
+    const flops =
+      operation.kind === "convolve" && operation !== tasks[index - 1]?.operation ? flopsOf(operation.window) : 0;
     const last = parts.at(-1);
     if (!last || (flops > 0 && last.flops + flops > mostFlops)) {
       parts.push({ flops, tasks: [task] });

@@ -6,7 +6,7 @@ import { type Convolution, identityOf } from "../engines/card.ts";
 import { elementsOf, type Fill, patchOf, pixelsOf } from "../graph/operations.ts";
 import type { Precision } from "../graph/program.ts";
 import { filledValues, prepareFills } from "../kernels/fill.ts";
-import type { ReadyTask, Trainer } from "../trainer.ts";
+import type { Trainer } from "../trainer.ts";
 
 /** Of the size that a sum of such terms typically has. */
 const tolerances: Record<Precision, number> = { fp32: 0.005, tf32: 0.05, fp16: 0.05 };
@@ -66,20 +66,14 @@ function compare(convolution: Convolution, [a, b]: Values[], element: number, ac
 }
 
 /** Queues one convolution on seeded inputs. The function it returns judges the result. */
-async function queueCheck(
-  trainer: Trainer,
-  { run }: ReadyTask,
-  convolution: Convolution,
-  seed: number,
-  tolerance: number,
-) {
+async function queueCheck(trainer: Trainer, convolution: Convolution, seed: number, tolerance: number) {
   const { result } = convolution.writes;
   const { a, b } = convolution.reads;
-  // The result is filled too, so that a method that writes nothing fails.
-  const fills = [a, b, result].map((tensor, stream): Fill => ({ tensor, stream, spread: 1, level: 0, padded: false }));
+  // The result is filled too, so that a method that writes nothing fails. It goes first, as it may share an input's memory.
+  const fills = [result, a, b].map((tensor, stream): Fill => ({ tensor, stream, spread: 1, level: 0, padded: false }));
   (await prepareFills(fills, trainer.bindings))(seed);
-  run();
-  const inputs = fills.map((fill) => filledValues(fill, seed));
+  for (const { operation, run } of trainer.tasks) if (operation === convolution) run();
+  const inputs = fills.slice(1).map((fill) => filledValues(fill, seed));
   const taken = Array.from({ length: samples }, (_, sample) => {
     const element = randomWord(seed, -1 - sample) % elementsOf(result);
     return { element, quad: trainer.read(result, element - (element % 4), 4) };
@@ -92,11 +86,10 @@ async function queueCheck(
 export async function checkConvolutions({ device, submit, seed }: Setting, trainer: Trainer, precision: Precision) {
   const outcomes: (Mismatch | undefined)[] = [];
   const seen = new Set<string>();
-  for (const task of device.adapter.kind === "cpu" ? [] : trainer.tasks) {
-    const { operation } = task;
+  for (const operation of device.adapter.kind === "cpu" ? [] : trainer.program.operations) {
     if (operation.kind !== "convolve" || seen.has(identityOf(operation))) continue;
     seen.add(identityOf(operation));
-    const judge = await queueCheck(trainer, task, operation, randomWord(seed, seen.size), tolerances[precision]);
+    const judge = await queueCheck(trainer, operation, randomWord(seed, seen.size), tolerances[precision]);
     await submit();
     outcomes.push(...judge());
   }

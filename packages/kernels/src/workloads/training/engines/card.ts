@@ -4,14 +4,17 @@ import type { DeviceBuffer } from "../../../device/kernel.ts";
 import { tune } from "../../../device/tuning.ts";
 import type { Setting } from "../../workload.ts";
 import { type Operation, type OperationOf, operandsOf, type Tensor } from "../graph/operations.ts";
+import type { Precision } from "../graph/program.ts";
 import { biases } from "../kernels/biases.ts";
 import type { Lowerings } from "../kernels/define.ts";
 import { elementOperations } from "../kernels/elements.ts";
 import { normalization } from "../kernels/normalization.ts";
 import { pooling } from "../kernels/pooling.ts";
+import { suitsWinograd, winogradTasks } from "../methods/winograd.ts";
 import type { Bindings, Engine, Task } from "../tasks.ts";
 
-export type Convolution = OperationOf<"convolve">;
+/** With `planes`, that many 1 x 1 convolutions, whose operands lie one after another. */
+export type Convolution = OperationOf<"convolve"> & { planes?: number };
 
 export type Operands = Record<"x" | "w" | "y" | "scratch", DeviceBuffer>;
 
@@ -23,8 +26,8 @@ export interface Method {
 }
 
 export interface Convolver extends Omit<Engine, "lower"> {
-  /** All that the choice of a method depends on, beside the card and the convolution. */
-  key: unknown[];
+  /** The versions that the choice of a method depends on. */
+  libraries: string[];
   /** Follows the convolution alone, so that the speed does not depend on free memory. */
   scratchBytes(convolution: Convolution): number;
   /** The likeliest first. */
@@ -34,9 +37,10 @@ export interface Convolver extends Omit<Engine, "lower"> {
 }
 
 /** Equal for convolutions that are the same work. */
-export const identityOf = ({ pass, window }: Convolution) => JSON.stringify([pass, window]);
+export const identityOf = ({ pass, window, planes }: Convolution) => JSON.stringify([pass, window, planes]);
 
-export function cardEngine({ device, cacheDirectory, choices }: Setting, convolver: Convolver): Engine {
+export function cardEngine(setting: Setting, precision: Precision, convolver: Convolver): Engine {
+  const { device, cacheDirectory, choices } = setting;
   const { model, driver } = device.adapter;
   const chosen = new Map<string, Awaited<ReturnType<Method["prepare"]>>>();
 
@@ -47,7 +51,7 @@ export function cardEngine({ device, cacheDirectory, choices }: Setting, convolv
     const winner = await tune({
       cacheDirectory,
       choices,
-      key: [model, driver, convolver.key, identityOf(convolution), scratchBytes],
+      key: [model, driver, precision, convolver.libraries, identityOf(convolution), scratchBytes],
       candidates,
       heavy: false,
       measure: async (method) => convolver.time((await method.prepare(bindings)).on(operands)),
@@ -71,7 +75,8 @@ export function cardEngine({ device, cacheDirectory, choices }: Setting, convolv
   }
 
   const lowerings: Lowerings<Operation["kind"]> = {
-    convolve,
+    convolve: (whole) =>
+      precision === "fp32" && suitsWinograd(whole) ? winogradTasks(whole, convolve) : convolve(whole),
     ...normalization,
     ...biases,
     ...pooling,

@@ -4,13 +4,16 @@ import { cudnnOn } from "../../../backends/cuda/cudnn.ts";
 import type { CudaDevice } from "../../../backends/cuda/device.ts";
 import { recordGraph } from "../../../backends/cuda/graph.ts";
 import type { Setting } from "../../workload.ts";
+import { bytesOf, operandsOf } from "../graph/operations.ts";
 import type { Precision } from "../graph/program.ts";
-import { cublasMethods } from "../methods/cublas.ts";
+import { cublasMethods, isPlainProduct } from "../methods/cublas.ts";
 import { cudnnMethods } from "../methods/cudnn.ts";
 import type { Engine } from "../tasks.ts";
 import { cardEngine } from "./card.ts";
 
 const timedRuns = 3;
+/** Too long to be worth timing again, and too long to be mostly the loading of a kernel. */
+const longRunSeconds = 0.1;
 
 export function cudaEngine(setting: Setting, precision: Precision): Engine {
   const { arena, submit } = setting;
@@ -19,20 +22,28 @@ export function cudaEngine(setting: Setting, precision: Precision): Engine {
   const [cudnn, cublas] = [cudnnOn(device), cublasOn(device)];
   const descriptors = cudnn.descriptors((release) => arena.onFree(release));
 
-  return cardEngine(setting, {
+  return cardEngine(setting, precision, {
     version: cudnn.version,
-    key: [precision, cudnn.version, cublas.version],
+    libraries: [cudnn.version, cublas.version],
 
-    scratchBytes: () => 2 * workspaceBytes,
+    scratchBytes(convolution) {
+      if (isPlainProduct(convolution)) return workspaceBytes;
+      // cuDNN's fast FP32 engines work on copies in another layout.
+      const copies = Object.values(operandsOf(convolution)).reduce((sum, tensor) => sum + bytesOf(tensor), 2 ** 20);
+      return Math.max(1.5 * workspaceBytes, precision === "fp32" ? copies : 0);
+    },
 
-    methods: (convolution, scratchBytes) => [
-      ...cublasMethods(cublas, arena, precision, convolution),
-      ...cudnnMethods(cudnn, descriptors, precision, convolution, scratchBytes),
-    ],
+    methods(convolution, scratchBytes) {
+      const products = isPlainProduct(convolution) ? cublasMethods(cublas, arena, precision, convolution) : [];
+      if (convolution.planes) return products;
+      return [...products, ...cudnnMethods(cudnn, descriptors, precision, convolution, scratchBytes)];
+    },
 
     // Many convolutions take less time than the host needs to launch them, so they too are timed as a graph.
     async time(run) {
       run();
+      const first = await submit();
+      if (first > longRunSeconds) return first;
       const graph = recordGraph(
         device,
         Array.from({ length: timedRuns }, (_, index) => ({ run, after: index ? [index - 1] : [] })),

@@ -19,8 +19,8 @@ export function webGpuEngine(setting: Setting, precision: Precision, bodies = us
     for (let done = 0; done < count; done++) run();
     return setting.submit();
   };
-  return cardEngine(setting, {
-    key: [precision],
+  return cardEngine(setting, precision, {
+    libraries: [],
     scratchBytes: () => scratchBytes,
     methods: wgslMethods(bodies, precision === "fp16" ? "f16" : "f32"),
     async time(run) {

@@ -17,6 +17,7 @@ import {
 } from "./layers.ts";
 
 const classes = 1000;
+const valid: Steps = { padding: "valid" };
 const halving: Steps = { stride: 2, padding: "valid" };
 
 function bottleneck(input: Layer, width: number, stride: number): Layer {
@@ -100,7 +101,6 @@ const mixed8 = (input: Layer) =>
 
 /** Without the auxiliary classifier. */
 export function inception3(): Layer {
-  const valid: Steps = { padding: "valid" };
   let layer = maxPool(branch(image(299), [32, 3, halving], [32, 3, valid], [64, 3]), 3, halving);
   layer = maxPool(branch(layer, [80, 1], [192, 3, valid]), 3, halving);
   layer = reduce35([32, 64, 64].reduce(mixed35, layer));
@@ -112,6 +112,7 @@ export function inception3(): Layer {
 export function miniature(): Layer {
   const stem = maxPool(bias(convolution(image(13), 8, 3)), 3, { stride: 2 });
   const blocks = bottleneck(bottleneck(stem, 8, 2), 8, 1);
-  const mixed = concatenation(branch(blocks, [24, [1, 3]]), pooled(blocks, 8), blocks);
+  const wide = branch(stem, [80, [1, 3]], [80, 3, valid], [24, 2, valid]);
+  const mixed = concatenation(wide, pooled(blocks, 8), maxPool(blocks, 3, {}), blocks);
   return classifier(dropout(bias(dense(maxPool(mixed, 2, halving), 32))), 16);
 }

@@ -6,6 +6,20 @@
   u32 count, u32 quads, u32 height, u32 width, u32 out_height, u32 out_width, u32 side, u32 stride, u32 padding
 #define THE_WINDOW Window window = {quads, height, width, out_height, out_width, side, stride, padding}
 
+// Calls visit(down, along) over a square. The usual sides are unrolled, so that all of their loads are asked for at once.
+template <typename Visit>
+INLINE void over_square(u32 side, Visit visit) {
+  auto over = [&](u32 known) {
+#pragma unroll 9
+    for (u32 place = 0; place < known * known; place++) visit(place / known, place % known);
+  };
+  if (side == 1) over(1);
+  else if (side == 2) over(2);
+  else if (side == 3) over(3);
+  else over(side);
+}
+
+// A place before the image wraps round to a large number, and so fails the same test as one after it.
 struct Window {
   u32 quads, height, width, out_height, out_width, side, stride, padding;
 
@@ -14,14 +28,10 @@ struct Window {
   METHOD void each_input(u32 index, Visit visit) const {
     u32 pixel = index / quads, line = pixel / out_width;
     u32 top = line % out_height * stride - padding, left = pixel % out_width * stride - padding;
-    for (u32 down = 0; down < side; down++) {
-      for (u32 along = 0; along < side; along++) {
-        // A place in the padding wraps round to a large number.
-        u32 row = top + down, column = left + along;
-        if (row >= height || column >= width) continue;
-        visit(((line / out_height * height + row) * width + column) * quads + index % quads, down * side + along);
-      }
-    }
+    u32 corner = ((line / out_height * height + top) * width + left) * quads + index % quads;
+    over_square(side, [&](u32 down, u32 along) {
+      if (top + down < height && left + along < width) visit(corner + (down * width + along) * quads, down * side + along);
+    });
   }
 
   // Calls visit(output index, tap) for each output quad whose window covers an input quad.
@@ -29,11 +39,13 @@ struct Window {
   METHOD void each_output(u32 index, Visit visit) const {
     u32 pixel = index / quads, line = pixel / width;
     u32 y = line % height + padding, x = pixel % width + padding;
-    for (u32 row = min(y / stride, out_height - 1); row < out_height && y - row * stride < side; row--) {
-      for (u32 column = min(x / stride, out_width - 1); column < out_width && x - column * stride < side; column--) {
-        u32 tap = (y - row * stride) * side + x - column * stride;
-        visit(((line / height * out_height + row) * out_width + column) * quads + index % quads, tap);
+    u32 row = y / stride, column = x / stride;
+    u32 last = ((line / height * out_height + row) * out_width + column) * quads + index % quads;
+    over_square((side + stride - 1) / stride, [&](u32 up, u32 back) {
+      u32 down = y - (row - up) * stride, along = x - (column - back) * stride;
+      if (row - up < out_height && column - back < out_width && down < side && along < side) {
+        visit(last - (up * out_width + back) * quads, down * side + along);
       }
-    }
+    });
   }
 };

@@ -5,7 +5,7 @@ import type { Convolution, Method } from "../engines/card.ts";
 import { pixelsOf } from "../graph/operations.ts";
 import type { Precision } from "../graph/program.ts";
 
-const algorithmsTried = 4;
+const algorithmsTried = 6;
 
 const scale = { type: dataTypes.f32, one: Float32Array.of(1), zero: Float32Array.of(0) };
 
@@ -16,14 +16,15 @@ const passes = {
   w: { left: "x", right: "y", result: "w" },
 } as const;
 
+export const isPlainProduct = ({ window: { kernel, stride } }: Convolution) => kernel[0] * kernel[1] * stride === 1;
+
 export function cublasMethods(
   cublas: ReturnType<typeof cublasOn>,
   arena: Arena,
   precision: Precision,
-  { pass, window }: Convolution,
+  { pass, window, planes }: Convolution,
 ): Method[] {
-  const { kernel, stride, input, output } = window;
-  if (kernel[0] * kernel[1] * stride > 1) return [];
+  const { input, output } = window;
   const type = precision === "fp16" ? dataTypes.f16 : dataTypes.f32;
   const pixels = pixelsOf(window, output);
   const stored = {
@@ -35,6 +36,7 @@ export function cublasMethods(
   const matmul: Matmul = {
     computeType: precision === "tf32" ? computeTypes.tf32 : computeTypes.f32,
     scale,
+    count: planes,
     left: { ...stored[left], transposed: pass === "y" },
     right: { ...stored[right], transposed: pass === "w" },
     result: stored[result],

@@ -117,7 +117,7 @@ export function cudnnMethods(
   const { describe, read } = descriptors;
   const graph = describeGraph(cudnn, descriptors, convolution, precision);
   const likely = usableEngines(descriptors, graph, precision, heuristics.quick);
-  const others = likely.length < engines.tried ? usableEngines(descriptors, graph, precision, heuristics.fallback) : [];
+  const usable = likely.length > 0 ? likely : usableEngines(descriptors, graph, precision, heuristics.fallback);
 
   function planFor(configuration: bigint): bigint {
     try {
@@ -132,7 +132,7 @@ export function cudnnMethods(
     }
   }
 
-  return [...likely, ...others].slice(0, engines.tried).map((configuration, rank) => ({
+  return usable.slice(0, engines.tried).map((configuration, rank) => ({
     name: `cudnn ${rank}`,
     async prepare() {
       const plan = planFor(configuration);

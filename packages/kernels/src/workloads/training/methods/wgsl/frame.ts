@@ -14,7 +14,8 @@ export interface Body {
 }
 
 const gatherWgsl = (name: "a" | "b", { line, depth, bounds }: Gather) => /* wgsl */ `
-fn ${name}_line(index: u32) -> vec3u { ${line} }
+fn ${name}_line_in_plane(index: u32) -> vec3u { ${line} }
+fn ${name}_line(index: u32) -> vec3u { return ${name}_line_in_plane(index) + vec3(g.plane * p.${name}Plane, 0, 0); }
 fn ${name}_depth(index: u32) -> vec3u { ${depth} }
 fn ${name}_gather(place: vec3u) -> Quad {
   var quad = Quad();
@@ -57,24 +58,26 @@ export function gatherCode(name: "a" | "b", { alongK }: Gather, tile: Shape, thr
 export function productKernel(product: Product, stored: "f32" | "f16", { tile, threads, wgsl }: Body): ProductKernel {
   const declarations = /* wgsl */ `alias Quad = vec4<${stored}>;
 const outside = 1u << 30;
-struct Geometry { depth: u32, split: u32, phase: vec2u, grid: vec2u, shift: vec2u, first_tap: vec2u, taps: vec2u }
+struct Geometry { depth: u32, split: u32, plane: u32, phase: vec2u, grid: vec2u, shift: vec2u, first_tap: vec2u, taps: vec2u }
 var<private> g: Geometry;
 ${gatherWgsl("a", product.a)}
 ${gatherWgsl("b", product.b)}
 fn result_row(index: u32) -> u32 { ${product.row} }
 fn emit(row: u32, quad: u32, value: vec4f) {
   if (row == outside || quad >= ${product.rowQuads}) { return; }
-  if (p.splits == 1) { c[row + quad] = Quad(value); } else { partials[g.split * p.resultQuads + row + quad] = value; }
+  let place = g.plane * p.cPlane + row + quad;
+  if (p.splits == 1) { c[place] = Quad(value); } else { partials[g.split * p.resultQuads + place] = value; }
 }
 ${wgsl.declarations}`;
   // The count of steps is worked out from uniform values alone, as barriers demand.
   const main = /* wgsl */ `let tile_column = group % p.tilesAcross;
       let tile_row = group / p.tilesAcross % p.tilesDown;
       let layer = group / p.tilesAcross / p.tilesDown;
-      let phase = layer / p.splits;
+      let phase = layer / p.splits % p.phases;
       var own: Geometry;
       ${product.setUp}
       own.split = layer % p.splits;
+      own.plane = layer / p.splits / p.phases;
       g = own;
       let first_step = own.split * p.splitSteps;
       let steps = clamp((own.depth + ${tile.k - 1}) / ${tile.k}, first_step, first_step + p.splitSteps) - first_step;

@@ -3,12 +3,12 @@ import type { Tiling } from "../../../gemm/multipliers/wgsl/cores.ts";
 import type { Instruction, MatrixTiling } from "../../../gemm/multipliers/wgsl/matrices.ts";
 import { formatShape, type Shape } from "../../../gemm/problem.ts";
 import type { Convolution, Method } from "../../engines/card.ts";
-import { elementsOf, type Pass } from "../../graph/operations.ts";
-import { eachQuad, forEitherType, groupsOver } from "../../kernels/define.ts";
+import { elementsOf, operandsOf, type Pass } from "../../graph/operations.ts";
+import { eachQuad, forEitherType, groupsOver, quadsOf } from "../../kernels/define.ts";
 import { coresBody } from "./cores.ts";
 import { type Body, type ProductKernel, productKernel } from "./frame.ts";
 import { matrixBody } from "./matrices.ts";
-import { type Product, products, shapeOf, windowParams } from "./products.ts";
+import { type Product, productOf, products, shapeOf, windowParams } from "./products.ts";
 
 export const coresTilings: Tiling[] = [
   { tile: { m: 128, n: 128, k: 8 }, rows: 8, columns: 8, lanesAcross: 8 },
@@ -53,14 +53,27 @@ interface Variant {
   kernel: ProductKernel;
 }
 
-function method(convolution: Convolution, { tile, kernel }: Variant, splits: number): Method & { groups: number } {
-  const { m, n, k, phases } = shapeOf(convolution);
-  const { result } = convolution.writes;
+/** Which operands a pass's product takes as `a` and `b`, and makes as `c`. */
+const roles = { y: { a: "x", b: "w", c: "y" }, x: { a: "y", b: "w", c: "x" }, w: { a: "y", b: "x", c: "w" } } as const;
+
+function tilesOf(convolution: Convolution, tile: Shape) {
+  const { m, n, phases } = shapeOf(convolution);
   const [tilesDown, tilesAcross] = [Math.ceil(m / tile.m), Math.ceil(n / tile.n)];
-  const groups = tilesDown * tilesAcross * phases * splits;
-  const resultQuads = elementsOf(result) / 4;
-  const splitSteps = Math.ceil(k / tile.k / splits);
-  const params = { ...windowParams(convolution), tilesDown, tilesAcross, splits, splitSteps, resultQuads };
+  return { tilesDown, tilesAcross, phases, all: tilesDown * tilesAcross * phases * (convolution.planes ?? 1) };
+}
+
+function method(convolution: Convolution, { tile, kernel }: Variant, splits: number): Method & { groups: number } {
+  const { all, ...tiles } = tilesOf(convolution, tile);
+  const { result } = convolution.writes;
+  const { a, b, c } = roles[convolution.pass];
+  const planeOf = (name: Pass) => quadsOf(operandsOf(convolution)[name]) / (convolution.planes ?? 1);
+  const [groups, resultQuads] = [all * splits, quadsOf(result)];
+  const params = {
+    ...windowParams(convolution),
+    ...tiles,
+    ...{ splits, splitSteps: Math.ceil(shapeOf(convolution).k / tile.k / splits) },
+    ...{ aPlane: planeOf(a), bPlane: planeOf(b), cPlane: planeOf(c), resultQuads },
+  };
   return {
     name: `${formatShape(tile)}/${splits}`,
     groups,
@@ -68,14 +81,11 @@ function method(convolution: Convolution, { tile, kernel }: Variant, splits: num
       const [multiply, add] = [await compile(kernel), await compile(addSplits(result))];
       return {
         usesScratch: splits > 1,
-        on({ x, w, y, scratch: partials }) {
-          const buffers = { y: { a: x, b: w, c: y }, x: { a: y, b: w, c: x }, w: { a: y, b: x, c: w } }[
-            convolution.pass
-          ];
-          const args = { ...buffers, partials, ...params };
+        on({ scratch: partials, ...operands }) {
+          const args = { a: operands[a], b: operands[b], c: operands[c], partials, ...params };
           return () => {
             multiply(groups, args);
-            if (splits > 1) add(groupsOver(resultQuads), { partials, c: buffers.c, count: resultQuads, splits });
+            if (splits > 1) add(groupsOver(resultQuads), { partials, c: args.c, count: resultQuads, splits });
           };
         },
       };
@@ -84,26 +94,26 @@ function method(convolution: Convolution, { tile, kernel }: Variant, splits: num
 }
 
 function splitsFor(convolution: Convolution, tile: Shape, scratchBytes: number): number[] {
-  const { m, n, k, phases } = shapeOf(convolution);
-  const tiles = Math.ceil(m / tile.m) * Math.ceil(n / tile.n) * phases;
+  const { k } = shapeOf(convolution);
+  const tiles = tilesOf(convolution, tile).all;
   const most = Math.min(k / tile.k / fewestStepsInSplit, scratchBytes / 4 / elementsOf(convolution.writes.result));
   return [...new Set(groupTargets.map((target) => Math.max(1, Math.floor(Math.min(most, target / tiles)))))];
 }
 
 /** Gives the methods for a convolution. The kernels take its size as params, so that a few serve a whole model. */
 export function wgslMethods(bodies: MakeBody[], stored: "f32" | "f16") {
-  const variantsOf = (pass: Pass) =>
+  const variantsOf = (product: Product) =>
     bodies.map((makeBody): Variant => {
-      const body = makeBody(products[pass]);
-      return { tile: body.tile, kernel: productKernel(products[pass], stored, body) };
+      const body = makeBody(product);
+      return { tile: body.tile, kernel: productKernel(product, stored, body) };
     });
-  const variants = { x: variantsOf("x"), w: variantsOf("w"), y: variantsOf("y") };
+  const everyVariant = new Map(Object.values(products).map((product) => [product, variantsOf(product)]));
 
   return (convolution: Convolution, scratchBytes: number): Method[] => {
-    const { m, n } = shapeOf(convolution);
-    const work = ({ tile }: Variant) => Math.ceil(m / tile.m) * tile.m * Math.ceil(n / tile.n) * tile.n;
-    const least = Math.min(...variants[convolution.pass].map(work));
-    const all = variants[convolution.pass].flatMap((variant) =>
+    const variants = everyVariant.get(productOf(convolution)) ?? [];
+    const work = ({ tile }: Variant) => tilesOf(convolution, tile).all * tile.m * tile.n;
+    const least = Math.min(...variants.map(work));
+    const all = variants.flatMap((variant) =>
       splitsFor(convolution, variant.tile, scratchBytes).map((splits) => ({
         variant,
         ...method(convolution, variant, splits),

@@ -1,12 +1,13 @@
 // Each pass of a convolution as a matrix product whose operands are gathered as they are read, and never built.
 import type { Shape } from "../../../gemm/problem.ts";
 import type { Convolution } from "../../engines/card.ts";
-import { type Pass, patchOf, pixelsOf } from "../../graph/operations.ts";
+import { patchOf, pixelsOf } from "../../graph/operations.ts";
 
 export const productParams = [
   ...["batch", "height", "width", "quads", "outHeight", "outWidth", "outQuads"],
   ...["kernelHeight", "kernelWidth", "stride", "padTop", "padLeft"],
-  ...["tilesDown", "tilesAcross", "splits", "splitSteps", "resultQuads"],
+  ...["tilesDown", "tilesAcross", "splits", "splitSteps", "phases"],
+  ...["aPlane", "bPlane", "cPlane", "resultQuads"],
 ] as const;
 
 /**
@@ -90,7 +91,7 @@ const gridPixel = /* wgsl */ `
  * Input pixels by channels, summed over taps and filters. With a stride, each pixel meets only some of the taps, so the
  * pixels are taken in phases that meet the same ones.
  */
-const inputGradient: Product = {
+const inputGradient = (stride: string): Product => ({
   a: {
     alongK: true,
     line: /* wgsl */ `${gridPixel}
@@ -107,24 +108,28 @@ const inputGradient: Product = {
     line: offsetWithin("p.quads", "index"),
     depth: /* wgsl */ `
   let tap = index / (4 * p.outQuads);
-  let at = g.first_tap + vec2(tap % g.taps.x, tap / g.taps.x) * p.stride;
+  let at = g.first_tap + vec2(tap % g.taps.x, tap / g.taps.x) * ${stride};
   ${offsetWithin("g.depth", "((index % (4 * p.outQuads) * p.kernelHeight + at.y) * p.kernelWidth + at.x) * p.quads")}`,
     bounds: anywhere,
   },
-  setUp: /* wgsl */ `own.phase = vec2(phase % p.stride, phase / p.stride);
-      own.grid = (vec2(p.width, p.height) + p.stride - 1) / p.stride;
-      own.shift = (own.phase + vec2(p.padLeft, p.padTop)) / p.stride;
-      own.first_tap = (own.phase + vec2(p.padLeft, p.padTop)) % p.stride;
-      own.taps = (vec2(p.kernelWidth, p.kernelHeight) + p.stride - 1 - own.first_tap) / p.stride;
+  setUp: /* wgsl */ `own.phase = vec2(phase, phase / ${stride}) % ${stride};
+      own.grid = (vec2(p.width, p.height) + ${stride} - 1) / ${stride};
+      own.shift = (own.phase + vec2(p.padLeft, p.padTop)) / ${stride};
+      own.first_tap = (own.phase + vec2(p.padLeft, p.padTop)) % ${stride};
+      own.taps = (vec2(p.kernelWidth, p.kernelHeight) + ${stride} - 1 - own.first_tap) / ${stride};
       own.depth = own.taps.x * own.taps.y * 4 * p.outQuads;`,
   row: /* wgsl */ `${gridPixel}
-  let at = cell * p.stride + g.phase;
+  let at = cell * ${stride} + g.phase;
   let inside = image < p.batch && all(at < vec2(p.width, p.height));
   return select(outside, ((image * p.height + at.y) * p.width + at.x) * p.quads, inside);`,
   rowQuads: "p.quads",
-};
+});
 
-export const products: Record<Pass, Product> = { y: forward, x: inputGradient, w: weightGradient };
+/** With a stride that is known to be 1, the compiler drops all that phases need. */
+export const products = { y: forward, w: weightGradient, x: inputGradient("1u"), stridedX: inputGradient("p.stride") };
+
+export const productOf = ({ pass, window }: Convolution) =>
+  products[pass === "x" && window.stride > 1 ? "stridedX" : pass];
 
 /** The size of a pass's product. With phases, that of the longest. */
 export function shapeOf({ pass, window }: Convolution): Shape & { phases: number } {
