@@ -62,6 +62,20 @@ describe.runIf(hasFakeNvml())("on fake cards", () => {
     expect(metrics).toMatch(/gpu_peer_reference_ratio\{.*peer_gpu="0",.*,gpu="1".*\} 0\.(49|5)/);
   });
 
+  test("the standard profile begins with the links, each in both directions", async () => {
+    const out = join(scratch(), "run");
+    const running = start(
+      command(`run --profile standard --json --out ${out}`),
+      gpuHost({ cards: 2, links: [{ from: 0, to: 1, kind: "none" }] }),
+    );
+    await eventually(() =>
+      expect(readFileSync(join(out, "recording.jsonl"), "utf8")).toMatch(/"joint-ended","step":1/),
+    );
+    running.pressCtrlC();
+    const measured = { exchange: "host", errors: 0, sustained: expect.any(Number) };
+    expect(reportIn((await running.finished).stdout).links).toMatchObject([measured, measured]);
+  });
+
   test("wrong copies fail the run, and are blamed on a card only if it also errs alone", async () => {
     const line = "memory-global:copy --links --size 64KiB --duration 1s --json";
     const unplaced = await bench(line, gpuHost({ cards: 2, faults: { 1: { fault: "wrong-copies" } } }));

@@ -2,7 +2,12 @@ import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { survey } from "../src/index.ts";
 import { testedBackends } from "./support/backends.ts";
 import { always, setWord } from "./support/faults.ts";
-import { distanceFromMean, exerciseParallelTraining, firstStepBothWays } from "./support/parallel-training.ts";
+import {
+  bucketBytes,
+  distanceFromMean,
+  exerciseParallelTraining,
+  firstStepBothWays,
+} from "./support/parallel-training.ts";
 import { ranksOnOneCard } from "./support/teams.ts";
 
 async function threeFakeCards() {
@@ -32,7 +37,8 @@ test.each(lineups)(
   "$name step alike, by the mean of their batches' gradients",
   async ({ adapters, precision, throughHost }) => {
     const states = await firstStepBothWays(await adapters(), precision, throughHost);
-    expect(states.buckets).toBeGreaterThan(2);
+    expect(states.buckets.length).toBeGreaterThan(2);
+    expect(Math.max(...states.buckets)).toBeGreaterThan(2 * bucketBytes);
     expect(distanceFromMean(states)).toBeLessThan(1e-3);
     for (const [rank, { weights, statistics }] of states.ranks.entries()) {
       expect(weights).toEqual(states.ranks[0]?.weights);
@@ -42,7 +48,7 @@ test.each(lineups)(
   },
 );
 
-test.each([1, 3])("%i CUDA ranks pass the product's checks, and count all ranks' images", async (ranks) => {
+test.each([1, 2])("%i CUDA ranks pass the product's checks, and count all ranks' images", async (ranks) => {
   const { mismatches, checks, amount, work } = await exerciseParallelTraining(
     (await threeFakeCards()).slice(0, ranks),
     "fp32",

@@ -80,7 +80,9 @@ export async function formatJunit(report: Report, failOn: FailOn): Promise<strin
     return suite(`${host} ${cardLabel(card)} ${model}`, cases, { uuid, model, serial, pci, driver }, report);
   });
   // The run's own case holds what belongs to no card, such as a missing one.
-  const ownVerdict = report.findings[0]?.severity ?? (report.untested.length > 0 ? "untested" : "pass");
+  const ownVerdict =
+    (report.findings.find(({ severity }) => severity === "fail") ?? report.findings[0])?.severity ??
+    (report.untested.length > 0 ? "untested" : "pass");
   const own = suite(
     `${host} run`,
     [verdictCase({ ...report, verdict: ownVerdict }, failOn)],

@@ -10,8 +10,8 @@ import { openEngine } from "../../src/workloads/training/workload.ts";
 import type { Setting } from "../../src/workloads/workload.ts";
 import { exerciseJointly, type JointOptions } from "./teams.ts";
 
-/** Cuts the miniature network's gradients into several buckets. */
-const bucketBytes = 2 ** 13;
+/** Cuts the miniature network's gradients into several buckets, of which some go in pieces. */
+export const bucketBytes = 2 ** 12;
 const workload = parallelTraining("miniature", miniature, bucketBytes);
 const batch = 2;
 const requestFor = (variant: Precision) => ({ workload: workload.name, variant, problem: String(batch) });
@@ -34,11 +34,11 @@ type State = Awaited<ReturnType<typeof stateOf>>;
 
 /** The state at the start, on each rank after one step, and after an ordinary one-card step on each rank's batch. */
 export async function firstStepBothWays(adapters: Adapter[], precision: Precision, throughHost = false) {
-  const states = { start: [] as State[], ranks: [] as State[], ordinary: [] as State[], buckets: 0 };
+  const states = { start: [] as State[], ranks: [] as State[], ordinary: [] as State[], buckets: [] as number[] };
   const prepare: JointWorkload["prepare"] = async (team) => {
     const { replicas, leader, seedsOf, step } = await prepareParallelSteps(team, miniature(), bucketBytes);
     const { setting } = leader;
-    states.buckets = leader.stages.length;
+    states.buckets = leader.stages.map(({ bucket }) => bucket.bytes);
     for (const { reset } of replicas) reset();
     states.start.push(await stateOf(setting, leader.trainer));
     for await (const _ of step(0));

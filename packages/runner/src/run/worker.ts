@@ -31,4 +31,6 @@ export interface Worker {
   /** Cuts the current command short. Gives false if the card still owed work that it should have finished. */
   stop(): Promise<boolean>;
   end(): Promise<void>;
+  /** Settles when its process has really left the cards, which can be well after `end`. */
+  readonly gone?: Promise<unknown>;
 }

@@ -1,4 +1,5 @@
 import { type Card, type EventOf, type JointStep, linkWorkload, type Plan } from "@burnwatch/contract";
+import { within } from "../deadline.ts";
 import type { NewEvent } from "../run/event-stream.ts";
 import type { Outcome, Worker, WorkerContext } from "../run/worker.ts";
 
@@ -9,6 +10,9 @@ export interface JointContext extends WorkerContext {
 }
 
 type End = Pick<EventOf<"joint-ended">, "ending" | "message"> & { covered?: boolean };
+
+/** A driver takes a while to free many cards, and one in exclusive mode admits no other process until then. */
+const releaseSeconds = 10;
 
 const left: End = { ending: "left", message: "one of its cards had stopped, or was in a job that broke down" };
 /** After these the worker is in no state to go on. */
@@ -29,10 +33,12 @@ function endOf(outcome: Outcome): End {
 export class JointRun {
   /** Gives the planned time of the steps that ran. */
   readonly finished: Promise<number>;
+  readonly #released: Promise<number>;
   readonly #steps: JointStep[];
   readonly #awaited: Set<string>;
   readonly #out = new Set<string>();
   readonly #onLeave = new Map<string, () => void>();
+  #lastWorkerGone: Promise<unknown> | undefined;
   #begin = () => {};
   #worker: Worker | undefined;
   #current: { index: number; step: JointStep; cutShort?: End; stopping?: Promise<unknown> } | undefined;
@@ -44,6 +50,10 @@ export class JointRun {
       this.#begin = resolve;
     });
     this.finished = this.#steps.length > 0 ? allHere.then(() => this.#runSteps()) : Promise.resolve(0);
+    this.#released = this.finished.then(async (seconds) => {
+      if (this.#lastWorkerGone) await within(releaseSeconds, this.#lastWorkerGone);
+      return seconds;
+    });
   }
 
   /** Lends an admitted card, until the joint work is over or the card has left it. Gives the time to count as spent. */
@@ -51,7 +61,7 @@ export class JointRun {
     if (this.#out.has(uuid)) return Promise.resolve(0);
     const hasLeft = new Promise<number>((resolve) => this.#onLeave.set(uuid, () => resolve(0)));
     this.#account(uuid);
-    return Promise.race([this.finished, hasLeft]);
+    return Promise.race([this.#released, hasLeft]);
   }
 
   /** The card may take no more load. */
@@ -124,7 +134,8 @@ export class JointRun {
   #startWorker(): Worker {
     const { plan, teamWorkerFor } = this.context;
     if (!teamWorkerFor) throw new Error("This run has joint steps, and no worker for them.");
-    const cards = plan.cards.filter(({ uuid }) => !this.#out.has(uuid)) as [Card, ...Card[]];
+    const isNeeded = (uuid: string) => this.#steps.some((step) => step.cards.includes(uuid));
+    const cards = plan.cards.filter(({ uuid }) => isNeeded(uuid) && !this.#out.has(uuid)) as [Card, ...Card[]];
     return teamWorkerFor(cards, { ...this.context, emit: (event) => this.#heard(event) });
   }
 
@@ -144,6 +155,7 @@ export class JointRun {
   async #endWorker(): Promise<void> {
     const worker = this.#worker;
     this.#worker = undefined;
+    this.#lastWorkerGone = worker?.gone ?? this.#lastWorkerGone;
     await worker?.end();
   }
 }

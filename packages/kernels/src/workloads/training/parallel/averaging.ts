@@ -4,17 +4,16 @@ import { eachInTurn, type Team } from "../../../ranks/joint-workload.ts";
 import { floatBits, groupsOver } from "../kernels/define.ts";
 import { sumRanks } from "./kernels.ts";
 
-/** A larger bucket goes in pieces, which bounds the memory that receives it, on the cards and on the host. */
-const pieceQuads = 2 ** 22;
-
 /**
  * Each rank gets everyone's values for one share of a bucket, averages them, and sends the result to all. So a link
  * carries as little as it can, and all ranks get the same bits. It runs beside whatever the ranks queue next.
+ * A bucket over `pieceBytes` goes in pieces, which bounds the memory that receives it, on the cards and on the host.
  */
-export async function prepareAveraging({ ranks: settings, exchange }: Team, largestBucketBytes: number) {
+export async function prepareAveraging({ ranks: settings, exchange }: Team, pieceBytes: number) {
   const sideline = exchange.beside();
   const ranks = settings.length;
-  const shareQuads = Math.ceil(Math.min(pieceQuads, largestBucketBytes / 16) / ranks);
+  const pieceQuads = pieceBytes / 16;
+  const shareQuads = Math.ceil(pieceQuads / ranks);
   const launches = await eachInTurn(sideline.devices, (device) => device.compile(sumRanks));
   const inboxes = await eachInTurn(settings, ({ arena }) => arena.allocate(16 * shareQuads * ranks));
   const scale = floatBits(1 / ranks);

@@ -26,8 +26,7 @@ export async function prepareParallelSteps(team: Team, model: Layer, bucketBytes
     return { ...(await prepareReplica(setting, layout)), version: engine.version };
   });
   const [leader] = replicas as [(typeof replicas)[number]];
-  const largestBucketBytes = Math.max(0, ...leader.stages.map(({ bucket }) => bucket.bytes));
-  const averaging = isAlone ? undefined : await prepareAveraging(team, largestBucketBytes);
+  const averaging = isAlone ? undefined : await prepareAveraging(team, 2 * bucketBytes);
   const seedsOf = (step: number) => replicas.map((_, rank) => randomWord(randomWord(first.seed, step), rank));
 
   function* queueOnAll(partsOf: (replica: Replica) => (() => void)[] | undefined): Generator<void> {
