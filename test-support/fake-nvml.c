@@ -1,6 +1,6 @@
 // A stand-in for libnvidia-ml.so.1. It knows NVML's calls and layouts, and takes every answer from the control file
 // that fake-nvml.ts writes: lines of "CARD KEY STATUS VALUE", where card -1 is the driver itself.
-// -DDRIVER_470 leaves out the functions that later drivers added.
+// -DDRIVER_470 leaves out the functions that later drivers added, and -DDRIVER_535_54 lengthens process entries.
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -179,19 +179,19 @@ int nvmlDeviceGetFieldValues(Device d, int count, Field *fields) {
 }
 
 typedef struct { unsigned pid; u64 memory; unsigned gpuInstance, computeInstance; } Process;
-static int processes(Device d, const char *key, unsigned *count, Process *out) {
+static int processes(Device d, const char *key, unsigned *count, char *out, size_t stride) {
   ASK(d->index, key, 0, 0);
   unsigned room = *count, pid;
   long long memory;
   *count = 0;
   for (int at = 0, length; sscanf(value + at, "%u %lld%n", &pid, &memory, &length) == 2; at += length, ++*count)
-    if (*count < room) out[*count] = (Process){pid, memory, -1, -1};
+    if (*count < room) *(Process *)(out + *count * stride) = (Process){pid, memory, -1, -1};
   return *count > room ? TOO_SMALL : SUCCESS;
 }
-#define GET_PROCESSES(name, key) \
-  int nvmlDeviceGet##name(Device d, unsigned *count, Process *out) { return processes(d, key, count, out); }
-GET_PROCESSES(ComputeRunningProcesses_v2, "compute")
-GET_PROCESSES(GraphicsRunningProcesses_v2, "graphics")
+#define GET_PROCESSES(name, key, stride) \
+  int nvmlDeviceGet##name(Device d, unsigned *count, char *out) { return processes(d, key, count, out, stride); }
+GET_PROCESSES(ComputeRunningProcesses_v2, "compute", sizeof(Process))
+GET_PROCESSES(GraphicsRunningProcesses_v2, "graphics", sizeof(Process))
 
 // XIDs are numbered rows. A new event set sees only those raised after it.
 typedef struct { Device device; u64 type, data; unsigned gpuInstance, computeInstance; } Event;
@@ -222,8 +222,13 @@ int nvmlEventSetWait_v2(void *set, Event *out, unsigned timeout) {
 #ifndef DRIVER_470
 GET(CurrentClocksEventReasons, u64, "throttle")
 GET(SupportedClocksEventReasons, u64, "throttleMask")
-GET_PROCESSES(ComputeRunningProcesses_v3, "compute")
-GET_PROCESSES(GraphicsRunningProcesses_v3, "graphics")
+#ifdef DRIVER_535_54
+enum { V3_STRIDE = sizeof(Process) + sizeof(u64) };
+#else
+enum { V3_STRIDE = sizeof(Process) };
+#endif
+GET_PROCESSES(ComputeRunningProcesses_v3, "compute", V3_STRIDE)
+GET_PROCESSES(GraphicsRunningProcesses_v3, "graphics", V3_STRIDE)
 
 typedef struct { unsigned version; u64 total, reserved, free, used; } MemoryV2;
 int nvmlDeviceGetMemoryInfo_v2(Device d, MemoryV2 *out) {
@@ -231,6 +236,14 @@ int nvmlDeviceGetMemoryInfo_v2(Device d, MemoryV2 *out) {
   ASK(d->index, "memory", 0, 0);
   sscanf(value, "%llu %llu %llu", &out->total, &out->reserved, &out->free);
   out->used = out->total - out->reserved - out->free;
+  return SUCCESS;
+}
+
+typedef struct { unsigned version, sensor; int celsius; } Temperature;
+int nvmlDeviceGetTemperatureV(Device d, Temperature *out) {
+  if (out->version != (sizeof *out | 1 << 24)) return WRONG_VERSION;
+  ASK(d->index, "temperatureV.%u", out->sensor, 0);
+  out->celsius = atoi(value);
   return SUCCESS;
 }
 

@@ -11,10 +11,14 @@ const faults = {
   crash: -2,
   unsupported: 3,
   "no-permission": 4,
+  "no-power": 8,
   "no-driver": 9,
   lost: 15,
   "reset-required": 16,
+  blocked: 17,
   "version-mismatch": 18,
+  deprecated: 26,
+  "no-gpu": 28,
   error: 999,
 };
 export type Fault = keyof typeof faults;
@@ -46,7 +50,7 @@ export interface FakeNvmlOptions {
   cards?: number | FakeCard[];
   /** Applies to every call, `nvmlInit` too. */
   fault?: Fault;
-  /** A version that starts with 470 also lacks the functions that came later. */
+  /** A version that starts with 470 also lacks the functions that came later. Like the real one, 535.54 has longer process entries. */
   driver?: string;
 }
 
@@ -174,7 +178,8 @@ export function createFakeNvml({ cards: given = 1, fault, driver = "580.178.04" 
   }
 
   const source = fileURLToPath(new URL("fake-nvml.c", import.meta.url));
-  const flags = ["-shared", "-fPIC", "-pthread", ...(driver.startsWith("470") ? ["-DDRIVER_470"] : [])];
+  const [major, minor] = driver.split(".");
+  const flags = ["-shared", "-fPIC", "-pthread", `-DDRIVER_${major}`, `-DDRIVER_${major}_${minor}`];
   execFileSync("cc", [...flags, "-o", join(directory, "libnvidia-ml.so.1"), source]);
   write();
   return {

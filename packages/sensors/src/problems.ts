@@ -34,16 +34,30 @@ export function nvidiaProblem(status: number | undefined, otherwise: string): Se
         message: "This user may not use the NVIDIA driver",
         advice: "Give the user access to /dev/nvidia*, often through the `video` group.",
       };
+    case 8:
+      return {
+        kind: "error",
+        message: "The NVIDIA driver says that a card's power cables are not properly attached",
+        advice: "Power the host off, and seat every power connector of each card.",
+      };
     case 9:
       return noNvidiaDriver("The NVIDIA kernel driver is not loaded");
     case 12:
       return noNvidiaDriver("The NVIDIA management library (NVML) was not found");
+    case 17:
+      return {
+        kind: "no-permission",
+        message: "The operating system blocks access to the NVIDIA driver",
+        advice: "Allow /dev/nvidia* in the cgroup of the container, job or service.",
+      };
     case 18:
       return {
         kind: "version-mismatch",
         message: "The NVIDIA library and kernel module have different versions, as after a driver upgrade",
         advice: "Reboot, or reload the nvidia kernel modules.",
       };
+    case 28:
+      return noDevice("The NVIDIA driver sees no GPU");
     default:
       return sourceFailed(otherwise);
   }

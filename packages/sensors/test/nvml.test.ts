@@ -152,6 +152,36 @@ describe.runIf(hasFakeNvml())("NVML", () => {
     expect(readings.nvlinks?.[0]?.errors.replay).toBe(11);
   });
 
+  test("lists the right processes on driver 535.54, whose newest call has longer entries", async () => {
+    const computeProcesses = [7, 8, 9].map((pid) => ({ pid, memoryBytes: pid * mebibyte }));
+    const { readings } = await read({ computeProcesses }, "535.54.03");
+    expect(readings.computeProcesses).toEqual(computeProcesses);
+  });
+
+  test("reads the temperature and NVLink recoveries of a driver that has only the newer ways", async () => {
+    const { readings, source } = await read({
+      answers: {
+        "temperature.0": { fault: "deprecated" },
+        "temperatureV.0": 61,
+        ...unsupported("field.161.0", "field.162.0", "field.163.0"),
+        "field.215.0": "3 4",
+      },
+    });
+    expect(readings.temperatureCelsius?.core).toBe(61);
+    expect(readings.nvlinks?.[0]?.errors).toEqual({ recovery: 4 });
+    expect(source?.readErrors).toBe(0);
+  });
+
+  test.each([
+    ["no-power", "error", "power cables"],
+    ["blocked", "no-permission", "blocks access"],
+    ["no-gpu", "no-device", "sees no GPU"],
+  ] as const)("explains a driver that answers %s", async (fault, kind, words) => {
+    useFakeNvml({ fault });
+    const { sources } = await watch({ source: "nvml" }).first;
+    expect(sources[0]?.problem).toMatchObject({ kind, message: expect.stringContaining(words) });
+  });
+
   test("never gives a margin as a temperature, whatever type or call it comes in", async () => {
     const answers = { "field.193.0": "1 -8", "threshold.0": -8, "threshold.1": -2, margin: -3 };
     const { readings } = await read({ answers });

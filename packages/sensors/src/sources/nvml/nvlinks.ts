@@ -2,15 +2,15 @@ import type { CardReadings } from "@burnwatch/contract";
 import type { Device } from "./device.ts";
 
 const linkCountField = 91;
-/** Replay, recovery and CRC errors, which Hopper gives only as fields. */
-const errorFields = [161, 162, 163];
+/** Replay, recovery and CRC errors, which Hopper gives only as fields, then Blackwell's count of recoveries. */
+const errorFields = [161, 162, 163, 215];
 const errorCounter = { replay: 0, recovery: 1, crc: 2 };
 
 async function readErrors(device: Device, link: number) {
-  const [replay, recovery, crc] = await device.fields(errorFields, link);
+  const [replay, recovery, crc, recoveries] = await device.fields(errorFields, link);
   return {
     replay: replay ?? (await device.number("NvLinkErrorCounter", link, errorCounter.replay)),
-    recovery: recovery ?? (await device.number("NvLinkErrorCounter", link, errorCounter.recovery)),
+    recovery: recovery ?? recoveries ?? (await device.number("NvLinkErrorCounter", link, errorCounter.recovery)),
     crc: crc ?? (await device.number("NvLinkErrorCounter", link, errorCounter.crc)),
   };
 }

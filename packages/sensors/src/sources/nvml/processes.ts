@@ -3,9 +3,9 @@ import { computeProcesses } from "../nvidia.ts";
 import type { Device } from "./device.ts";
 import { status } from "./library.ts";
 
-/** The layout of `nvmlProcessInfo_t`, which the second and third versions of the calls share. */
+/** The layout of `nvmlProcessInfo_v2_t`. */
 const entry = { pid: 0, memory: 8, size: 24 };
-/** Some releases of driver 535 write longer entries, which must not overrun the buffer. */
+/** Room to spare, so that a driver with longer entries cannot overrun the buffer. */
 const roomPerEntry = 32;
 const notAvailable = 2n ** 64n - 1n;
 
@@ -15,7 +15,8 @@ async function list(device: Device, kind: "Compute" | "Graphics", room = 32): Pr
   const count = Buffer.alloc(4);
   count.writeUInt32LE(room);
   const entries = Buffer.alloc(room * roomPerEntry);
-  const code = await device.call([`${kind}RunningProcesses_v3`, `${kind}RunningProcesses_v2`], count, entries);
+  // The older call first: in early releases of driver 535, the newer one writes entries of 32 bytes.
+  const code = await device.call([`${kind}RunningProcesses_v2`, `${kind}RunningProcesses_v3`], count, entries);
   const length = count.readUInt32LE();
   if (code === status.insufficientSize && length > room) return list(device, kind, 2 * length);
   if (!device.check(code)) return undefined;

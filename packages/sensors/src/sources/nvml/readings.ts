@@ -64,9 +64,15 @@ async function readClocks(device: Device, name: string, core = clock.sm): Promis
   };
 }
 
+/** NVML 13 deprecates the call that every driver has so far. */
+async function readCoreCelsius(device: Device): Promise<number | undefined> {
+  const celsius = signed(await device.number("Temperature", coreSensor));
+  return celsius ?? (await device.struct("TemperatureV", versionedStruct(12, 1)))?.readInt32LE(8);
+}
+
 /** What has to line up with throughput. */
 export async function readFast(device: Device, traits: Traits): Promise<CardReadings> {
-  const core = signed(await device.number("Temperature", coreSensor));
+  const core = await readCoreCelsius(device);
   const margin = (await device.struct("MarginTemperature", versionedStruct(8, 1)))?.readInt32LE(4);
   const [memory, milliwatts] = await device.fields([fieldId.memoryTemperature, fieldId.instantPower]);
   const utilization = await device.struct("UtilizationRates", Buffer.alloc(8));
