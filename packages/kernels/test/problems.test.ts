@@ -29,6 +29,26 @@ test("operations and peaks agree with published figures", () => {
 });
 
 test.each([
+  ["V100 SXM2", 70, 80, 1.53, { fp64: 7.8, fp32: 15.7, fp16: 125 }],
+  ["T4", 75, 40, 1.59, { fp32: 8.1, fp16: 65, int8: 130, int4: 260 }],
+  ["A100", 80, 108, 1.41, { fp64: 19.5, fp32: 19.5, tf32: 156, fp16: 312, bf16: 312, int8: 624 }],
+  ["A10", 86, 72, 1.695, { fp32: 31.2, tf32: 62.5, bf16: 125 }],
+  ["L4", 89, 58, 2.04, { fp32: 30.3, tf32: 60, fp16: 121, bf16: 121, fp8: 242, int8: 242 }],
+  ["L40S", 89, 142, 2.52, { fp32: 91.6, tf32: 183, fp8: 733, int8: 733 }],
+  ["H100 PCIe", 90, 114, 1.755, { fp64: 51, fp32: 51.2 }],
+])("the peaks of the %s are its rated ones to 1%%", (_, architecture, units, gigahertz, rated) => {
+  const hardware = { ...h100, architecture, units, maxClockHertz: gigahertz * 1e9 };
+  for (const [name, tera] of Object.entries(rated)) {
+    const { peak } = arithmeticPeak(hardware, precisionNamed(name).name);
+    expect(Math.abs(Number(peak) / 1e12 / tera - 1), name).toBeLessThan(0.01);
+  }
+});
+
+test("FP16 with FP32 sums has no rated peak on Pascal", () => {
+  for (const architecture of [60, 61]) expect(arithmeticPeak({ ...h100, architecture }, "fp16")).toEqual({});
+});
+
+test.each([
   ["fp64", "2816x16384x3072"],
   ["fp32", "2816x32768x3072"],
   ["bf16", "2816x65536x3072"],
