@@ -7,7 +7,7 @@ const sources = join(import.meta.dirname, "fake-cuda");
 const kernels = join(import.meta.dirname, "../packages/kernels/src");
 
 export type CudaFault =
-  "wrong-results" | "wrong-copies" | "hang" | "lost" | "illegal-address" | "crash" | "out-of-memory";
+  "wrong-results" | "wrong-copies" | "hang" | "lost" | "launch-failed" | "illegal-address" | "crash" | "out-of-memory";
 
 /** One direction between two cards. `none` has no peer access, and `exhausted` has no room for another peer. */
 export interface FakeLink {

@@ -1,5 +1,6 @@
 // A stand-in for libcudnn.so.9: its descriptors, and a plain convolution that shares no code with the product.
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <string>
@@ -62,7 +63,7 @@ static void convolve(int kind, Tensor x, Tensor w, Tensor y, std::vector<int64_t
 
 extern "C" {
 
-size_t cudnnGetVersion() { return 91002; }
+size_t cudnnGetVersion() { return getenv("FAKE_CUDNN_VERSION") ? atoi(getenv("FAKE_CUDNN_VERSION")) : 91002; }
 size_t cudnnGetCudartVersion() { return 12040; }
 void cudnnGetLastErrorString(char* text, size_t bytes) { strncpy(text, "the fake refuses", bytes); }
 int cudnnCreate(Handle** handle) { return !(*handle = new Handle{}); }

@@ -11,7 +11,8 @@
 
 enum { OK = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, INVALID_DEVICE = 101, INVALID_CONTEXT = 201,
        PEER_ACCESS_UNSUPPORTED = 217, INVALID_HANDLE = 400, NOT_FOUND = 500, NOT_READY = 600, ILLEGAL_ADDRESS = 700,
-       PEER_ACCESS_ALREADY_ENABLED = 704, PEER_ACCESS_NOT_ENABLED = 705, TOO_MANY_PEERS = 711, LAUNCH_FAILED = 719 };
+       PEER_ACCESS_ALREADY_ENABLED = 704, PEER_ACCESS_NOT_ENABLED = 705, TOO_MANY_PEERS = 711, LAUNCH_FAILED = 719,
+       ECC_UNCORRECTABLE = 214 };
 
 static std::vector<int> visible;
 static std::map<int, double> opened_at;
@@ -36,7 +37,8 @@ static std::string uuid_of(int card) {
 
 static int health() {
   if (fake_fault("crash")) abort();
-  return fake_fault("lost") ? LAUNCH_FAILED : fake_fault("illegal-address") ? ILLEGAL_ADDRESS : OK;
+  if (fake_fault("lost")) return ECC_UNCORRECTABLE;
+  return fake_fault("launch-failed") ? LAUNCH_FAILED : fake_fault("illegal-address") ? ILLEGAL_ADDRESS : OK;
 }
 
 template <typename Value, typename Given>
@@ -88,6 +90,7 @@ int cuInit(unsigned) {
 int cuGetErrorName(int code, const char** name) {
   static std::map<int, const char*> names = {{OUT_OF_MEMORY, "CUDA_ERROR_OUT_OF_MEMORY"},
                                              {NO_DEVICE, "CUDA_ERROR_NO_DEVICE"},
+                                             {ECC_UNCORRECTABLE, "CUDA_ERROR_ECC_UNCORRECTABLE"},
                                              {ILLEGAL_ADDRESS, "CUDA_ERROR_ILLEGAL_ADDRESS"},
                                              {LAUNCH_FAILED, "CUDA_ERROR_LAUNCH_FAILED"}};
   return give(name, names[code]);

@@ -125,6 +125,14 @@ describe.runIf(hasFakeNvml())("fake NVIDIA cards", () => {
     expect(outcomes(await finished(run))).toEqual(["fail overheat", "fail lost"]);
   });
 
+  test("a failed launch is the card's fault once the sensors find it gone", async () => {
+    const nvml = useFakeCards([{}], { faults: { 0: { fault: "launch-failed", afterSeconds: 0.5 } } });
+    const run = await begin({ seconds: 60 });
+    await run.until("card-stopped");
+    nvml.setCard(0, { fault: "lost" });
+    expect(outcomes(await finished(run))).toEqual(["fail lost crashed"]);
+  });
+
   test("--max-temp lowers the safety limit", async () => {
     useFakeCards([{ temperature: 70 }, { temperature: 60 }]);
     expect(outcomes(await finished(await begin({ maxTemperatureCelsius: 65 })))).toEqual(["fail overheat", "pass"]);

@@ -18,6 +18,9 @@ export interface CardContext extends WorkerContext {
   workerFor(card: Card, context: WorkerContext): Worker;
 }
 
+/** Several reads of the sensors. */
+const aftermathSeconds = 1.5;
+
 /** Takes one card through the plan, until it is done or something halts it. */
 export class CardRun {
   readonly #guard: SensorGuard;
@@ -59,6 +62,7 @@ export class CardRun {
       return halt.reason;
     } finally {
       await this.#worker.end();
+      if (this.#halt?.reason === "crashed") await this.#hearSensors();
     }
   }
 
@@ -87,6 +91,19 @@ export class CardRun {
     this.context.startLine.leave(this.card.uuid);
   }
 
+  #nextTick(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onTick = resolve;
+    });
+  }
+
+  /** To its worker, a card that leaves the bus looks like a fault of ours. The run lasts until the sensors can tell. */
+  async #hearSensors(): Promise<void> {
+    const { clock } = this.context;
+    const until = clock.awake() + aftermathSeconds;
+    while (!this.#guard.lost && clock.awake() < until) await this.#nextTick();
+  }
+
   async #admit(): Promise<void> {
     if (!this.#worker.reachesCard) {
       return this.halt({ reason: "unreachable", message: "No backend that may be used reaches this card." });
@@ -96,9 +113,7 @@ export class CardRun {
     if (refusal) return this.halt({ reason: "busy", message: refusal });
     while (!this.#halt && this.#guard.occupancy && !this.#guard.isSettled(clock.awake())) {
       this.#worker.vacate();
-      await new Promise<void>((resolve) => {
-        this.#onTick = resolve;
-      });
+      await this.#nextTick();
     }
     const { occupancy } = this.#guard;
     if (occupancy && !force) this.halt({ reason: "busy", message: occupancy });

@@ -35,6 +35,8 @@ const prototypes = {
 
 /** A status's thousands are its category. */
 const notSupported = 3;
+const firstWithoutVolta = 91100;
+const turing = 75;
 
 function pack(type: AttributeType, values: (number | bigint)[]) {
   const [, array] = attributeTypes[type];
@@ -48,6 +50,10 @@ function bind(device: CudaDevice) {
   const builtFor = Number(library.func("size_t cudnnGetCudartVersion()")());
   if (Math.floor(builtFor / 1000) > receiveInt(device.driver.cuDriverGetVersion) / 1000) {
     throw new UnsupportedError(`this cuDNN needs a driver for CUDA ${Math.floor(builtFor / 1000)}`);
+  }
+  const version = Number(library.func("size_t cudnnGetVersion()")());
+  if (version >= firstWithoutVolta && device.architecture < turing) {
+    throw new UnsupportedError("cuDNN dropped this card at 9.11. Install an older one, such as 9.10");
   }
   // cuDNN asks for the cuBLAS of its own CUDA by name alone, and ends the process if that is not found.
   findCublas(builtFor, device.architecture);
@@ -65,7 +71,6 @@ function bind(device: CudaDevice) {
     };
     return [name, call];
   });
-  const version = Number(library.func("size_t cudnnGetVersion()")());
   return {
     api: Object.fromEntries(functions) as Record<keyof typeof prototypes, (...args: unknown[]) => void>,
     version: [Math.floor(version / 10000), Math.floor(version / 100) % 100, version % 100].join("."),

@@ -55,12 +55,23 @@ const prototypes = {
   cuEventDestroy_v2: "uint64_t event",
 } as const;
 
-export const status = { noDevice: 100, notReady: 600, alreadyPeers: 704, versionMismatch: 803, notPermitted: 800 };
+export const status = {
+  stubLibrary: 34,
+  noDevice: 100,
+  notReady: 600,
+  alreadyPeers: 704,
+  notPermitted: 800,
+  versionMismatch: 803,
+  compatibilityRefused: 804,
+};
 
-/** Uncorrectable ECC and NVLink errors, a contained error, and the two that a card gives when it drops off the bus. */
-const cardFailures = new Set([214, 220, 226, 719, 999]);
+/**
+ * Uncorrectable ECC and NVLink errors, which only hardware causes. A card that drops off the bus gives 719 or 999, but so
+ * do a kernel's stray access and a fault of the driver, so that is left for the sensors to say.
+ */
+const cardFailures = new Set([214, 220]);
 /** Out of memory, a busy or prohibited card, code or PTX that this driver cannot load, and refused peer access. */
-const setupFailures = new Set([2, 46, 200, 209, 217, 218, 221, 222, 704, 711]);
+const setupFailures = new Set([2, 46, 200, 209, 217, 218, 221, 222, 223, 704, 711]);
 
 export class CudaError extends SetupError {
   constructor(

@@ -32,6 +32,14 @@ const startAdvice: Record<number, Pick<SetupProblem, "kind" | "advice">> = {
     kind: "version-mismatch",
     advice: "The driver's library and kernel module differ, as after an upgrade. Reboot.",
   },
+  [status.compatibilityRefused]: {
+    kind: "version-mismatch",
+    advice: "This card cannot use CUDA's forward-compatibility driver. Take its `compat` folder off the library path.",
+  },
+  [status.stubLibrary]: {
+    kind: "no-driver",
+    advice: "The toolkit's stub was loaded in place of the driver. Take its `stubs` folder off the library path.",
+  },
   [status.notPermitted]: { kind: "no-permission", advice: "Give this user access to /dev/nvidia*." },
 };
 

@@ -1,7 +1,7 @@
 // Where NVIDIA's optional libraries are found.
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { loadFirst } from "../native.ts";
 
 export const cublasAdvice =
@@ -29,7 +29,8 @@ function usualFolders(wheel: string): string[] {
   const onPath = PATH.split(delimiter).map((folder) => dirname(folder));
   const prefixes = new Set([...given, ...children("/usr/local", "cuda"), ...onPath, join(homedir(), ".local")]);
   return [...prefixes].flatMap((prefix) => {
-    const wheels = [...children(join(prefix, "lib"), "python3"), join(prefix, "Lib")]
+    const pythons = ["lib", "lib64"].flatMap((folder) => children(join(prefix, folder), "python3"));
+    const wheels = [...pythons, join(prefix, "Lib")]
       .flatMap((python) => [join(python, "site-packages/nvidia"), join(python, "dist-packages/nvidia")])
       .flatMap((nvidia) => [join(nvidia, "cu13"), join(nvidia, wheel)]);
     const folders = windows ? ["bin", "bin/x64", "bin/x86_64"] : ["lib64", "lib"];
@@ -55,4 +56,11 @@ export function findCublas(driverVersion: number, architecture: number) {
   return loadFirst(locations("cublas", process.env.BURNWATCH_CUBLAS, names));
 }
 
-export const findCudnn = () => loadFirst(locations("cudnn", process.env.BURNWATCH_CUDNN, [fileName("cudnn", 9)]));
+export function findCudnn() {
+  const found = loadFirst(locations("cudnn", process.env.BURNWATCH_CUDNN, [fileName("cudnn", 9)]));
+  // On Windows, cuDNN seeks its other parts on PATH and not beside itself, and ends the process without them.
+  if (windows && found && isAbsolute(found.location)) {
+    process.env.PATH = [dirname(found.location), process.env.PATH].join(delimiter);
+  }
+  return found;
+}

@@ -1,10 +1,11 @@
 import { messageOf } from "@burnwatch/contract";
-import { type Adapter, DeviceLostError, SetupError, UnsupportedError } from "../../api.ts";
+import { type Adapter, SetupError, UnsupportedError } from "../../api.ts";
 import { mebibytes } from "../../device/arena.ts";
 import { type Device, type Link, maxGroups, type Readback } from "../../device/device.ts";
 import { bufferNames, type DeviceBuffer, inOrder, type Kernel } from "../../device/kernel.ts";
 import { computeStage, usage } from "./flags.ts";
 import { openLink } from "./link.ts";
+import { lossError } from "./loss.ts";
 import { shaderSource } from "./shader.ts";
 import { createSubmissionResources, paramsBytes, Submission } from "./submission.ts";
 import { vulkanFreeBytes } from "./vulkan.ts";
@@ -110,7 +111,7 @@ export class WebGpuDevice implements Device {
     const rejection = this.gpu.popErrorScope();
     this.submission = this.beginSubmission();
     const [seconds, error] = await withoutSpinning(Promise.allSettled([finished, rejection]));
-    if (this.loss !== undefined) throw new DeviceLostError(`WebGPU lost the device: ${firstLine(this.loss)}`);
+    if (this.loss !== undefined) throw lossError(this.loss);
     // Rejected commands do not run, and the missing results must not be blamed on the card.
     if (error.status === "fulfilled" && error.value)
       throw new Error(`WebGPU rejected a command: ${error.value.message}`);

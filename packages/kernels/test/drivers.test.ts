@@ -1,0 +1,39 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { DeviceLostError, UnsupportedError } from "../src/api.ts";
+import { cudnnOn } from "../src/backends/cuda/cudnn.ts";
+import type { CudaDevice } from "../src/backends/cuda/device.ts";
+import { lossError } from "../src/backends/webgpu/loss.ts";
+import { survey, workerEnvironment } from "../src/index.ts";
+import { openDevice } from "./support/exercise.ts";
+
+afterEach(() => vi.unstubAllEnvs());
+
+test.each([
+  ["vkQueueSubmit failed with VK_ERROR_DEVICE_LOST", true],
+  ["D3D12 command queue signal failed with DXGI_ERROR_DEVICE_REMOVED (0x887A0005)", true],
+  ["CreateComputePipelines failed with VK_ERROR_UNKNOWN", false],
+  ["vkQueueSubmit failed with VK_ERROR_OUT_OF_DEVICE_MEMORY", false],
+  ["Device was destroyed.", false],
+])("whether WebGPU's loss by %s blames the card: %s", (message, blamed) => {
+  expect(lossError(message) instanceof DeviceLostError).toBe(blamed);
+});
+
+test.each([
+  [34, "no-driver", "stubs"],
+  [804, "version-mismatch", "compat"],
+])("CUDA's status %i at the start names the library to remove", async (code, kind, folder) => {
+  vi.stubEnv("FAKE_CUDA_INIT_ERROR", String(code));
+  expect((await survey("cuda")).problems).toMatchObject([{ kind, advice: expect.stringContaining(folder) }]);
+});
+
+test("cuDNN from 9.11 on is refused for a Volta card, and not for a Turing", async () => {
+  vi.stubEnv("FAKE_CUDNN_VERSION", "91100");
+  const [volta, turing] = [await openDevice("cuda", 70), await openDevice("cuda", 75)];
+  expect(() => cudnnOn(volta as CudaDevice)).toThrow(UnsupportedError);
+  expect(cudnnOn(turing as CudaDevice).version).toBe("9.11.0");
+});
+
+test("a worker inherits no variable that changes a card's arithmetic or speed", () => {
+  const names = ["NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULATE_DOUBLE_PRECISION", "CUDA_LAUNCH_BLOCKING", "CUDA_HOME"];
+  expect(workerEnvironment([], Object.fromEntries(names.map((name) => [name, "1"])))).toEqual({ CUDA_HOME: "1" });
+});
