@@ -1,5 +1,5 @@
 // Runs burnwatch and PyTorch in turn on the first card, and prints the ratios. Exits 1 if one is short of its floor.
-// Needs `burnwatch` on PATH, a Python with PyTorch, and an unused card. A round takes about four minutes.
+// Needs `burnwatch` on PATH, a Python with PyTorch and torchvision, and an unused card. A round takes about eight minutes.
 //
 //   node bench/versus-pytorch.mjs [--rounds 2] [--seconds 3] [--only PATTERN] [--python python3] [--json FILE]
 import { writeFileSync } from "node:fs";
@@ -48,22 +48,26 @@ function mean(by, work, field = "rate") {
   return values.reduce((sum, value) => sum + value, 0) / values.length;
 }
 
-console.log(`${results.find(({ model }) => model)?.model}: each round, in 10^12 operations or bytes a second`);
+console.log(
+  `${results.find(({ model }) => model)?.model}: each round, in images, or 10^12 operations or bytes, a second`,
+);
 for (const { by, work } of chosen) {
   for (const name of work) {
     const field = by !== "pytorch" && name.startsWith("pcie") ? "sustained" : "rate";
-    const rates = all(by, name, field).map((rate) => (rate / 1e12).toPrecision(4).padStart(11));
-    console.log(`${name.padEnd(20)}${by.padEnd(10)}${rates.join("")}`);
+    const rates = all(by, name, field).map((rate) =>
+      (name.startsWith("train") ? rate : rate / 1e12).toPrecision(4).padStart(11),
+    );
+    console.log(`${name.padEnd(24)}${by.padEnd(10)}${rates.join("")}`);
   }
 }
 
-console.log(`\n${"Mean of the rounds".padEnd(42)}   Value  Floor   Goal`);
+console.log(`\n${"Mean of the rounds".padEnd(52)}   Value  Floor   Goal`);
 for (const { title, floor, goal, value } of rows) {
   const reached = value(mean);
   if (Number.isNaN(reached) && options.only !== ".") continue;
-  const meets = (target) => (goal > floor ? reached >= target : reached <= target);
+  const meets = (target) => (goal < floor ? reached <= target : reached >= target);
   const outcome = meets(goal) ? "goal met" : meets(floor) ? "" : "SHORT OF THE FLOOR";
-  const targets = [floor, goal].map((target) => target.toFixed(2).padStart(7)).join("");
-  console.log(`${title.padEnd(42)}${reached.toFixed(3).padStart(8)}${targets}  ${outcome}`.trimEnd());
+  const targets = [floor, goal].map((target) => (target?.toFixed(2) ?? "").padStart(7)).join("");
+  console.log(`${title.padEnd(52)}${reached.toFixed(3).padStart(8)}${targets}  ${outcome}`.trimEnd());
   if (!meets(floor)) process.exitCode = 1;
 }

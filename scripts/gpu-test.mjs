@@ -4,7 +4,7 @@ import { rmSync } from "node:fs";
 import { bundle } from "./bundle.mjs";
 import { root, run } from "./project.mjs";
 
-const suites = ["cuda", "webgpu", "ranks"].map((name) => `${name}.test`);
+const suites = ["cuda", "webgpu", "ranks", "training"].map((name) => `${name}.test`);
 rmSync(`${root}/.gpu-test`, { recursive: true, force: true });
 await bundle(
   suites.map((suite) => `packages/kernels/gpu-test/${suite}.ts`),

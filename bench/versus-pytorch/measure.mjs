@@ -7,6 +7,7 @@ import { createInterface } from "node:readline";
 const flags = {
   cublas: ["--backend", "cuda", "--implementation", "cublas"],
   unchecked: ["--backend", "cuda", "--implementation", "cublas", "--unchecked"],
+  cudnn: ["--backend", "cuda", "--implementation", "cudnn"],
   ptx: ["--backend", "cuda", "--implementation", "ptx"],
   wgsl: ["--backend", "webgpu"],
 };
@@ -15,7 +16,20 @@ const flags = {
 export function measureBurnwatch(by, work, seconds) {
   const out = mkdtempSync(join(tmpdir(), "burnwatch-bench-"));
   const duration = `${Math.max(1, seconds * work.length)}s`;
-  const args = ["bench", ...work, ...flags[by], "--device", "0", "--duration", duration, "--json", "--out", out];
+  const args = [
+    "bench",
+    ...work,
+    ...flags[by],
+    "--device",
+    "0",
+    "--repeat",
+    "1",
+    "--duration",
+    duration,
+    "--json",
+    "--out",
+    out,
+  ];
   const { stdout, stderr, error } = spawnSync("burnwatch", args, { encoding: "utf8" });
   rmSync(out, { recursive: true });
   const card = stdout ? JSON.parse(stdout).cards[0] : undefined;
@@ -42,7 +56,7 @@ export function startPytorch(python) {
   return {
     async measure([work], seconds) {
       peer.stdin.write(`${work} ${seconds}\n`);
-      return [{ work, rate: Number((await answers.next()).value) }];
+      return [{ work, ...JSON.parse((await answers.next()).value) }];
     },
     stop: () => peer.stdin.end(),
   };

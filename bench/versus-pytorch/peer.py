@@ -1,14 +1,17 @@
-"""Measures PyTorch for versus-pytorch.mjs: a line `WORK SECONDS` in, a line with the sustained rate out.
+"""Measures PyTorch for versus-pytorch.mjs: a line `WORK SECONDS` in, a line of JSON with the sustained rate out.
 
 Each measurement is a process of its own, so that nothing of PyTorch stays on the card while burnwatch runs.
 """
 
+import json
 import os
 import sys
 import time
 import traceback
 
 import torch
+
+from training import measure_training
 
 SIDE = 8192
 WARM_UP_SHARE = 0.3
@@ -57,11 +60,11 @@ WORK = {
 }
 
 
-def loop(step, seconds):
+def loop(step, seconds, batch):
     """Keeps a batch queued behind the running one, and gives the steps a second by the card's timer."""
     marks = [torch.cuda.Event(enable_timing=True)]
     marks[0].record()
-    batch, end = 8, time.monotonic() + seconds
+    end = time.monotonic() + seconds
     while time.monotonic() < end:
         for _ in range(batch):
             step()
@@ -73,10 +76,15 @@ def loop(step, seconds):
 
 
 def measure(work, seconds):
+    def sustained(step, batch=2):
+        step()
+        loop(step, WARM_UP_SHARE * seconds, batch)
+        return loop(step, (1 - WARM_UP_SHARE) * seconds, batch)
+
+    if work.startswith("train-"):
+        return measure_training(*work.split(":"), sustained)
     step, amount = WORK[work]()
-    step()
-    loop(step, WARM_UP_SHARE * seconds)
-    return amount * loop(step, (1 - WARM_UP_SHARE) * seconds)
+    return {"rate": amount * sustained(step, batch=8)}
 
 
 for line in sys.stdin:
@@ -84,11 +92,11 @@ for line in sys.stdin:
     receiving, sending = os.pipe()
     if os.fork() == 0:
         try:
-            os.write(sending, str(measure(work, float(seconds))).encode())
+            os.write(sending, json.dumps(measure(work, float(seconds))).encode())
         except Exception:
             traceback.print_exc()
         os._exit(0)
     os.wait()
     os.close(sending)
     with os.fdopen(receiving) as answer:
-        print(answer.read() or "NaN", flush=True)
+        print(answer.read() or "{}", flush=True)

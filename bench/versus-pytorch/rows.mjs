@@ -9,6 +9,9 @@ const headlinePrecisions = ["fp32", "bf16"];
 const copy = "memory-global:copy";
 const links = ["pcie:to-card", "pcie:to-host"];
 const levels = ["memory-l1", "memory-shared", "memory-l2", "memory-global:read", "memory-global:write"];
+const models = ["train-resnet50", "train-vgg16", "train-inception3"];
+const trainedIn = (...precisions) => models.flatMap((model) => precisions.map((precision) => `${model}:${precision}`));
+const trainings = trainedIn("fp32", "tf32", "fp16");
 
 /** In the order of one round, where each of ours follows its peer. `length` is a multiple of --seconds. */
 export const measurements = [
@@ -28,6 +31,9 @@ export const measurements = [
   ...[copy, ...links].map((name) => ({ by: "pytorch", work: [name], length: 0.3 })),
   { by: "ptx", work: [copy, ...links, "memtest", ...levels, "nbody", "gemm-int4", "gemm-int1"], length: 0.3 },
   { by: "wgsl", work: [copy, "memtest", "memory-l1", "memory-shared", "nbody"], length: 0.3 },
+  ...trainings.map((name) => ({ by: "pytorch", work: [name], length: 0.5 })),
+  { by: "cudnn", work: trainings, length: 1 },
+  { by: "wgsl", work: trainedIn("fp32", "fp16"), length: 1 },
 ];
 
 const row = (title, floor, goal, value) => ({ title, floor, goal, value });
@@ -76,4 +82,13 @@ export const rows = [
   ...["cublas", "wgsl"].map((by) =>
     row(`start to load by ${by}, s`, 5, 2, (get) => get(by, "gemm-fp32", "startupSeconds")),
   ),
+  ...trainings.flatMap((name) => [
+    row(`${name} / PyTorch eager`, 1, undefined, ratio(name, "cudnn", "pytorch")),
+    row(`${name} / PyTorch's graph`, 0.9, 1.2, (get) => get("cudnn", name) / get("pytorch", name, "graphRate")),
+    row(`${name} memory / PyTorch's`, 1.25, 0.8, ratio(name, "cudnn", "pytorch", "memoryBytes")),
+  ]),
+  ...trainedIn("fp32").flatMap((name) => [
+    row(`${name} by WGSL / PyTorch eager`, 0.4, 0.8, ratio(name, "wgsl", "pytorch")),
+    row(`${name} by WGSL, memory / PyTorch's`, 1.25, 0.8, ratio(name, "wgsl", "pytorch", "memoryBytes")),
+  ]),
 ];

@@ -26,6 +26,8 @@ export function planFor(mode: "burn" | "bench", { settings }: Configuration): Pl
     implementation: settings.implementation,
     problem: settings.size,
     bodies: settings.bodies,
+    batch: settings.batch,
+    precision: settings.precision,
     sweep: settings.sweep,
     scaling: settings.scaling,
     links: settings.links,

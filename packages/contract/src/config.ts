@@ -90,6 +90,18 @@ export const settingTable = {
     schema: z.string(),
   },
   bodies: { value: "N", help: "the number of bodies for nbody", commands: loading, schema: wholeNumber(1, 2 ** 31) },
+  batch: {
+    value: "N",
+    help: "images in a step of training; 32 on a GPU",
+    commands: loading,
+    schema: wholeNumber(1, 512),
+  },
+  precision: {
+    value: "LIST",
+    help: "precisions to train in: fp32, tf32 or fp16 (mixed), instead of all that a card has",
+    commands: loading,
+    schema: list,
+  },
   sweep: switchFor(["bench"], "measure problems from small to large"),
   scaling: switchFor(["bench"], "split each workload among 1, 2 ... N cards, and give speed-up and efficiency"),
   links: switchFor(loading, "measure the bandwidth from each card to each other, as the standard profile does"),
@@ -107,7 +119,7 @@ export const settingTable = {
   },
   repeat: {
     value: "N",
-    help: "measure this often, and give mean, median and spread",
+    help: "measure this often, and give mean, median and spread; 5 for training",
     commands: ["bench"],
     schema: wholeNumber(1, mostRounds),
   },

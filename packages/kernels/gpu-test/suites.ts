@@ -28,8 +28,8 @@ export async function unlessUnsupported(context: TestContext, attempt: () => Pro
 const smallProblems: Record<string, string> = { nbody: "70001", memtest: "3000MiB", crossover: "100x33" };
 
 export function testWorkloads(device: Device): void {
-  describe("workloads other than GEMM", () => {
-    for (const { name, variants } of workloads.filter(({ name }) => !name.startsWith("gemm"))) {
+  describe("workloads other than GEMM and training", () => {
+    for (const { name, variants } of workloads.filter(({ name }) => !/^(gemm|train)/.test(name))) {
       for (const variant of variants) {
         test(`${name} ${variant}`, async () => {
           const { mismatches, checks } = await exercise(device, {

@@ -1,6 +1,8 @@
 import type { CardReport, LinkResult, Report, Result, ScalingPoint } from "@burnwatch/contract";
 import { checkOutcome } from "./bench-tables.ts";
 import { formatCsv } from "./csv.ts";
+import { perJouleOf } from "./figures.ts";
+import { trainingFiguresOf } from "./training.ts";
 
 const columns = [
   ...["gpu", "uuid", "model", "verdict", "workload", "variant", "problem", "implementation", "outcome", "reason"],
@@ -10,11 +12,12 @@ const columns = [
   ...["repeats", "cpu_seconds", "cpu_deviation", "transfer_seconds", "transfer_deviation"],
   ...["compute_seconds", "compute_deviation", "set_up_seconds", "speed_up"],
   ...["ranks", "gpus", "exchange", "proof_only", "efficiency", "reference"],
+  ...["memory_bytes", "per_joule", "over_fp32"],
 ] as const;
 
 type Row = Partial<Record<(typeof columns)[number], string | number>>;
 
-function resultRows(result: Result): Row[] {
+function resultRows(result: Result, _: number, results: Result[]): Row[] {
   const { workload, variant, problem, implementation, unit, sustained, burst, checks, errors } = result;
   const { rates, ...statistics } = result.repeated ?? {};
   const row: Row = {
@@ -27,6 +30,9 @@ function resultRows(result: Result): Row[] {
     share_of_peak_at_clock: result.shareOfPeakAtClock,
     clock_hertz: result.clockHertz,
     power_watts: result.powerWatts,
+    memory_bytes: result.memoryBytes,
+    per_joule: perJouleOf(result),
+    over_fp32: trainingFiguresOf(result, results).overFp32,
     runs: rates?.length,
     ...statistics,
   };

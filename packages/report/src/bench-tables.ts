@@ -3,6 +3,7 @@ import { formatClock, formatPower, formatRate, formatShare } from "./figures.ts"
 import type { Paint } from "./paint.ts";
 import { plainText } from "./plain-text.ts";
 import { type Column, figure, formatColumns, label } from "./table.ts";
+import { trainingColumns, trainingRows } from "./training.ts";
 
 const flopsPerPair = 20;
 
@@ -90,7 +91,7 @@ const crossoverLines = (crossover: Crossover, paint: Paint): string[] => [
 /** A result in the terms that are usual for its workload. */
 function inOwnTerms(result: Result, oneProblem: boolean): string[] {
   const { workload, problem, unit, amountPerRepeat, sustained, secondsPerRepeat, amountPerUnitCycle } = result;
-  if (sustained === undefined || result.crossover) return [];
+  if (sustained === undefined || result.crossover || unit === "image/s") return [];
   const time = milliseconds(secondsPerRepeat);
   const billions = (rate: number) => (rate / 1e9).toFixed(3);
   if (workload === "nbody") {
@@ -110,6 +111,7 @@ export function benchLines(results: Result[], paint: Paint): string[] {
   const blocks = [
     table(rateColumns, results, paint),
     results.flatMap((result) => inOwnTerms(result, oneProblem)).map(plainText),
+    table(trainingColumns, trainingRows(results), paint),
     table(repeatColumns, repeated, paint),
     ...results.map(({ crossover }) => (crossover ? crossoverLines(crossover, paint) : [])),
   ];

@@ -10,9 +10,18 @@ import {
 } from "@burnwatch/contract";
 import { checkRequest, workloads } from "@burnwatch/kernels";
 import { type ProfileStep, profiles } from "./profiles.ts";
+import {
+  asksForTraining,
+  isTraining,
+  type TrainingOptions,
+  trainingNames,
+  trainingRounds,
+  withBatch,
+  withPrecisions,
+} from "./training-steps.ts";
 import { expandWorkName, workloadNamed } from "./work-names.ts";
 
-export interface PlanOptions {
+export interface PlanOptions extends TrainingOptions {
   mode: "burn" | "bench";
   cards: Card[];
   /** Takes the place of the profile. */
@@ -53,10 +62,17 @@ export function makePlan(options: PlanOptions): Plan {
   return { mode, cards, ...timing, expectGpus };
 }
 
-function listedWork({ workloads: listed, mode, bodies, problem }: PlanOptions): ListedWork[] | undefined {
-  if (listed?.length) return listed;
+function listedWork(options: PlanOptions): ListedWork[] | undefined {
+  const { workloads: listed, mode, bodies, problem } = options;
+  if (listed?.length) return withPrecisions(listed, options);
   if (problem !== undefined) throw new UsageError("--size needs a workload. Name one with it.");
-  return mode === "bench" && bodies !== undefined ? [{ work: "nbody" }] : undefined;
+  const meant = [...(bodies === undefined ? [] : ["nbody"]), ...(asksForTraining(options) ? trainingNames : [])];
+  return mode === "bench" && meant.length > 0
+    ? withPrecisions(
+        meant.map((work) => ({ work })),
+        options,
+      )
+    : undefined;
 }
 
 function stepsOf({ work, seconds }: ListedWork, { mode, sweep }: PlanOptions, required: boolean): Step[] {
@@ -64,12 +80,13 @@ function stepsOf({ work, seconds }: ListedWork, { mode, sweep }: PlanOptions, re
   const points = sweep ? sweepOf(requests[0]?.workload ?? "") : [undefined];
   const usualSeconds = sweep ? sweepPointSeconds : stepSeconds[mode];
   const share = seconds === undefined ? usualSeconds : seconds / requests.length / points.length;
-  return requests.flatMap((request) =>
+  return requests.flatMap((request, variant) =>
     points.map((problem, point) => ({
       ...request,
       problem,
       seconds: share,
-      required: required && point === 0,
+      // Not every card has every precision, so training needs only the first unless another is named.
+      required: required && point === 0 && (variant === 0 || !isTraining(request)),
       sweepPoint: sweep ? point : undefined,
     })),
   );
@@ -96,7 +113,8 @@ function defaultSteps(options: PlanOptions): Step[] {
 function defaultBenchWork({ scaling, sweep, links }: PlanOptions): string[] {
   if (scaling) return defaultScaling;
   if (sweep) return defaultSweep;
-  return links ? ["pcie"] : workloads.map(({ name }) => name);
+  // Training takes minutes and gigabytes, so it runs only when named.
+  return links ? ["pcie"] : workloads.map(({ name }) => name).filter((name) => !trainingNames.includes(name));
 }
 
 function profileSteps(round: ProfileStep[], options: PlanOptions): Step[] {
@@ -106,10 +124,13 @@ function profileSteps(round: ProfileStep[], options: PlanOptions): Step[] {
   });
 }
 
-function withProblems(steps: Step[], { problem, bodies, sweep }: PlanOptions): Step[] {
-  if ([problem, bodies, sweep || undefined].filter((each) => each !== undefined).length > 1) {
-    throw new UsageError("--size, --bodies and --sweep each choose the problem. Give only one.");
+function withProblems(plain: Step[], options: PlanOptions): Step[] {
+  const { problem, bodies, batch, sweep } = options;
+  if ([problem, bodies ?? batch, sweep || undefined].filter((each) => each !== undefined).length > 1) {
+    const own = bodies === undefined && batch !== undefined ? "--batch" : "--bodies";
+    throw new UsageError(`--size, ${own} and --sweep each choose the problem. Give only one.`);
   }
+  const steps = withBatch(plain, options);
   if (problem !== undefined) return steps.map((step) => ({ ...step, problem }));
   if (bodies === undefined) return steps;
   if (!steps.some(({ workload }) => workload === "nbody")) {
@@ -139,7 +160,8 @@ function burnTiming(steps: Step[], options: PlanOptions): Timing {
 
 /** A benchmark measures each step in one piece, once in each round. */
 function benchTiming(steps: Step[], options: PlanOptions): Timing {
-  const { rounds = 1, durationSeconds = rounds * secondsOf(steps) } = options;
+  const usualRounds = steps.every(isTraining) && !options.sweep && !options.scaling ? trainingRounds : 1;
+  const { rounds = usualRounds, durationSeconds = rounds * secondsOf(steps) } = options;
   if (durationSeconds !== null) return { steps: fitted(steps, durationSeconds / rounds), durationSeconds, rounds };
   if (options.rounds !== undefined) throw new UsageError("--repeat needs a run that ends, not --duration forever.");
   return { steps, durationSeconds };

@@ -14,7 +14,8 @@ import { type Precision, precisions } from "../../src/workloads/gemm/precisions.
 import type { Shape } from "../../src/workloads/gemm/problem.ts";
 import type { Setting } from "../../src/workloads/workload.ts";
 
-export const cacheDirectory = mkdtempSync(join(tmpdir(), "burnwatch-tuning-"));
+/** Tuning every model takes minutes on a real card, so its results can be kept from run to run. */
+export const cacheDirectory = process.env.TEST_TUNING_CACHE ?? mkdtempSync(join(tmpdir(), "burnwatch-tuning-"));
 
 export const precisionNamed = (name: string) => precisions.find((each) => each.name === name) as Precision;
 

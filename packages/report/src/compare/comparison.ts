@@ -1,4 +1,5 @@
 import type { Decision, HostProblem, Implementation, Unit, Verdict } from "@burnwatch/contract";
+import type { TrainingFigures } from "../training.ts";
 
 /** In base units. What is unknown is absent. */
 export interface Figures {
@@ -7,14 +8,14 @@ export interface Figures {
   sustained: number;
   /** Against the chosen card, or else the fastest in the same table. */
   relative?: number;
-  /** Operations or bytes for each joule that the cards draw. */
+  /** Operations, bytes or images for each joule that the cards draw. */
   perJoule?: number;
   price?: number;
   /** `price` over `sustained`. */
   pricePerRate?: number;
 }
 
-export interface CardRow extends Decision, Partial<Figures> {
+export interface CardRow extends Decision, Partial<Figures>, TrainingFigures {
   /** Absent for a card with no checked rate on the ranked work. */
   rank?: number;
   host: string;
@@ -33,7 +34,7 @@ export interface CardRow extends Decision, Partial<Figures> {
 }
 
 /** The medians of a model's cards on one work. */
-export interface ModelRow extends Figures {
+export interface ModelRow extends Figures, TrainingFigures {
   model: string;
   implementation: Implementation;
   cards: number;

@@ -4,6 +4,7 @@ import { summary } from "../format-report.ts";
 import { type Paint, painter, verdictStyles } from "../paint.ts";
 import { plainText } from "../plain-text.ts";
 import { type Column, figure, formatColumns, label } from "../table.ts";
+import { trainingFigureColumns } from "../training.ts";
 import type { CardRow, Comparison, Figures, HostRow, ModelRow } from "./comparison.ts";
 
 type Row = Partial<Figures>;
@@ -30,6 +31,7 @@ const cardColumns: Column<CardRow>[] = [
   label("Card", (card) => `${card.host} ${cardLabel(card)}`),
   modelColumn,
   ...rateColumns,
+  ...trainingFigureColumns,
   figure("Of last run", ({ overPrevious }) => percent(overPrevious)),
   label("Verdict", ({ verdict }) => verdict),
   label("Action", ({ action }) => action),
@@ -41,6 +43,7 @@ const modelColumns: Column<ModelRow>[] = [
   label("By", ({ implementation }) => implementation),
   countColumn,
   ...rateColumns,
+  ...trainingFigureColumns,
   priceColumn,
 ];
 

@@ -1,6 +1,7 @@
 import { didYouMean, median, namesHost, type Standing, type Standings, UsageError } from "@burnwatch/contract";
 import { cardLabel, perJouleOf } from "../figures.ts";
 import { workIdentity } from "../timeline/timeline.ts";
+import { type TrainingFigures, trainingFiguresOf } from "../training.ts";
 import type { CardRow, Comparison, ModelRow } from "./comparison.ts";
 import { rankHosts, type WallReading } from "./hosts.ts";
 import { modelKey, PriceList } from "./price-list.ts";
@@ -58,24 +59,27 @@ function cardRow(entry: Entry, work: string, prices: PriceList): CardRow {
     ...{ host: run.host, gpu, kind, uuid, model, pci, serial, verdict, action, reason },
     ...{ runs: earlier.length + 1, directory: run.directory, implementation: rate?.implementation },
     ...(rate && figuresOf(rate, prices.ofModel(model))),
+    ...(rate && trainingFiguresOf(rate, [...entry.rates.values()])),
     overPrevious: overPrevious(entry, work),
   };
 }
 
 /** A row for each model and implementation, since only like is averaged with like. */
 function modelRows(entries: Entry[], work: string, prices: PriceList): ModelRow[] {
-  const groups = new Map<string, { model: string; first: Rate; rates: Rate[] }>();
+  const groups = new Map<string, { model: string; first: Rate; rates: (Rate & Pick<TrainingFigures, "overFp32">)[] }>();
   for (const { card, rates } of entries) {
     const rate = rates.get(work);
     if (!rate) continue;
     const group = groups.get(card.model + rate.implementation) ?? { model: card.model, first: rate, rates: [] };
     groups.set(card.model + rate.implementation, group);
-    group.rates.push(rate);
+    group.rates.push(rate.unit === "image/s" ? { ...rate, ...trainingFiguresOf(rate, [...rates.values()]) } : rate);
   }
   return [...groups.values()].map(({ model, first, rates }) => ({
     ...{ model, implementation: first.implementation, cards: rates.length },
     ...figuresOf({ ...first, sustained: median(rates.map(({ sustained }) => sustained)) ?? 0 }, prices.ofModel(model)),
     perJoule: median(rates.flatMap((rate) => perJouleOf(rate) ?? [])),
+    ...trainingFiguresOf(first, []),
+    overFp32: median(rates.flatMap(({ overFp32 }) => overFp32 ?? [])),
   }));
 }
 

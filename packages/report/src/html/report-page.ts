@@ -8,6 +8,7 @@ import { loadLines, verdictCounts } from "../format-report.ts";
 import { type JointTable, linkTable, scalingTable } from "../joint-tables.ts";
 import { cutOffCards, lastReadingColumns } from "../readings.ts";
 import type { Timeline } from "../timeline/timeline.ts";
+import { trainingColumns, trainingRows } from "../training.ts";
 import { htmlDocument } from "./document.ts";
 import { cardTable, hostLine } from "./identity.ts";
 import { type Content, type Html, html, section } from "./markup.ts";
@@ -32,7 +33,11 @@ function heading(report: Report): Html {
 
 function cardResults(card: CardReport): Content {
   const repeated = card.results.filter((result) => result.repeated);
-  const tables = [htmlTable(resultColumns, card.results), htmlTable(repeatColumns, repeated)];
+  const tables = [
+    htmlTable(resultColumns, card.results),
+    htmlTable(trainingColumns, trainingRows(card.results)),
+    htmlTable(repeatColumns, repeated),
+  ];
   const title = html`<h3>${cardName(card)}, ${card.model}</h3>`;
   return card.results.length > 0 && html`${title}${tables}<p class="faint">${loadLines(card.coverage).join(" ")}</p>`;
 }
