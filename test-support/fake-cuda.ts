@@ -44,7 +44,7 @@ function compiled(): string {
   if (existsSync(folder)) return folder;
   const draft = `${folder}-${process.pid}`;
   mkdirSync(join(draft, "cublas"), { recursive: true });
-  const flags = ["-std=c++17", "-O2", "-fopenmp-simd", "-fno-strict-aliasing", "-shared", "-fPIC", "-Wl,-Bsymbolic"];
+  const flags = ["-std=c++17", "-O2", "-fopenmp-simd", "-fno-strict-aliasing", "-fcf-protection=none", "-shared", "-fPIC", "-Wl,-Bsymbolic"];
   const driver = join(draft, "libcuda.so.1");
   const units = ["driver.cpp", "kernels.cpp", "gemm.cpp", "training.cpp"].map((name) => join(sources, name));
   execFileSync("g++", [...flags, ...units, "-Wl,-soname,libcuda.so.1", "-o", driver]);

@@ -33,12 +33,17 @@ struct Tensor {
 
   size_t place(int64_t n, int64_t c, int64_t h, int64_t w) const { return n * strides[0] + c * strides[1] + h * strides[2] + w * strides[3]; }
   size_t count() const { return sizes[0] * strides[0]; }
-  double load(size_t index) const { return half ? (double)((_Float16*)data)[index] : ((float*)data)[index]; }
+
+  std::vector<double> unpack() const {
+    std::vector<double> values(count());
+    for (size_t index = 0; index < count(); index++) values[index] = half ? (float)((_Float16*)data)[index] : ((float*)data)[index];
+    return values;
+  }
 };
 
 static void convolve(int kind, Tensor x, Tensor w, Tensor y, std::vector<int64_t> pads, std::vector<int64_t> strides, bool sound) {
   Tensor& result = kind == FORWARD ? y : kind == BACKWARD_DATA ? x : w;
-  std::vector<double> sums(result.count());
+  std::vector<double> sums(result.count()), xs = x.unpack(), ws = w.unpack(), ys = y.unpack();
   for (int64_t n = 0; n < y.sizes[0]; n++)
     for (int64_t p = 0; p < y.sizes[2]; p++)
       for (int64_t q = 0; q < y.sizes[3]; q++)
@@ -49,9 +54,9 @@ static void convolve(int kind, Tensor x, Tensor w, Tensor y, std::vector<int64_t
             for (int64_t k = 0; k < w.sizes[0]; k++)
               for (int64_t c = 0; c < w.sizes[1]; c++) {
                 size_t in_x = x.place(n, c, row, column), in_w = w.place(k, c, r, s), in_y = y.place(n, k, p, q);
-                if (kind == FORWARD) sums[in_y] += x.load(in_x) * w.load(in_w);
-                if (kind == BACKWARD_DATA) sums[in_x] += y.load(in_y) * w.load(in_w);
-                if (kind == BACKWARD_FILTER) sums[in_w] += x.load(in_x) * y.load(in_y);
+                if (kind == FORWARD) sums[in_y] += xs[in_x] * ws[in_w];
+                if (kind == BACKWARD_DATA) sums[in_x] += ys[in_y] * ws[in_w];
+                if (kind == BACKWARD_FILTER) sums[in_w] += xs[in_x] * ys[in_y];
               }
           }
   for (size_t index = 0; index < sums.size(); index++) {

@@ -4,6 +4,7 @@
 inline float widen_half(unsigned bits) { return reinterpret<_Float16>((unsigned short)bits); }
 inline unsigned narrow_to_half(float value) { return reinterpret<unsigned short>((_Float16)value); }
 
+#include "../../packages/kernels/src/workloads/training/methods/implicit/implicit.cu"
 #include "../../packages/kernels/src/workloads/training/kernels/training.cu"
 #include "../../packages/kernels/src/workloads/training/parallel/parallel.cu"
 #include "../../packages/kernels/src/workloads/training/methods/winograd.cu"
@@ -40,3 +41,10 @@ REGISTER(spread_4)
 REGISTER(spread_6)
 REGISTER(gather_3)
 REGISTER(gather_4)
+REGISTER_BOTH(add_splits)
+
+#define REGISTER_PASS(name) REGISTER(convolve_##name##_128x64) REGISTER(convolve_##name##_64x64) REGISTER(convolve_##name##_32x32)
+REGISTER_PASS(y)
+REGISTER_PASS(w)
+REGISTER_PASS(x)
+REGISTER_PASS(strided_x)

@@ -21,13 +21,13 @@ const batch = 32;
 const chunkBytes = 2 ** 22;
 
 /** Of the loss, as a share of it. */
-const lossTolerances: Record<Precision, number> = { fp32: 1e-5, tf32: 2e-3, fp16: 2e-3 };
+const lossTolerances: Record<Precision, number> = { fp32: 2e-6, tf32: 5e-4, fp16: 5e-4 };
 
 /**
  * Rounding tips a few ReLUs, and a deep network makes much of that in its gradients. So the tolerance for those is this
- * many times PyTorch's own distance from float64 in the same precision.
+ * many times PyTorch's own distance from float64 in the same precision. Winograd's method costs FP32 some more.
  */
-const timesPytorch: Record<Precision, number> = { fp32: 4, tf32: 2, fp16: 2 };
+const timesPytorch: Record<Precision, number> = { fp32: 5, tf32: 2, fp16: 2 };
 
 const devices = [await openDevice("cuda"), await openDevice("webgpu")];
 const python = spawn(process.env.TEST_PYTHON ?? "python3", ["bench/versus-pytorch/agreement.py"], {
@@ -91,6 +91,7 @@ for (const model of [resnet50, vgg16, inception3]) {
             const answer = (await answers.next()).value;
             context.diagnostic(answer);
             const { ours, pytorch, largest } = JSON.parse(answer);
+            assert.ok(pytorch.gradient < 0.1, "the reference is firm enough to tell right from wrong");
             assert.ok(ours.loss < lossTolerances[precision], "loss");
             assert.ok(ours.gradient < timesPytorch[precision] * pytorch.gradient, "all gradients together");
             assert.ok(ours.worstTensor < timesPytorch[precision] * pytorch.worstTensor, "the worst gradient");
@@ -102,23 +103,22 @@ for (const model of [resnet50, vgg16, inception3]) {
 }
 
 describe("every operation agrees with float64", () => {
-  const [cuda, webgpu] = devices as [Device, Device];
+  const [cuda] = devices as [Device];
   const cases = [
     ...precisionsOn.cuda.map((precision) => ({
-      name: `${precision} on cuda`,
+      name: `${precision} as tuned`,
       device: cuda,
       precision,
       body: undefined,
     })),
-    ...everyBody(webgpu).map((each) => ({ ...each, device: webgpu })),
+    ...devices.flatMap((device) => everyBody(device).map((each) => ({ ...each, device }))),
   ];
   for (const { name, device, precision, body } of cases) {
-    test(name, (context) =>
+    test(`${device.adapter.backend}: ${name}`, (context) =>
       unlessUnsupported(context, async () => {
         const { kind, error } = await worstOperation(device, precision, body);
         assert.ok(error < healthyErrors[precision], `${kind} is off by ${error}`);
-      }),
-    );
+      }));
   }
 });
 

@@ -64,7 +64,7 @@ describe.each(testedBackends)("training on %s", async (backend) => {
   });
 
   // Software Vulkan takes minutes to compile the larger matrix tiles, so only the GPU suite has those.
-  const onCores = backend === "webgpu" ? everyBody(device).filter(({ name }) => name.includes("cores")) : [];
+  const onCores = everyBody(device).filter(({ name }) => name.includes("cores"));
   test.each(onCores)("$name agrees with float64", async ({ precision, body }) => {
     const { kind, error } = await worstOperation(device, precision, body);
     expect(error, kind).toBeLessThan(healthyErrors[precision]);

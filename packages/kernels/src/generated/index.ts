@@ -53,6 +53,9 @@ export const ptxModules: Record<string, { target: string; load(): Promise<{ defa
   "training": [
     { target: "60", load: () => import("./training.sm_60.ptx") },
   ],
+  "implicit": [
+    { target: "60", load: () => import("./implicit.sm_60.ptx") },
+  ],
   "winograd": [
     { target: "60", load: () => import("./winograd.sm_60.ptx") },
   ],

@@ -4,10 +4,15 @@ import type { WebGpuDevice } from "../../src/backends/webgpu/device.ts";
 import type { Device } from "../../src/device/device.ts";
 import { instructionFor } from "../../src/workloads/gemm/multipliers/wgsl/index.ts";
 import { operationErrors } from "../../src/workloads/training/checks/operations.ts";
-import { webGpuEngine } from "../../src/workloads/training/engines/webgpu.ts";
+import { cardEngine } from "../../src/workloads/training/engines/card.ts";
 import { miniature } from "../../src/workloads/training/graph/models.ts";
 import { deriveProgram, type Precision } from "../../src/workloads/training/graph/program.ts";
-import { bodiesOn, type MakeBody } from "../../src/workloads/training/methods/wgsl/index.ts";
+import {
+  bodiesOn,
+  cudaBodies,
+  implicitMethods,
+  type MakeBody,
+} from "../../src/workloads/training/methods/implicit/index.ts";
 import { layOut, prepareTrainer } from "../../src/workloads/training/trainer.ts";
 import { openEngine, training } from "../../src/workloads/training/workload.ts";
 import type { Setting } from "../../src/workloads/workload.ts";
@@ -35,21 +40,34 @@ export async function withSetting<Outcome>(
   }
 }
 
+/** Does every convolution with one of our own kernels, and splits its sums as far as it ever would. */
+function engineWith(body: MakeBody, setting: Setting, precision: Precision) {
+  const methods = implicitMethods([body], precision === "fp16" ? "f16" : "f32");
+  return cardEngine(setting, precision, {
+    libraries: [],
+    scratchBytes: () => 2 ** 20,
+    methods: (convolution, scratchBytes) => methods(convolution, scratchBytes).slice(-1),
+    time: () => Promise.reject(new Error("There is nothing to choose from.")),
+  });
+}
+
 /** The operation of the miniature network that is furthest from float64. */
 export const worstOperation = (device: Device, precision: Precision, body?: MakeBody) =>
   withSetting(device, precision, async (setting) => {
-    const engine = body ? webGpuEngine(setting, precision, [body]) : await openEngine(setting, precision);
+    const engine = body ? engineWith(body, setting, precision) : await openEngine(setting, precision);
     const errors = await operationErrors(setting, engine, precision);
     return errors.reduce((worst, each) =>
       each.error <= worst.error ? worst : Number.isNaN(worst.error) ? worst : each,
     );
   });
 
-/** Every WGSL convolution kernel that some card may choose. */
+/** Every convolution kernel of our own that some card may choose. */
 export function everyBody(device: Device) {
-  const instruction = instructionFor(device as WebGpuDevice, { name: "fp16" });
   const named = (precision: Precision, units: string, bodies: MakeBody[]) =>
     bodies.map((body, index) => ({ name: `${precision} on ${units}, tiling ${index}`, precision, body }));
+  const { backend } = device.adapter;
+  if (backend !== "webgpu") return named("fp32", "cores", backend === "cuda" ? cudaBodies : []);
+  const instruction = instructionFor(device as WebGpuDevice, { name: "fp16" });
   return [
     ...named("fp32", "cores", bodiesOn(undefined)),
     ...named("fp16", "cores", bodiesOn(undefined).slice(-1)),

@@ -15,11 +15,11 @@ const layoutAttribute = { count: 5, spacing: 6 };
 const preferenceAttribute = { maxWorkspaceBytes: 1, reductionSchemes: 3 };
 /** Partial sums are added in the compute type and in a fixed order, so that repeats agree bit for bit. */
 const reduceInComputeType = 2;
-const heuristicBytes = 96;
-const algorithmBytes = 64;
+/** The size of a heuristic's result, which begins with the algorithm, and the offsets of its other fields. */
+const heuristic = { bytes: 96, workspaceBytes: 64, status: 72 };
 const notSupported = 15;
 
-export const usesWorkspace = (algorithm: Buffer) => algorithm.readBigUInt64LE(algorithmBytes) > 0n;
+export const usesWorkspace = (algorithm: Buffer) => algorithm.readBigUInt64LE(heuristic.workspaceBytes) > 0n;
 
 /** A column-major matrix, as stored. */
 export interface Matrix {
@@ -68,9 +68,9 @@ function bind(device: CudaDevice) {
     const call = (...args: unknown[]) => {
       const status: number = bound(...args);
       if (status === 0) return;
+      if (status === notSupported) throw new UnsupportedError("cuBLAS has no algorithm for it on this card");
       // A card that has failed shows here first, as an error that says nothing; the driver's own says why.
       device.driver.cuStreamQuery(device.queue());
-      if (status === notSupported) throw new UnsupportedError("cuBLAS has no algorithm for it on this card");
       throw new SetupError(`cublasLt${name} gave status ${status}`);
     };
     return [name, call];
@@ -109,11 +109,12 @@ function start(device: CudaDevice) {
     return {
       /** Up to `wanted` algorithms, in the order that cuBLAS expects to be fastest. */
       algorithms(wanted: number): Buffer[] {
-        const results = Buffer.alloc(wanted * heuristicBytes);
+        const results = Buffer.alloc(wanted * heuristic.bytes);
         const offered = receiveInt((found) =>
           lt.MatmulAlgoGetHeuristic(handle, descriptor, a, b, c, c, preference, wanted, results, found),
         );
-        return Array.from({ length: offered }, (_, rank) => results.subarray(rank * heuristicBytes));
+        const all = Array.from({ length: offered }, (_, rank) => results.subarray(rank * heuristic.bytes));
+        return all.filter((algorithm) => algorithm.readInt32LE(heuristic.status) === 0);
       },
       run(algorithm: Buffer, buffers: Record<"left" | "right" | "result" | "workspace", DeviceBuffer>): void {
         const inputs = [addressOf(buffers.left), a, addressOf(buffers.right), b];

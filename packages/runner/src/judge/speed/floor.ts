@@ -7,9 +7,11 @@ import { knownModel } from "../known-models.ts";
  */
 const fp32Floors: Partial<Record<Implementation, number>> = { cublas: 0.35, ptx: 0.25, wgsl: 0.2 };
 const tensorFloor = 0.45;
+/** These are sold with their multiply-add slowed down. */
+const miningCard = /\bCMP\b/;
 
 function floorShare({ model }: Card, { workload, implementation }: Result): number | undefined {
-  if (workload === "gemm-fp32") return fp32Floors[implementation];
+  if (workload === "gemm-fp32") return miningCard.test(model) ? undefined : fp32Floors[implementation];
   // GeForce and export models have a fraction of their design's tensor rate, and our own kernels reach less of it.
   const isTensorWork = implementation === "cublas" && (workload === "gemm-fp16" || workload === "gemm-bf16");
   return isTensorWork && knownModel(model)?.fullTensorRate ? tensorFloor : undefined;

@@ -4,16 +4,20 @@ import { cudnnOn } from "../../../backends/cuda/cudnn.ts";
 import type { CudaDevice } from "../../../backends/cuda/device.ts";
 import { recordGraph } from "../../../backends/cuda/graph.ts";
 import type { Setting } from "../../workload.ts";
-import { bytesOf, operandsOf } from "../graph/operations.ts";
 import type { Precision } from "../graph/program.ts";
 import { cublasMethods, isPlainProduct } from "../methods/cublas.ts";
 import { cudnnMethods } from "../methods/cudnn.ts";
+import { cudaBodies, implicitMethods } from "../methods/implicit/index.ts";
 import type { Engine } from "../tasks.ts";
-import { cardEngine } from "./card.ts";
+import { type Convolution, cardEngine } from "./card.ts";
 
 const timedRuns = 3;
 /** Too long to be worth timing again, and too long to be mostly the loading of a kernel. */
 const longRunSeconds = 0.1;
+
+/** With the channels last, cuDNN is slow in FP32, and in TF32 on the image's few channels. */
+const suitsOwnKernels = ({ window }: Convolution, precision: Precision) =>
+  precision === "fp32" || (precision === "tf32" && window.input.channels === 4);
 
 export function cudaEngine(setting: Setting, precision: Precision): Engine {
   const { arena, submit } = setting;
@@ -21,23 +25,19 @@ export function cudaEngine(setting: Setting, precision: Precision): Engine {
   if (precision === "tf32" && device.architecture < 80) throw new UnsupportedError("the card has no tf32 hardware");
   const [cudnn, cublas] = [cudnnOn(device), cublasOn(device)];
   const descriptors = cudnn.descriptors((release) => arena.onFree(release));
+  const ownMethods = implicitMethods(cudaBodies, "f32");
 
   return cardEngine(setting, precision, {
     version: cudnn.version,
     libraries: [cudnn.version, cublas.version],
 
-    scratchBytes(convolution) {
-      if (isPlainProduct(convolution)) return workspaceBytes;
-      // cuDNN's fast FP32 engines work on copies in another layout.
-      const copies = Object.values(operandsOf(convolution)).reduce((sum, tensor) => sum + bytesOf(tensor), 2 ** 20);
-      return Math.max(1.5 * workspaceBytes, precision === "fp32" ? copies : 0);
-    },
+    scratchBytes: (convolution) => (isPlainProduct(convolution) ? 1 : 1.5) * workspaceBytes,
 
-    methods(convolution, scratchBytes) {
-      const products = isPlainProduct(convolution) ? cublasMethods(cublas, arena, precision, convolution) : [];
-      if (convolution.planes) return products;
-      return [...products, ...cudnnMethods(cudnn, descriptors, precision, convolution, scratchBytes)];
-    },
+    methods: (convolution, scratchBytes) => [
+      ...(isPlainProduct(convolution) ? cublasMethods(cublas, arena, precision, convolution) : []),
+      ...(suitsOwnKernels(convolution, precision) ? ownMethods(convolution, scratchBytes) : []),
+      ...(convolution.planes ? [] : cudnnMethods(cudnn, descriptors, precision, convolution, scratchBytes)),
+    ],
 
     // Many convolutions take less time than the host needs to launch them, so they too are timed as a graph.
     async time(run) {

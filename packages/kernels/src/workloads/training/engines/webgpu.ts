@@ -3,14 +3,14 @@ import type { WebGpuDevice } from "../../../backends/webgpu/device.ts";
 import { instructionFor } from "../../gemm/multipliers/wgsl/index.ts";
 import type { Setting } from "../../workload.ts";
 import type { Precision } from "../graph/program.ts";
-import { bodiesOn, wgslMethods } from "../methods/wgsl/index.ts";
+import { bodiesOn, implicitMethods } from "../methods/implicit/index.ts";
 import type { Engine } from "../tasks.ts";
 import { cardEngine } from "./card.ts";
 
 /** For the partial results of split sums. */
 const scratchBytes = 2 ** 26;
 
-export function webGpuEngine(setting: Setting, precision: Precision, bodies = usualBodies(setting, precision)): Engine {
+export function webGpuEngine(setting: Setting, precision: Precision): Engine {
   const device = setting.device as WebGpuDevice;
   if (precision === "tf32") throw new UnsupportedError("WebGPU has no tf32");
   if (precision === "fp16" && !device.gpu.features.has("shader-f16"))
@@ -22,7 +22,7 @@ export function webGpuEngine(setting: Setting, precision: Precision, bodies = us
   return cardEngine(setting, precision, {
     libraries: [],
     scratchBytes: () => scratchBytes,
-    methods: wgslMethods(bodies, precision === "fp16" ? "f16" : "f32"),
+    methods: implicitMethods(bodiesFor(device, precision), precision === "fp16" ? "f16" : "f32"),
     async time(run) {
       const first = await timeRuns(run, 1);
       return first > 0.01 ? first : (await timeRuns(run, 3)) / 3;
@@ -30,10 +30,8 @@ export function webGpuEngine(setting: Setting, precision: Precision, bodies = us
   });
 }
 
-function usualBodies({ device }: Setting, precision: Precision) {
-  const bodies = bodiesOn(
-    precision === "fp16" ? instructionFor(device as WebGpuDevice, { name: precision }) : undefined,
-  );
+function bodiesFor(device: WebGpuDevice, precision: Precision) {
+  const bodies = bodiesOn(precision === "fp16" ? instructionFor(device, { name: precision }) : undefined);
   // An emulated adapter compiles large tiles slowly and gains nothing from them.
   return device.adapter.kind === "software" ? bodies.slice(-1) : bodies;
 }

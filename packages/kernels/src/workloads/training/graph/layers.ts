@@ -24,8 +24,8 @@ export type Layer = Linked &
     | { kind: "convolution" | "maxPool" | "averagePool"; sliding: Sliding }
     /** `gain` scales the first weights. */
     | { kind: "dense"; gain: number }
-    /** A second input is added before the ReLU. `gain` is the first scale. */
-    | { kind: "normalization"; relu: boolean; epsilon: number; gain: number }
+    /** A second input is added before the ReLU. `gain` is the first scale, and if `lifted` the first shift too. */
+    | { kind: "normalization"; relu: boolean; epsilon: number; gain: number; lifted: boolean }
     | { kind: "bias"; relu: boolean }
   );
 
@@ -78,10 +78,18 @@ export const globalAverage = (input: Layer) => averagePool(input, input.size.hei
 /** Batch normalization, and then a ReLU unless `relu` is false. */
 export function normalization(
   input: Layer,
-  options: { relu?: boolean; epsilon?: number; gain?: number; plus?: Layer } = {},
+  options: { relu?: boolean; epsilon?: number; gain?: number; lifted?: boolean; plus?: Layer } = {},
 ): Layer {
-  const { relu = true, epsilon = 1e-5, gain = 1, plus } = options;
-  return { kind: "normalization", inputs: plus ? [input, plus] : [input], size: input.size, relu, epsilon, gain };
+  const { relu = true, epsilon = 1e-5, gain = 1, lifted = false, plus } = options;
+  return {
+    kind: "normalization",
+    inputs: plus ? [input, plus] : [input],
+    size: input.size,
+    relu,
+    epsilon,
+    gain,
+    lifted,
+  };
 }
 
 /** A bias, and then a ReLU unless `relu` is false. */

@@ -53,9 +53,9 @@ export function vgg16(): Layer {
 
 type Unit = [filters: number, kernel: KernelSize, steps?: Steps];
 
-/** Convolutions in a row, each normalized. */
+/** Convolutions in a row, each normalized. Unlifted, 47 such layers turn FP16's rounding into gradients of pure noise. */
 const branch = (input: Layer, ...units: Unit[]) =>
-  units.reduce((layer, unit) => normalization(convolution(layer, ...unit), { epsilon: 1e-3 }), input);
+  units.reduce((layer, unit) => normalization(convolution(layer, ...unit), { epsilon: 1e-3, lifted: true }), input);
 
 const pooled = (input: Layer, filters: number) => branch(averagePool(input, 3), [filters, 1]);
 

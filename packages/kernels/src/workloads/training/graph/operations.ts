@@ -85,13 +85,14 @@ export const pixelsOf = ({ batch }: Window, { height, width }: Size) => batch * 
 export const flopsOf = (window: Window) =>
   2 * pixelsOf(window, window.output) * window.output.channels * patchOf(window);
 
-/** Seeded first values: `level` in the first row, plus noise that is uniform within `spread`. */
+/** Seeded first values: `level` in the first `levelRows` rows, plus noise that is uniform within `spread`. */
 export interface Fill {
   tensor: Tensor;
   /** Fills with the same seed and stream agree. */
   stream: number;
   spread: number;
   level: number;
+  levelRows?: number;
   /** Every fourth column is 0. */
   padded: boolean;
 }

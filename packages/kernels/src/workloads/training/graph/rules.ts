@@ -58,9 +58,13 @@ export const rules: { [Kind in Layer["kind"]]: Rule<Kind> } = {
     return convolve(tape, layer, window, layer.gain, y, x);
   },
 
-  normalization(tape, { relu, epsilon, gain }, y, x, plus?: Tensor) {
+  normalization(tape, { relu, epsilon, gain, lifted }, y, x, plus?: Tensor) {
     const perChannel = (rows: number): Tensor => ({ rows, columns: x.columns, type: "f32" });
-    const { working: affine, gradient, update } = tape.parameter(perChannel(2), { level: gain });
+    const {
+      working: affine,
+      gradient,
+      update,
+    } = tape.parameter(perChannel(2), { level: gain, levelRows: lifted ? 2 : 1 });
     const [moments, running] = [perChannel(4), tape.lasting(perChannel(2), { level: 1 })];
     tape.add({ kind: "normalize", relu, epsilon, reads: { x, affine, plus }, writes: { y, moments, running } });
     return (gradients) => {

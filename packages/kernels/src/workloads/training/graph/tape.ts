@@ -25,7 +25,7 @@ export interface Program {
   losses: Tensor;
 }
 
-type Start = Partial<Pick<Fill, "spread" | "level" | "padded">>;
+type Start = Partial<Pick<Fill, "spread" | "level" | "levelRows" | "padded">>;
 
 /** Collects a program as the layers' rules write it. */
 export class Tape {

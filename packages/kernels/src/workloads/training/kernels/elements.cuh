@@ -21,6 +21,15 @@ KERNEL NAMED(add_tensors)(IN(Quad) a, IN(Quad) b, IN(Quad) c, IN(Quad) d, OUT(Qu
   }
 }
 
+KERNEL NAMED(add_splits)(IN(float4) partials, OUT(Quad) c, u32 count, u32 splits) {
+  EACH_QUAD {
+    float4 sum = {};
+#pragma unroll 8
+    for (u32 split = 0; split < splits; split++) sum = sum + partials[split * count + index];
+    store(c[index], sum);
+  }
+}
+
 KERNEL NAMED(drop_out)(IN(Quad) x, IN(float4) noise, OUT(Quad) y, u32 count) {
   EACH_QUAD store(y[index], where_positive(noise[index], widen(x[index]) * 2));
 }

@@ -7,10 +7,11 @@ import { eachQuad, floatBits, forEitherType, groupsOver, quadsOf } from "./defin
 const noise = (seed: number, element: number) => (randomWord(seed, element) >>> 8) * 2 ** -23 - 1;
 
 /** Each element that a fill makes from a seed, before it is rounded for storing. */
-export function filledValues({ tensor, stream, spread, level, padded }: Fill, seed: number) {
+export function filledValues({ tensor, stream, spread, level, levelRows = 1, padded }: Fill, seed: number) {
   const own = randomWord(seed, stream);
   return (element: number) =>
-    (padded && element % 4 === 3 ? 0 : noise(own, element) * spread) + (element < tensor.columns ? level : 0);
+    (padded && element % 4 === 3 ? 0 : noise(own, element) * spread) +
+    (element < levelRows * tensor.columns ? level : 0);
 }
 
 const fillTensor = forEitherType("fill_tensor", {
@@ -35,9 +36,9 @@ fn noise(element: u32) -> f32 { return f32(random_word(p.seed, element) >> 8) * 
 /** Gives what queues these fills from a seed. */
 export async function prepareFills(fills: Fill[], { compile, bufferOf }: Bindings): Promise<(seed: number) => void> {
   const launches: ((seed: number) => void)[] = [];
-  for (const { tensor, stream, spread, level, padded } of fills) {
+  for (const { tensor, stream, spread, level, levelRows = 1, padded } of fills) {
     const launch = await compile(fillTensor(tensor));
-    const sizes = { count: quadsOf(tensor), quads: tensor.columns / 4 };
+    const sizes = { count: quadsOf(tensor), quads: (levelRows * tensor.columns) / 4 };
     const args = {
       y: bufferOf(tensor),
       ...sizes,

@@ -11,24 +11,38 @@ interface Factor {
   depthStep: number;
 }
 
-/** Adds left times right, transposed, to `sums`. Two rows by four columns at a time fill the registers. */
+function addQuad(sums: Numbers, place: number, first: number, second: number, third: number, fourth: number): void {
+  sums[place] = at(sums, place) + first;
+  sums[place + 1] = at(sums, place + 1) + second;
+  sums[place + 2] = at(sums, place + 2) + third;
+  sums[place + 3] = at(sums, place + 3) + fourth;
+}
+
+/**
+ * Adds left times right, transposed, to `sums`. Two rows by four columns at a time fill the registers. It does without
+ * `at`, which sees so many kinds of array that it is slow.
+ */
 function addProduct(sums: Numbers, rows: number, columns: number, depth: number, left: Factor, right: Factor): void {
   const { numbers: a, lineStep: aLine, depthStep: aDepth } = left;
   const { numbers: b, lineStep: bLine, depthStep: bDepth } = right;
-  const addQuad = (place: number, ...quad: number[]) => {
-    for (const [index, sum] of quad.entries()) sums[place + index] = at(sums, place + index) + sum;
-  };
   for (let column = 0; column < columns; column += 4) {
     for (let row = 0; row < rows; row += 2) {
       const below = row + 1 < rows ? aLine : 0;
-      let [upper0, upper1, upper2, upper3, lower0, lower1, lower2, lower3] = [0, 0, 0, 0, 0, 0, 0, 0];
+      let upper0 = 0;
+      let upper1 = 0;
+      let upper2 = 0;
+      let upper3 = 0;
+      let lower0 = 0;
+      let lower1 = 0;
+      let lower2 = 0;
+      let lower3 = 0;
       for (let step = 0, inA = row * aLine, inB = column * bLine; step < depth; step++, inA += aDepth, inB += bDepth) {
-        const upper = at(a, inA);
-        const lower = at(a, inA + below);
-        const b0 = at(b, inB);
-        const b1 = at(b, inB + bLine);
-        const b2 = at(b, inB + 2 * bLine);
-        const b3 = at(b, inB + 3 * bLine);
+        const upper = a[inA] as number;
+        const lower = a[inA + below] as number;
+        const b0 = b[inB] as number;
+        const b1 = b[inB + bLine] as number;
+        const b2 = b[inB + 2 * bLine] as number;
+        const b3 = b[inB + 3 * bLine] as number;
         upper0 += upper * b0;
         upper1 += upper * b1;
         upper2 += upper * b2;
@@ -38,8 +52,8 @@ function addProduct(sums: Numbers, rows: number, columns: number, depth: number,
         lower2 += lower * b2;
         lower3 += lower * b3;
       }
-      addQuad(row * columns + column, upper0, upper1, upper2, upper3);
-      if (below) addQuad((row + 1) * columns + column, lower0, lower1, lower2, lower3);
+      addQuad(sums, row * columns + column, upper0, upper1, upper2, upper3);
+      if (below) addQuad(sums, (row + 1) * columns + column, lower0, lower1, lower2, lower3);
     }
   }
 }

@@ -10,15 +10,20 @@ import { type Body, type ProductKernel, productKernel } from "./frame.ts";
 import { matrixBody } from "./matrices.ts";
 import { type Product, productOf, products, shapeOf, windowParams } from "./products.ts";
 
-export const coresTilings: Tiling[] = [
-  { tile: { m: 128, n: 128, k: 8 }, rows: 8, columns: 8, lanesAcross: 8 },
+/** Those that implicit.cu has too. */
+const narrowTilings: Tiling[] = [
   { tile: { m: 128, n: 64, k: 8 }, rows: 8, columns: 8, lanesAcross: 8 },
-  { tile: { m: 64, n: 128, k: 8 }, rows: 8, columns: 8, lanesAcross: 8 },
   { tile: { m: 64, n: 64, k: 8 }, rows: 8, columns: 4, lanesAcross: 8 },
   { tile: { m: 32, n: 32, k: 8 }, rows: 4, columns: 4, lanesAcross: 8 },
 ];
 
-export const matrixTilings: MatrixTiling[] = [
+const coresTilings: Tiling[] = [
+  { tile: { m: 128, n: 128, k: 8 }, rows: 8, columns: 8, lanesAcross: 8 },
+  { tile: { m: 64, n: 128, k: 8 }, rows: 8, columns: 8, lanesAcross: 8 },
+  ...narrowTilings,
+];
+
+const matrixTilings: MatrixTiling[] = [
   { subgroups: [2, 2], results: [4, 4], steps: 2 },
   { subgroups: [2, 2], results: [4, 2], steps: 2 },
   { subgroups: [2, 2], results: [2, 4], steps: 2 },
@@ -43,10 +48,17 @@ const addSplits = forEitherType("add_splits", {
 
 export type MakeBody = (product: Product) => Body;
 
+const onCores =
+  (tiling: Tiling): MakeBody =>
+  (product) =>
+    coresBody(product, tiling);
+
+export const cudaBodies = narrowTilings.map(onCores);
+
 export const bodiesOn = (instruction: Instruction | undefined): MakeBody[] =>
   instruction
     ? matrixTilings.map((tiling) => (product) => matrixBody(product, instruction, tiling))
-    : coresTilings.map((tiling) => (product) => coresBody(product, tiling));
+    : coresTilings.map(onCores);
 
 interface Variant {
   tile: Shape;
@@ -101,7 +113,7 @@ function splitsFor(convolution: Convolution, tile: Shape, scratchBytes: number):
 }
 
 /** Gives the methods for a convolution. The kernels take its size as params, so that a few serve a whole model. */
-export function wgslMethods(bodies: MakeBody[], stored: "f32" | "f16") {
+export function implicitMethods(bodies: MakeBody[], stored: "f32" | "f16") {
   const variantsOf = (product: Product) =>
     bodies.map((makeBody): Variant => {
       const body = makeBody(product);

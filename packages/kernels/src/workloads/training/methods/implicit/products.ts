@@ -1,4 +1,5 @@
 // Each pass of a convolution as a matrix product whose operands are gathered as they are read, and never built.
+// products.cuh has the CUDA spelling.
 import type { Shape } from "../../../gemm/problem.ts";
 import type { Convolution } from "../../engines/card.ts";
 import { patchOf, pixelsOf } from "../../graph/operations.ts";
@@ -23,6 +24,7 @@ export interface Gather {
 }
 
 export interface Product {
+  name: string;
   a: Gather;
   b: Gather;
   /** Sets `own.depth`, the length of the sums, and whatever else the gathers then find in `g`. It may use `phase`. */
@@ -57,6 +59,7 @@ const anywhere = "vec2u(1, 1)";
 
 /** Pixels by filters, summed over the window. */
 const forward: Product = {
+  name: "y",
   a: { alongK: true, line: corner, depth: inWindow, bounds: inX },
   b: {
     alongK: true,
@@ -71,6 +74,7 @@ const forward: Product = {
 
 /** Filters by the window, summed over pixels. */
 const weightGradient: Product = {
+  name: "w",
   a: {
     alongK: false,
     line: offsetWithin("p.outQuads", "index"),
@@ -91,7 +95,8 @@ const gridPixel = /* wgsl */ `
  * Input pixels by channels, summed over taps and filters. With a stride, each pixel meets only some of the taps, so the
  * pixels are taken in phases that meet the same ones.
  */
-const inputGradient = (stride: string): Product => ({
+const inputGradient = (name: string, stride: string): Product => ({
+  name,
   a: {
     alongK: true,
     line: /* wgsl */ `${gridPixel}
@@ -126,7 +131,12 @@ const inputGradient = (stride: string): Product => ({
 });
 
 /** With a stride that is known to be 1, the compiler drops all that phases need. */
-export const products = { y: forward, w: weightGradient, x: inputGradient("1u"), stridedX: inputGradient("p.stride") };
+export const products = {
+  y: forward,
+  w: weightGradient,
+  x: inputGradient("x", "1u"),
+  stridedX: inputGradient("strided_x", "p.stride"),
+};
 
 export const productOf = ({ pass, window }: Convolution) =>
   products[pass === "x" && window.stride > 1 ? "stridedX" : pass];

@@ -83,11 +83,12 @@ ${wgsl.declarations}`;
       let steps = clamp((own.depth + ${tile.k - 1}) / ${tile.k}, first_step, first_step + p.splitSteps) - first_step;
       ${wgsl.main}`;
   return defineKernel({
-    name: "convolve",
+    name: `convolve_${product.name}_${tile.m}x${tile.n}`,
     threads,
     reads: { a: "Quad", b: "Quad" },
     writes: { c: "Quad", partials: "vec4f" },
     params: productParams,
+    cuda: { module: "implicit", sharedBytes: 2 * tile.k * (tile.m + tile.n + 8) * 4 },
     wgsl: { ...wgsl, enable: wgsl.enable ?? (stored === "f16" ? "enable f16;" : ""), declarations, main },
   });
 }
