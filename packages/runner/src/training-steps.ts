@@ -1,5 +1,5 @@
 // What --batch and --precision do to a plan.
-import { type ListedWork, type Step, UsageError } from "@burnwatch/contract";
+import { type ListedWork, type Step, UsageError, workName } from "@burnwatch/contract";
 import { workloads } from "@burnwatch/kernels";
 
 export interface TrainingOptions {
@@ -31,6 +31,9 @@ export function withBatch(steps: Step[], options: TrainingOptions): Step[] {
     const flag = options.batch === undefined ? "--precision" : "--batch";
     throw new UsageError(`${flag} is for ${trainingNames.join(", ")}, and none is among this run's workloads.`);
   }
-  const { batch } = options;
+  const { batch, precision } = options;
+  const stray =
+    precision && steps.find((step) => isTraining(step) && !precision.join().toLowerCase().includes(step.variant));
+  if (stray) throw new UsageError(`${workName(stray)} names another precision than --precision does.`);
   return steps.map((step) => (batch !== undefined && isTraining(step) ? { ...step, problem: String(batch) } : step));
 }

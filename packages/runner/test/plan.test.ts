@@ -7,6 +7,8 @@ import { planOf, Script } from "./support/script.ts";
 
 const plan = (options: Partial<PlanOptions> = {}) => makePlan({ mode: "burn", cards: [], ...options });
 
+const untrained = workloads.filter(({ unit }) => unit !== "image/s");
+
 const named = (...names: string[]) => names.map((work) => ({ work }));
 
 /** Follows a schedule as a card would, and lists its steps with their times. */
@@ -42,14 +44,17 @@ describe("a plan", () => {
     [undefined, 900, 3],
     [60, 60, 1],
     [400, 400, 2],
-  ])("standard, given %s s, has every workload but crossover in whole rounds", (durationSeconds, total, rounds) => {
-    const standard = plan({ profile: "standard", durationSeconds });
-    const expected = workloads.map(({ name }) => name).filter((name) => name !== "crossover");
-    expect(new Set(standard.steps.map(({ workload }) => workload))).toEqual(new Set(expected));
-    const followed = follow(standard);
-    expect(followed).toHaveLength(rounds * standard.steps.length);
-    expect(followed.reduce((sum, [, seconds]) => sum + seconds, 0)).toBeCloseTo(total);
-  });
+  ])(
+    "standard, given %s s, has every workload but crossover and training in whole rounds",
+    (durationSeconds, total, rounds) => {
+      const standard = plan({ profile: "standard", durationSeconds });
+      const expected = untrained.map(({ name }) => name).filter((name) => name !== "crossover");
+      expect(new Set(standard.steps.map(({ workload }) => workload))).toEqual(new Set(expected));
+      const followed = follow(standard);
+      expect(followed).toHaveLength(rounds * standard.steps.length);
+      expect(followed.reduce((sum, [, seconds]) => sum + seconds, 0)).toBeCloseTo(total);
+    },
+  );
 
   test("soak loops standard's round until it is stopped", () => {
     expect(plan({ profile: "soak" })).toEqual({ ...plan({ profile: "standard" }), durationSeconds: null });
@@ -83,11 +88,31 @@ describe("a plan", () => {
     expect(times(plan({ workloads, durationSeconds: 90 }))[0]).toEqual(["gemm-fp32", 60]);
   });
 
-  test("benchmarks everything, each step in one piece", () => {
-    const count = workloads.flatMap(({ variants }) => variants).length;
+  test("benchmarks everything but training, each step in one piece", () => {
+    const count = untrained.flatMap(({ variants }) => variants).length;
     expect(plan({ mode: "bench" })).toMatchObject({ durationSeconds: 4 * count, steps: { length: count } });
     const long = plan({ mode: "bench", workloads: named("gemm-fp32"), durationSeconds: 90 });
     expect(follow(long)).toEqual([["gemm-fp32", 90]]);
+  });
+
+  test("benchmarks training five times, and requires only FP32 unless more is named", () => {
+    const required = (options: Partial<PlanOptions>) =>
+      plan({ mode: "bench", workloads: named("train-vgg16"), ...options }).steps.map((step) => [
+        step.variant,
+        step.required,
+      ]);
+    expect(plan({ mode: "bench", workloads: named("train-vgg16") }).rounds).toBe(5);
+    expect(plan({ mode: "bench", workloads: named("train-vgg16"), rounds: 2 }).rounds).toBe(2);
+    expect(required({}).join(" ")).toBe("fp32,true tf32,false fp16,false");
+    expect(required({ precision: ["FP16", "tf32"] }).join(" ")).toBe("fp16,true tf32,true");
+  });
+
+  test("gives the batch to training alone, and benchmarks every model if nothing is named", () => {
+    const { steps } = plan({ workloads: named("gemm-fp32", "train-vgg16:fp16"), batch: 8 });
+    expect(steps.map(({ problem }) => problem)).toEqual([undefined, "8"]);
+    expect(plan({ mode: "bench", precision: ["fp16"] }).steps.map(workName)).toEqual(
+      ["resnet50", "vgg16", "inception3"].map((model) => `train-${model}:fp16`),
+    );
   });
 
   test("sweeps for a second a point, and requires only the smallest", () => {
@@ -112,6 +137,11 @@ describe("a plan", () => {
     [{ problem: "64x64x64" }, "needs a workload"],
     [{ workloads: named("gemm-fp32"), problem: "64", sweep: true }, "Give only one"],
     [{ workloads: named("gemm-fp32"), bodies: 64 }, "is for nbody"],
+    [{ batch: 8 }, "--batch is for train-resnet50"],
+    [{ workloads: named("gemm-fp32"), precision: ["fp16"] }, "--precision is for train-resnet50"],
+    [{ workloads: named("train-vgg16"), precision: ["bf16"] }, "choose from fp32, tf32, fp16"],
+    [{ workloads: named("train-vgg16:fp32"), precision: ["fp16"] }, "names another precision"],
+    [{ workloads: named("train-vgg16"), problem: "513" }, "a batch of 1 to 512"],
     [{ mode: "bench", rounds: 2, durationSeconds: null }, "needs a run that ends"],
   ])("refuses %j", (options, message) => {
     expect(() => plan(options)).toThrow(UsageError);

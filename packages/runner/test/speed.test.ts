@@ -248,6 +248,7 @@ describe("a lone card", () => {
     ["a GeForce card's half tensor rate", reaching(40, { workload: "gemm-bf16" }, "NVIDIA GeForce RTX 4090")],
     ["an export model's tensor rate", reaching(14, { workload: "gemm-bf16" }, "NVIDIA H20")],
     ["an export model's FP64", reaching(2, { workload: "gemm-fp64" }, "NVIDIA H800")],
+    ["a mining card", reaching(3, {}, "NVIDIA CMP 170HX")],
     ["INT8", reaching(45, { workload: "gemm-int8" })],
   ])("is above the floor with %s", (_, card) => {
     expect(burn([card]).verdict).toBe("pass");

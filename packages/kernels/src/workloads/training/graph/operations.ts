@@ -36,6 +36,8 @@ export type Operation =
       Tensors<"y" | "moments" | "running">,
       { relu: boolean; epsilon: number }
     >
+  /** Makes a rectified `y` again, which is cheaper than keeping it from the forward pass. */
+  | Of<"renormalize", Tensors<"x" | "moments">, Tensors<"y">>
   /** `masked` gets dy + dy2 as the ReLU lets it through. `y` is given only where x does not tell that. */
   | Of<
       "normalizeBack",

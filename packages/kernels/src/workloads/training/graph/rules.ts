@@ -29,7 +29,8 @@ function convolve(tape: Tape, layer: Layer, window: Window, gain: number, y: Ten
     const [dy] = tape.summed(gradients);
     const dx = padded ? undefined : { ...x };
     if (dx) tape.add({ kind: "convolve", pass: "x", window, reads: { a: working, b: dy }, writes: { result: dx } });
-    tape.add({ kind: "convolve", pass: "w", window, reads: { a: x, b: dy }, writes: { result: gradient } });
+    const a = tape.remakers.get(x)?.() ?? x;
+    tape.add({ kind: "convolve", pass: "w", window, reads: { a, b: dy }, writes: { result: gradient } });
     update();
     return [dx];
   };
@@ -67,6 +68,13 @@ export const rules: { [Kind in Layer["kind"]]: Rule<Kind> } = {
     } = tape.parameter(perChannel(2), { level: gain, levelRows: lifted ? 2 : 1 });
     const [moments, running] = [perChannel(4), tape.lasting(perChannel(2), { level: 1 })];
     tape.add({ kind: "normalize", relu, epsilon, reads: { x, affine, plus }, writes: { y, moments, running } });
+    if (relu && !plus) {
+      tape.remakers.set(y, () => {
+        const again = { ...y };
+        tape.add({ kind: "renormalize", reads: { x, moments }, writes: { y: again } });
+        return again;
+      });
+    }
     return (gradients) => {
       const [dy, dy2] = tape.summed(gradients, 2);
       const [dx, masked] = [{ ...x }, plus || dy2 ? { ...x } : undefined];

@@ -34,6 +34,9 @@ export class Tape {
   readonly state: Fill[] = [];
   readonly batch: Fill[] = [];
 
+  /** For tensors that need not be kept for the backward pass: what makes an equal one there. */
+  readonly remakers = new Map<Tensor, () => Tensor>();
+
   constructor(
     readonly images: number,
     /** Of activations and their gradients. */

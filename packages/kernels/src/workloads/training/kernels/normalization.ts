@@ -116,7 +116,7 @@ export const finishingGradient = ({ partials, second }: ReturnType<typeof summin
 
 const flag = (present: unknown) => (present ? 1 : 0);
 
-export const normalization: Lowerings<"normalize" | "normalizeBack"> = {
+export const normalization: Lowerings<"normalize" | "renormalize" | "normalizeBack"> = {
   normalize({ reads: { x, affine, plus }, writes: { y, moments, running }, relu, epsilon }) {
     const [{ first, partials, second }, last] = [summing(x), mapping(x)];
     const constants = { count: x.rows, epsilon: floatBits(epsilon), runningShare: floatBits(runningShare) };
@@ -131,6 +131,11 @@ export const normalization: Lowerings<"normalize" | "normalizeBack"> = {
       ),
       launching(applyMoments(x), last.groups, { x, moments, plus: plus ?? x, y }, { ...last.params, ...flags }),
     ];
+  },
+
+  renormalize({ reads: { x, moments }, writes: { y } }) {
+    const { groups, params } = mapping(x);
+    return [launching(applyMoments(x), groups, { x, moments, plus: x, y }, { ...params, relu: 1, hasPlus: 0 })];
   },
 
   normalizeBack({ reads: { x, moments, dy, dy2, y }, writes: { dx, gradient, masked }, relu }) {

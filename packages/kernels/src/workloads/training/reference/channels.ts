@@ -18,7 +18,7 @@ function channelSums(shape: Tensor, term: (index: number, channel: number) => nu
 
 const activated = (value: number, relu: boolean) => (relu && value < 0 ? 0 : value);
 
-export const channelOperations: Computations<"normalize" | "normalizeBack" | "bias" | "biasBack"> = {
+export const channelOperations: Computations<"normalize" | "renormalize" | "normalizeBack" | "bias" | "biasBack"> = {
   normalize({ x, affine, plus, y, moments, running }, { relu, epsilon, reads: { x: shape } }) {
     const { rows, columns } = shape;
     const means = channelSums(shape, (index) => at(x, index) / rows);
@@ -31,6 +31,13 @@ export const channelOperations: Computations<"normalize" | "normalizeBack" | "bi
     running.set(latest.map((value, index) => at(running, index) + runningShare * (value - at(running, index))));
     eachElement(shape, (index, channel) => {
       y[index] = activated(at(x, index) * at(scales, channel) + at(shifts, channel) + (plus?.[index] ?? 0), relu);
+    });
+  },
+
+  renormalize({ x, moments, y }, { reads: { x: shape } }) {
+    eachElement(shape, (index, channel) => {
+      const [scale, shift] = [at(moments, 2 * shape.columns + channel), at(moments, 3 * shape.columns + channel)];
+      y[index] = activated(at(x, index) * scale + shift, true);
     });
   },
 
