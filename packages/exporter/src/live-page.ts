@@ -46,8 +46,11 @@ function cardsNow(state: ExporterState): LiveView["cards"] {
   });
 }
 
+export const spans = ["recent", "all"] as const;
+export type Span = (typeof spans)[number];
+
 /** The page's changing part. A run that has ended shows all of itself, unless `span` says otherwise. */
-export function liveView(state: ExporterState, span: unknown): string {
+export function liveView(state: ExporterState, span: Span | undefined): string {
   const { run, history } = state;
   const showsAll = span === "all" || (span !== "recent" && run?.ended);
   const link = (name: string, text: string, isShown: boolean | undefined) =>

@@ -1,10 +1,11 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { messageOf } from "@burnwatch/contract";
 import express, { type ErrorRequestHandler, type Express, type Request, type Response } from "express";
-import { openMetricsContentType, prometheusContentType } from "prom-client";
+import { openMetricsContentType, prometheusContentType, type RegistryContentType } from "prom-client";
 import { exposition } from "./exposition.ts";
 import { health } from "./health.ts";
-import { livePage, liveView } from "./live-page.ts";
+import { livePage, liveView, type Span, spans } from "./live-page.ts";
+import { sharedAnswers } from "./shared-answers.ts";
 import type { ExporterState } from "./state.ts";
 
 export interface RouteOptions {
@@ -34,10 +35,14 @@ function refuse(response: Response, status: number, reason: string): void {
 /** The exporter's routes, all of them read-only. */
 export function routes(state: ExporterState, { token, onError }: RouteOptions): Express {
   const authorized = (request: Request) => token === undefined || carriesToken(request, token);
+  const metricsAs = sharedAnswers((contentType: RegistryContentType) => exposition(state, contentType));
+  const liveViewOf = sharedAnswers((span: Span | undefined) => liveView(state, span));
   const app = express().disable("x-powered-by").disable("etag");
 
   app.use((request, response, next) => {
     response.set({ "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff" });
+    // No route reads a body, and Node would take in all of one to keep the connection.
+    if (request.get("content-length") ?? request.get("transfer-encoding")) response.set("Connection", "close");
     if (request.method === "GET" || request.method === "HEAD") next();
     else refuse(response.set("Allow", "GET, HEAD"), 405, "burnwatch only answers GET and HEAD.");
   });
@@ -62,11 +67,14 @@ export function routes(state: ExporterState, { token, onError }: RouteOptions): 
 
   app.get("/metrics", async (request, response) => {
     const contentType = preferredFormat(request);
-    const body = await exposition(state, contentType);
+    const body = await metricsAs(contentType);
     response.vary("Accept").setHeader("Content-Type", contentType).end(body);
   });
 
-  app.get("/live", (request, response) => response.type("html").send(liveView(state, request.query.span)));
+  app.get("/live", async (request, response) => {
+    const span = spans.find((each) => each === request.query.span);
+    response.type("html").send(await liveViewOf(span));
+  });
 
   app.use((_request, response) =>
     refuse(response, 404, "burnwatch serves /metrics and /healthz. Point Grafana at the Prometheus that scrapes them."),

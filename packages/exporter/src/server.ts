@@ -4,6 +4,11 @@ import { type AddressInfo, isIPv6 } from "node:net";
 import { type RouteOptions, routes } from "./routes.ts";
 import type { ExporterState } from "./state.ts";
 
+/** A client that neither sends nor reads for this long is dropped. */
+const silenceSeconds = 30;
+/** Leaves the run its file handles where a process may have only 1024. */
+const mostConnections = 800;
+
 export interface ServerOptions extends RouteOptions {
   /** Undefined for every interface. */
   host?: string;
@@ -23,6 +28,8 @@ export async function startServer(state: ExporterState, options: ServerOptions):
   const { host, port, tls, onError } = options;
   const app = routes(state, options);
   const server = tls ? (await import("node:https")).createServer(tls, app) : createServer(app);
+  server.setTimeout(silenceSeconds * 1000);
+  server.maxConnections = mostConnections;
   await once(server.listen({ host, port }), "listening");
   // Failing to accept a client, as when file handles run out, is no reason to end a burn-in.
   server.on("error", (error) => onError(error.message));

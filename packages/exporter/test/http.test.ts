@@ -1,6 +1,9 @@
+import { connect } from "node:net";
+import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { startServer } from "../src/server.ts";
-import { sensed, serving, snapshot } from "./examples.ts";
+import { sharedAnswers } from "../src/shared-answers.ts";
+import { scrape, sensed, serving, snapshot } from "./examples.ts";
 
 async function start(token?: string, expectGpus?: number) {
   const state = serving(snapshot(sensed(0)), expectGpus);
@@ -65,4 +68,36 @@ test("health needs no token, but its details do", async () => {
   expect([anonymous.status, await anonymous.json()]).toEqual([503, { status: "unhealthy" }]);
   const known = await get("/healthz", { authorization: "Bearer secret" });
   expect(await known.json()).toEqual({ status: "unhealthy", problems: ["1 of 2 expected GPUs are present."] });
+});
+
+test("200 scrapers are answered beside slow clients, and oversized requests are refused unread", async () => {
+  const get = await start();
+  const { port } = new URL((await get("/healthz")).url);
+  function send(request: string) {
+    const socket = connect(Number(port), "127.0.0.1");
+    onTestFinished(() => void socket.destroy());
+    socket.write(request);
+    return socket;
+  }
+  for (let client = 0; client < 20; client++) send("GET /metrics HTTP/1.1\r\nHost:");
+  const scrapes = Array.from({ length: 200 }, async () => (await get("/metrics")).text());
+  for (const body of await Promise.all(scrapes)) expect(body).toContain("burnwatch_gpu_up{");
+  expect(await text(send(`GET /${"a".repeat(20_000)} HTTP/1.1\r\n\r\n`))).toMatch(/^HTTP\/1.1 431/);
+  const endless = "POST /metrics HTTP/1.1\r\nHost: a\r\nContent-Length: 9999999999\r\n\r\n";
+  expect(await text(send(endless))).toMatch(/^HTTP\/1.1 405.*Connection: close/s);
+});
+
+test("clients that wait together share an answer, which is no older than their requests", async () => {
+  let made = 0;
+  const answer = sharedAnswers((form: string) => `${form}${++made}`);
+  const ask = async (...forms: string[]) => (await Promise.all(forms.map(answer))).join();
+  expect(await ask("a", "a", "b", "a")).toBe("a1,a1,b2,a1");
+  expect(await ask("a", "a")).toBe("a3,a3");
+});
+
+test("a driver's text stays one label", async () => {
+  const { identity } = sensed(0);
+  const body = await scrape(serving(snapshot(sensed(0, { identity: { ...identity, model: 'a"} 1\nb\\' } }))));
+  expect(body).toContain(String.raw`model="a\"} 1\nb\\"} 1`);
+  expect(body.split("\n").filter((line) => !/^(burnwatch_|#|$)/.test(line))).toEqual([]);
 });
