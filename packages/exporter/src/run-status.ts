@@ -1,11 +1,15 @@
 import { type Card, type CardStatus, type RunStatus, sum, sustainedOf, type WorkProgress } from "@burnwatch/contract";
 import { linkStatusesOf } from "./collect-links.ts";
-import { now, type RunState, type Tally, workKey } from "./state.ts";
+import { now, type RunState, type Tally, wallOrigin, workKey } from "./state.ts";
 
 /** A card that has sent nothing for this long has no current rate. */
 const rateLifeSeconds = 5;
 
-const timestamp = (run: RunState, t: number) => Date.parse(run.header.startedAt) / 1000 + t;
+/** By the wall clock as it is set now, or a clock that was put back would leave the run in the future. */
+function timestamp(run: RunState, t: number): number {
+  const stepSeconds = Math.round(wallOrigin() - run.wallOrigin);
+  return Date.parse(run.header.startedAt) / 1000 + stepSeconds + t;
+}
 
 /** All that is published of a run at this moment, whether by its own process or by a daemon. */
 export function runStatusOf(run: RunState): RunStatus {

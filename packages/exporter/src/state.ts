@@ -14,6 +14,9 @@ import { History } from "./history.ts";
 /** Monotonic seconds, by which the age of what was received is told. */
 export const now = (): number => performance.now() / 1000;
 
+/** The wall clock's time at which `now` was 0. It moves when the clock is set, or the host sleeps. */
+export const wallOrigin = (): number => Date.now() / 1000 - now();
+
 /** Samples come about four a second. */
 const samplesInRate = 4;
 
@@ -35,6 +38,8 @@ export interface Tally {
 
 export interface RunState {
   header: EventOf<"header">;
+  /** As it was at the header. */
+  wallOrigin: number;
   /** The run's time at the latest event. */
   elapsedSeconds: number;
   ended: boolean;
@@ -106,7 +111,15 @@ export class ExporterState {
   }
 
   private begin(header: EventOf<"header">): void {
-    this.run = { header, elapsedSeconds: 0, ended: false, judged: false, tallies: new Map(), running: new Map() };
+    this.run = {
+      header,
+      wallOrigin: wallOrigin(),
+      elapsedSeconds: 0,
+      ended: false,
+      judged: false,
+      tallies: new Map(),
+      running: new Map(),
+    };
     this.history = new History();
     // The plan's numbers are those of the report, so other cards fit in around them.
     this.numbers.clear();

@@ -1,6 +1,7 @@
 import { causesByKind, findingKinds } from "@burnwatch/contract";
 import { afterEach, expect, test, vi } from "vitest";
 import { seriesOf, valuesOf } from "../../../test-support/metrics.ts";
+import { runStatusOf } from "../src/index.ts";
 import { beginRun, gemm, planned, scrape, sensed, serving, snapshot, startedAt } from "./examples.ts";
 
 afterEach(() => vi.useRealTimers());
@@ -115,4 +116,12 @@ test("a divided board is read and counted once", async () => {
   const slices = [1, 2].map((index) => ({ ...planned(index), board: "GPU-0" }));
   const body = await scrape(beginRun(slices, serving(snapshot(sensed(0)))).state);
   expect([valuesOf(body, "gpu_power_watts"), valuesOf(body, "gpus_present")]).toEqual([[697], [1]]);
+});
+
+test("a run's times follow the wall clock when that is set", async () => {
+  vi.useFakeTimers({ toFake: ["Date", "performance"] });
+  const { state } = beginRun([planned(0)]);
+  vi.advanceTimersByTime(60_000);
+  vi.setSystemTime(Date.now() - 7_200_000);
+  expect(runStatusOf(state.run ?? expect.unreachable()).startedAt).toBe(startedAt - 7200);
 });

@@ -104,3 +104,13 @@ test("a run's file goes once each of its cards has had a later run", () => {
   removeSuperseded(runBoard(directory));
   expect(directory.names().sort()).toEqual([1, 2, 3].map(noticeName));
 });
+
+test("a run that goes on supersedes one that began before the clock was put back", () => {
+  const directory = runtime();
+  leave(directory, status(7200, ["a"]));
+  runBoard(directory)
+    .post()
+    .update(status(60, ["a"], { ended: false }));
+  removeSuperseded(runBoard(directory));
+  expect(runsOn(runBoard(directory))).toMatchObject([{ startedAt: 60 }]);
+});

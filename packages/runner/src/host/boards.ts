@@ -29,7 +29,9 @@ export function runsOn(board: NoticeBoard<RunStatus>): RunStatus[] {
 
 /** Removes the notices of ended runs that are no longer any card's latest, so that the folder stays small. */
 export function removeSuperseded(board: NoticeBoard<RunStatus>): void {
-  const startOf = ({ value }: Notice<RunStatus>) => value?.startedAt ?? 0;
+  // A run that goes on has its cards now, whatever the wall clock has done since the others began.
+  const startOf = ({ value, live }: Notice<RunStatus>) =>
+    live && value?.ended === false ? Number.MAX_VALUE : (value?.startedAt ?? 0);
   const taken = new Set<string>();
   for (const [place, notice] of board
     .read()
