@@ -115,6 +115,36 @@ describe.runIf(hasFakeNvml())("fake NVIDIA cards", () => {
     expect(outcomes(await finished(run))).toEqual(["untested stalled"]);
   });
 
+  test("a survey that dies is made again, and workers that die or stand still cost only their own cards", async () => {
+    useFakeCards([{}, {}, {}, {}]);
+    const workerEntry = workerAfter(`
+      import { existsSync, writeFileSync } from "node:fs";
+      const signal = (name) => process.kill(process.pid, name);
+      const marker = new URL("surveyed", import.meta.url);
+      if (!existsSync(marker)) {
+        writeFileSync(marker, "");
+        signal("SIGKILL");
+      }
+      const card = process.env.CUDA_VISIBLE_DEVICES;
+      if (card === "${fakeUuid(0)}") signal("SIGSEGV");
+      const send = process.send;
+      process.send = (message, ...rest) =>
+        card === "${fakeUuid(1)}" && message.type === "sample" ? signal("SIGKILL") : send.call(process, message, ...rest);
+      process.on("exit", () => signal(card === "${fakeUuid(2)}" ? "SIGSEGV" : "SIGSTOP"));`);
+    const report = await finished(await begin({ workerEntry }));
+    expect(outcomes(report)).toEqual(["untested crashed", "untested crashed", "pass", "pass"]);
+  });
+
+  test("a worker that stands still before its first word blames no card", async () => {
+    useFakeCards([{}]);
+    const run = await begin({
+      workerEntry: workerAfter(`if (process.env.CUDA_VISIBLE_DEVICES) process.kill(process.pid, "SIGSTOP");`),
+      discovery: { hurry: false, backend: "cuda" },
+      thresholds: { setUpSeconds: 0.5 },
+    });
+    expect(outcomes(await finished(run))).toEqual(["untested stalled"]);
+  });
+
   test("the sensors stop a card that nears its shutdown limit, and one that is gone", async () => {
     const nvml = useFakeCards([{}, {}]);
     const run = await begin({ forever: true, seconds: 60 });

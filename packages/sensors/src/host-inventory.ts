@@ -22,6 +22,7 @@ export function readHostInventory(
   return new Promise((resolve) => {
     const child = startChild(entry, () => {
       clearTimeout(deadline);
+      process.off("exit", leave);
       resolve(basics);
     });
     const finish = (found: Partial<HostInventory> = {}) => {
@@ -29,6 +30,9 @@ export function readHostInventory(
       killChild(child);
     };
     const deadline = setTimeout(finish, deadlineSeconds * 1000).unref();
+    // A child that stands still would not notice that this process has gone.
+    const leave = () => killChild(child);
+    process.once("exit", leave);
     child.once("message", finish);
     if (child.connected) child.send("inventory");
     releaseChild(child);

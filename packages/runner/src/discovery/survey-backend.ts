@@ -2,13 +2,24 @@ import type { BackendName, SetupProblem } from "@burnwatch/contract";
 import { type Survey, workerEnvironment } from "@burnwatch/kernels";
 import { within } from "../deadline.ts";
 import { asSentence } from "../wording.ts";
-import { WorkerProcess } from "../worker-process.ts";
+import type { Answer } from "../worker/protocol.ts";
+import { type Death, WorkerProcess } from "../worker-process.ts";
 
-export const startSurveyor = (workerEntry: string) => new WorkerProcess(workerEntry, workerEnvironment([]));
+/**
+ * Surveys a backend in a child process, which it leaves running. A driver that hangs or crashes there is a problem of
+ * the set-up. Every card depends on this one process, so one that dies gets a successor.
+ */
+export async function startSurvey(backend: BackendName, workerEntry: string, seconds: number) {
+  async function attempt() {
+    const surveyor = new WorkerProcess(workerEntry, workerEnvironment([]));
+    return { surveyor, answer: await within(seconds, surveyor.ask({ type: "survey", backend })) };
+  }
+  const first = await attempt();
+  const { surveyor, answer } = first.answer?.type === "died" ? await attempt() : first;
+  return { surveyor, survey: surveyFrom(answer, backend, seconds) };
+}
 
-/** Surveys a backend in a child process. A driver that hangs or crashes there is a problem of the set-up. */
-export async function surveyIn(surveyor: WorkerProcess, backend: BackendName, seconds: number): Promise<Survey> {
-  const answer = await within(seconds, surveyor.ask({ type: "survey", backend }));
+function surveyFrom(answer: Answer | Death | undefined, backend: BackendName, seconds: number): Survey {
   if (answer?.type === "surveyed") return answer.survey;
 
   const advice = "Check the driver and the system's log. A reboot may be needed.";
@@ -27,8 +38,7 @@ export async function surveyIn(surveyor: WorkerProcess, backend: BackendName, se
 
 /** The same, in a process of its own that ends with the survey. */
 export async function surveyBackend(backend: BackendName, workerEntry: string, seconds: number): Promise<Survey> {
-  const surveyor = startSurveyor(workerEntry);
-  const survey = await surveyIn(surveyor, backend, seconds);
+  const { surveyor, survey } = await startSurvey(backend, workerEntry, seconds);
   // Freeing a driver takes a while, and nothing needs to wait for it.
   void surveyor.kill();
   return survey;

@@ -1,7 +1,7 @@
 import { type BackendName, defaultThresholds, type SensorSnapshot } from "@burnwatch/contract";
 import type { Survey } from "@burnwatch/kernels";
 import type { WorkerProcess } from "../worker-process.ts";
-import { startSurveyor, surveyBackend, surveyIn } from "./survey-backend.ts";
+import { startSurvey, surveyBackend } from "./survey-backend.ts";
 
 export interface SurveyOptions {
   workerEntry: string;
@@ -33,8 +33,7 @@ export async function surveyHost(options: SurveyOptions): Promise<HostSurvey> {
     return { surveys: await Promise.all(backends.map(surveyOf)) };
   }
 
-  const surveyor = startSurveyor(workerEntry);
-  const cuda = await surveyIn(surveyor, "cuda", stalledSeconds);
+  const { surveyor, survey: cuda } = await startSurvey("cuda", workerEntry, stalledSeconds);
   const suffices = backend === "cuda" || (await reachesAll(cuda, options.sensed));
   const isKept = suffices && cuda.adapters.length === 1;
   if (!isKept) void surveyor.kill();
