@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { type CommandName, settingNames, UsageError, verdicts } from "@burnwatch/contract";
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
+import { readBaselineFile } from "../src/baseline-file.ts";
 import { statusOf } from "../src/exit-status.ts";
 import { parseSetting } from "../src/settings/given.ts";
 import { configure } from "../src/settings/resolve.ts";
@@ -10,6 +11,7 @@ import { root, scratch } from "./command.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
+const baselineFixture = join(import.meta.dirname, "fixtures/format-1/baseline.json");
 const configFile = (content: string | Buffer) => join(scratch({ "b.yaml": content }), "b.yaml");
 const fromFile = async (content: string | Buffer, command: CommandName = "run") =>
   (await configure(command, {}, configFile(content))).settings;
@@ -34,6 +36,7 @@ test.each([
   ["a byte order mark and CRLF", "\ufeffduration: 10m\r\ndevice: 0,1\r\n"],
   ["comments, quotes and a block list", '---\n# soak\n\nduration: "10M"  # short\ndevice:\n  - 0\n  - 1'],
   ["old line ends", "# soak\u00a0test\rduration: 10m\rdevice: 0,1\r"],
+  ["other letter case and semicolons", "Duration: 10M\nDEVICE: 0;1\n"],
   ["JSON", '{"duration": "10m", "device": [0, 1]}'],
 ])("a config file with %s", async (_, content) => {
   expect(await fromFile(content)).toMatchObject({ duration: 600, device: ["0", "1"] });
@@ -82,6 +85,8 @@ test.each([
   ["duration: [1m]\n", "line 1: duration takes one value."],
   ["device: [[0]]\n", "line 1: device takes a plain list."],
   ["force: true\nforce: false\n", "line 2: not valid YAML"],
+  ["force: true\nForce: false\n", "line 2: force is given twice."],
+  [`duration: ${"1".repeat(60_000)}`, `line 1: duration: "${"1".repeat(60)}..." is longer than 4096 characters.`],
   ["force: true\n---\njson: true\n", "line 2: only one document is allowed."],
   ["duration=10m\n", "line 1: expected lines of `key: value`"],
   [Buffer.from("\ufeffforce: true\n", "utf16le"), "is not UTF-8 text."],
@@ -101,6 +106,29 @@ test("any text gives a value or a one-line usage error", () => {
     }
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+test("any damage to a config file or a baseline gives values or a usage error", async () => {
+  const files = [
+    { read: fromFile, text: "device: [0, 1]\nworkload:\n  - nbody: 1m\nthreshold:\n  hung-seconds: 9\n" },
+    { read: (text: string) => readBaselineFile(configFile(text)), text: readFileSync(baselineFixture, "utf8") },
+  ];
+  const insertion = fc.oneof(fc.stringMatching(/^[-:,?*&!|>"'[\]{}#\n ]{0,3}$/), fc.string({ unit: "binary" }));
+  const property = fc.asyncProperty(
+    fc.constantFrom(...files),
+    fc.nat(),
+    fc.nat(9),
+    insertion,
+    (file, at, length, put) => {
+      const from = at % file.text.length;
+      const reading = file.read(file.text.slice(0, from) + put + file.text.slice(from + length));
+      return reading.then(
+        () => true,
+        (error) => error instanceof UsageError,
+      );
+    },
+  );
+  await fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
 test("--fail-on changes the status of a warning alone", () => {

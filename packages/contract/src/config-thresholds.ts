@@ -1,6 +1,5 @@
-import { z } from "zod";
 import { didYouMean } from "./config-spelling.ts";
-import { list } from "./config-values.ts";
+import { pairList } from "./config-values.ts";
 import { defaultThresholds, type Thresholds, thresholdsSchema } from "./thresholds.ts";
 
 /** By the name that a user types: `slow-warn-ratio` for `slowWarnRatio`. */
@@ -24,12 +23,8 @@ function thresholdIn(item: string): Partial<Thresholds> | string {
 }
 
 /** `slow-warn-ratio=3%,hung-seconds=60`. */
-export const thresholdList = z
-  .string()
-  .overwrite((text) => text.replace(/ ?([=%]) ?(?=[\d.]|,|$)/g, "$1"))
-  .pipe(list)
-  .transform((items, context): Partial<Thresholds> => {
-    const values = items.map(thresholdIn);
-    for (const value of values) if (typeof value === "string") context.addIssue(value);
-    return Object.assign({}, ...values.filter((value) => typeof value !== "string"));
-  });
+export const thresholdList = pairList.transform((items, context): Partial<Thresholds> => {
+  const values = items.map(thresholdIn);
+  for (const value of values) if (typeof value === "string") context.addIssue(value);
+  return Object.assign({}, ...values.filter((value) => typeof value !== "string"));
+});

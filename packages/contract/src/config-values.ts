@@ -26,6 +26,10 @@ export const wholeNumber = (least: number, most: number) =>
     })
     .transform(Number);
 
+/** `1,5` and `0,005` can only be fractions, while `1,500` may be thousands. In a list, the number follows a `=`. */
+const decimalComma = /(?<=(?:^|=) ?\d+),(?=\d{1,2}(?![\d.]|[\w-]*=))|(?<=(?:^|=) ?0),(?=\d)/g;
+const withDecimalPoints = (text: string): string => text.replace(decimalComma, ".");
+
 const secondsPerUnit: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 const durationPart = /(\d+(?:\.\d+)?) ?([smhd]) ?/g;
 
@@ -41,7 +45,7 @@ export const duration = (least: string, most: string) =>
   z
     .string()
     .toLowerCase()
-    .transform((text) => (text === "forever" ? null : secondsIn(text)))
+    .transform((text) => (text === "forever" ? null : secondsIn(withDecimalPoints(text))))
     .pipe(
       z
         .number({ error: "is not a duration such as 90s, 10m, 8h or forever." })
@@ -69,8 +73,14 @@ export const address = z
 
 export const list = z
   .string()
-  .transform((text) => [...new Set(text.split(/[,\s]+/).filter(Boolean))])
+  .transform((text) => [...new Set(text.split(/[,;\s]+/).filter(Boolean))])
   .refine((items) => items.length > 0, "names nothing.");
+
+/** A list whose items may end in `=NUMBER`. */
+export const pairList = z
+  .string()
+  .overwrite((text) => withDecimalPoints(text.replace(/ ?([=%]) ?(?=[\d.]|[,;]|$)/g, "$1")))
+  .pipe(list);
 
 const longestListedSeconds = secondsIn("365d");
 
@@ -80,7 +90,7 @@ function listedWork(item: string): ListedWork {
 }
 
 /** Names, each with a time or without: `gemm-fp32=2m,memtest`. */
-export const workList = list
+export const workList = pairList
   .transform((items) => items.map(listedWork))
   .refine((items) => items.every(({ seconds = 1 }) => seconds >= 1 && seconds <= longestListedSeconds), {
     error: "has a time that is not from 1s to 365d, such as 90s, 10m or 8h.",
@@ -89,7 +99,7 @@ export const workList = list
 const wattsItem = /^([^=]+)=([1-9]\d*(?:\.\d{1,2})?)w?$/i;
 
 /** `node1=1450,node2=1380W`. */
-export const wattsList = list
+export const wattsList = pairList
   .refine((items) => items.every((item) => wattsItem.test(item)), "is not a list of HOST=WATTS, such as node1=1450.")
   .transform((items) =>
     items.map((item) => {

@@ -49,6 +49,17 @@ const likenessKeys = likenessSchema.keyof().options;
 export const areAlike = (first: Measurement, second: Measurement): boolean =>
   likenessKeys.every((key) => first[key] === second[key]);
 
+const folded = (model: string): string => model.replace(/\s+/g, " ").toLowerCase();
+
+/** The measurements that concern these cards, under the cards' own spelling of their model. */
+export function baselineFor(cards: Card[], baseline: Measurement[] | undefined): Measurement[] | undefined {
+  const spellings = new Map(cards.map(({ model }) => [folded(model.trim()), model]));
+  return baseline?.flatMap((measurement) => {
+    const model = spellings.get(folded(measurement.model));
+    return model === undefined ? [] : { ...measurement, model };
+  });
+}
+
 export const implementationMajorOf = (result: Result): string | undefined =>
   result.implementationVersion?.split(".")[0];
 

@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { didYouMean, type SettingDefinition, settingNames, settingTable } from "../src/index.ts";
 
@@ -10,6 +11,15 @@ test.each([
   ["listen", "[::1]:1", { host: "::1", port: 1 }],
   ["listen", "node-7.lab:0", { host: "node-7.lab", port: 0 }],
   ["device", "0, 1,,1 3b:00.0", ["0", "1", "3b:00.0"]],
+  ["duration", "1,5h", 5400],
+  ["device", "0;1", ["0", "1"]],
+  ["threshold", "Slow-Warn-Ratio = 2,5 %; slow-fail-ratio=0,075", { slowWarnRatio: 0.025, slowFailRatio: 0.075 }],
+  ["workload", "nbody=1,5m,memtest", [{ work: "nbody", seconds: 90 }, { work: "memtest" }]],
+  [
+    "wall-watts",
+    "a=900,5,10.0.0.7=800,7b=700",
+    [900.5, 800, 700].map((watts) => ({ host: expect.any(String), watts })),
+  ],
   ["backend", "CUDA", "cuda"],
   ["json", "Off", false],
   ["bodies", "640,000", 640_000],
@@ -21,7 +31,8 @@ test.each([
 test.each([
   ["duration", "90", "is not a duration"],
   ["duration", "-5s", "is not a duration"],
-  ["duration", "1,5h", "is not a duration"],
+  ["duration", "1,500s", "is not a duration"],
+  ["wall-watts", "node1=1,450", "is not a list of HOST=WATTS"],
   ["duration", "500ms", "is not a duration"],
   ["duration", "0s", "is shorter than 1s"],
   ["duration", "400d", "is longer than 365d"],
@@ -39,7 +50,7 @@ test.each([
 
 test("only a near spelling is suggested", () => {
   expect(didYouMean("MaxTemp", settingNames)).toBe(" Did you mean max-temp?");
-  expect(didYouMean("prometheus", settingNames)).toBe("");
+  expect(didYouMean("alertmanager", settingNames)).toBe("");
 });
 
 test("every default is a valid value, and every rival a setting", () => {
@@ -47,4 +58,16 @@ test("every default is a valid value, and every rival a setting", () => {
     if (fallback !== undefined) expect(schema.safeParse(fallback).error).toBeUndefined();
     if (rival !== undefined) expect(settingNames).toContain(rival);
   }
+});
+
+test("a list of times reads back as it was written, with either decimal mark and any separator", () => {
+  const item = fc.record({ work: fc.constantFrom("nbody", "memory-l1"), quarters: fc.integer({ min: 1, max: 4000 }) });
+  const items = fc.uniqueArray(item, { minLength: 1, selector: ({ work }) => work });
+  const style = [fc.constantFrom(".", ","), fc.constantFrom(",", ";", " ", ", ", "\r\n")] as const;
+  const property = fc.property(items, ...style, (listed, mark, separator) => {
+    const text = listed.map(({ work, quarters }) => `${work}=${quarters / 4}m`.replace(".", mark)).join(separator);
+    const expected = listed.map(({ work, quarters }) => ({ work, seconds: 15 * quarters }));
+    expect(settingTable.workload.schema.parse(text)).toEqual(expected);
+  });
+  fc.assert(property, { seed: 1 });
 });

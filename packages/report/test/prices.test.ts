@@ -1,3 +1,5 @@
+import { UsageError } from "@burnwatch/contract";
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { PriceList } from "../src/compare/price-list.ts";
 import { parsePrices } from "../src/index.ts";
@@ -48,6 +50,33 @@ test.each([
   ["model,price\n", "holds no prices"],
 ])("%j is refused", async (content, message) => {
   await expect(read(content)).rejects.toThrow(message);
+});
+
+test("a list of too many rows is refused, and empty lines are no rows", async () => {
+  await expect(read(`title\n${",,\n".repeat(300_000)}`)).rejects.toThrow("has more than 10000 rows");
+  expect(await read(`model,price${"\n".repeat(100_000)}T4,640`)).toMatchObject([{ price: 640 }]);
+});
+
+test("prices as any country writes them are read rightly or refused, never misread", async () => {
+  const sheet = fc.record({
+    cents: fc.array(fc.integer({ min: 1, max: 20_000_000 }), { minLength: 1, maxLength: 4 }),
+    locale: fc.constantFrom("en-US", "de-DE", "fr-FR", "de-CH", "en-IN", "pt-BR", "sv-SE"),
+    currency: fc.constantFrom(undefined, "EUR", "USD"),
+    decimals: fc.constantFrom(0, 2),
+    lineEnd: fc.constantFrom("\n", "\r\n", "\r"),
+    opening: fc.constantFrom("", "\ufeff", "Offer\n\n"),
+  });
+  const property = fc.asyncProperty(sheet, async ({ cents, locale, currency, decimals, lineEnd, opening }) => {
+    const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
+    const { format } = new Intl.NumberFormat(locale, { ...digits, ...(currency && { style: "currency", currency }) });
+    const prices = cents.map((each) => (decimals ? each / 100 : each));
+    const delimiter = locale.startsWith("en") ? "," : ";";
+    const rows = [["MODEL", "Price"], ...prices.map((price, index) => [`card ${index}`, `"${format(price)}"`])];
+    const result = await read(opening + rows.map((row) => row.join(delimiter)).join(lineEnd)).catch((error) => error);
+    if (result instanceof UsageError && decimals === 0) expect(result.message).toContain("thousands or a fraction");
+    else expect(result).toMatchObject(prices.map((price) => ({ price })));
+  });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
 test("a model matches without its brand, but never by a part of its name", async () => {

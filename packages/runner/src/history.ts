@@ -18,7 +18,7 @@ const fileOf = (directory: string, { uuid }: Card): string => join(directory, `$
 /** Undefined for a file that is there but cannot be used. */
 function readFile(path: string): Measurement[] | undefined {
   try {
-    return baselineSchema.parse(JSON.parse(readFileSync(path, "utf8"))).measurements;
+    return baselineSchema.parse(JSON.parse(new TextDecoder().decode(readFileSync(path)))).measurements;
   } catch (error) {
     return codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR" ? [] : undefined;
   }

@@ -30,6 +30,7 @@ export async function readConfigFile(path: string): Promise<GivenSettings> {
     const place = placeOf(key);
     const name = settingNamed(String(key), place);
     const origin = `${place}: ${name}`;
+    if (given[name]) throw new UsageError(`${origin} is given twice.`);
     const text = name === "workload" ? await workloadText(value, placeOf, origin) : valueText(name, value, origin);
     parseSetting(name, { text, origin });
     const isPath = ["FILE", "DIR"].includes(definitionOf(name).value ?? "");
@@ -43,7 +44,7 @@ const textOf = (node: unknown) => (isScalar(node) ? String(node.value ?? "") : u
 const pairText = ({ key, value }: { key: unknown; value: unknown }) => `${textOf(key)}=${textOf(value) ?? ""}`;
 
 function settingNamed(key: string, place: string): SettingName {
-  const name = settingNames.find((each) => each === key);
+  const name = settingNames.find((each) => each === key.toLowerCase());
   if (name) return name;
   const hint = didYouMean(key, settingNames) || " The keys are the flags of `burnwatch run --help`, without dashes.";
   throw new UsageError(`${place}: unknown key ${quote(key)}.${hint}`);

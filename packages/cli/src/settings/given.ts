@@ -9,6 +9,9 @@ export interface Given {
 
 export type GivenSettings = Partial<Record<SettingName, Given>>;
 
+/** The longest path that Linux takes. A list may have many words. */
+const longestWord = 4096;
+
 export const definitionOf = (name: SettingName): SettingDefinition => settingTable[name];
 
 /** Shows user text in a message, cut short and with its ends and control characters visible. */
@@ -17,6 +20,9 @@ export const quote = (text: string): string => JSON.stringify(text.length > 60 ?
 /** Turns a setting's text into its value, or throws a `UsageError` that says where the text came from. */
 export function parseSetting(name: SettingName, { text, origin }: Given): unknown {
   if (text.trim() === "") throw new UsageError(`${origin} has no value.`);
+  if (text.split(/[,;\s]/).some(({ length }) => length > longestWord)) {
+    throw new UsageError(`${origin}: ${quote(text)} is longer than ${longestWord} characters.`);
+  }
   const { data, error } = definitionOf(name).schema.safeParse(text.trim());
   if (error) throw new UsageError(`${origin}: ${quote(text)} ${error.issues[0]?.message}`);
   return data;

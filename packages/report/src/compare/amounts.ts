@@ -9,7 +9,7 @@ export interface PriceText {
   place: string;
 }
 
-const currency = String.raw`(?:[A-Z]{0,3}[\p{Sc}\ufffd]+|${Intl.supportedValuesOf("currency").join("|")}|kr\.?|zł|Kč|Fr\.?)`;
+const currency = String.raw`(?:[A-Z]{0,3}[\p{Sc}\ufffd]+|\$(?:US|CA)|${Intl.supportedValuesOf("currency").join("|")}|kr\.?|zł|Kč|Fr\.?)`;
 const pricePattern = new RegExp(String.raw`^(${currency})?([\d.,]+?)([Ee][+-]\d{1,2})?(?:[.,]-)?(${currency})?$`, "iu");
 const spellings: Record<DecimalMark, RegExp> = {
   ".": /^(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d+)?$/,

@@ -9,6 +9,9 @@ export interface Price {
   place: string;
 }
 
+/** The parser is slow on rows of unequal length. */
+const mostRows = 10_000;
+
 interface Row {
   record: string[];
   info: { lines: number };
@@ -37,15 +40,18 @@ function columnsIn({ record }: Row) {
 async function findTable(bytes: Buffer, path: string) {
   const { parse } = await import("csv-parse/sync");
   let reason = "has no header row with the columns model and price";
+  const rowOptions = { record_delimiter: ["\r\n", "\n", "\r"], skip_empty_lines: true, to: mostRows + 1 };
   for (const delimiter of [",", ";", "\t", "|"]) {
     const options = { delimiter, bom: true, info: true, trim: true, relax_column_count: true, relax_quotes: true };
     try {
-      const rows = parse(bytes, { ...options, record_delimiter: ["\r\n", "\n", "\r"] }) as unknown as Row[];
+      const rows = parse(bytes, { ...options, ...rowOptions }) as unknown as Row[];
+      if (rows.length > mostRows) throw new UsageError(`${path} has more than ${mostRows} rows.`);
       const start = rows.findIndex(columnsIn);
       const header = rows[start];
       const columns = header && columnsIn(header);
       if (columns) return { delimiter, columns, width: header.record.length, rows: rows.slice(start + 1) };
     } catch (error) {
+      if (error instanceof UsageError) throw error;
       if (delimiter === ",") reason += `, or is not CSV: ${messageOf(error)}`;
     }
   }
