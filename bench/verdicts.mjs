@@ -26,7 +26,7 @@ const { h100 } = await load("models");
 /** A sound card counts as blamed if it had a finding at any moment of the run. */
 async function study(scenario, expected, options) {
   const counts = { sound: 0, blamed: 0, faulty: 0, named: 0, latestSeconds: 0 };
-  for (const seed of seeds) {
+  for (const seed of seeds.slice(0, options.seedCount)) {
     const { report, firstFoundAt } = await trial(scenario, seed, options);
     for (const card of report.cards) {
       const isFaulty = card.gpu in expected;
@@ -52,6 +52,19 @@ for (const [name, expected] of Object.entries(expectedFindings)) {
   print(name, counts);
   const isLate = name === "slow-card" && counts.latestSeconds > 30;
   if (counts.blamed > 0 || !isReliable(counts) || isLate) process.exitCode = 1;
+}
+
+/** One of four H100 halves its rate for three minutes, somewhere in a quarter of an hour. */
+const spell = (random) => ({ spell: { from: random.between(0, 700), seconds: 180, share: 0.5 } });
+const withSpell = (random) => withFault(soundCards(4, h100, random), 3, spell(random));
+const long = { durationSeconds: 900, seedCount: Math.ceil(seedCount / 10) };
+for (const [name, scenario, expected] of [
+  ["slow spell", withSpell, { 3: "slow/unexplained" }],
+  ["power-capped", scenarios["power-capped"], {}],
+]) {
+  const counts = await study(scenario, expected, long);
+  print(`${name}, 15 minutes`, counts);
+  if (counts.blamed > 0 || !isReliable(counts)) process.exitCode = 1;
 }
 
 /** Raises one H100's loss of work per clock, among three sound ones, until it is reliably named. */

@@ -4,6 +4,7 @@ import { makeBaseline } from "@burnwatch/contract";
 import { describe, expect, test } from "vitest";
 import { fakeUuid, hasFakeNvml } from "../../../test-support/fake-nvml.ts";
 import { valuesOf } from "../../../test-support/metrics.ts";
+import { readBaselineFile } from "../src/baseline-file.ts";
 import { anyPort, burnwatch, scratch, start } from "./command.ts";
 import { gpuHost, reportIn } from "./hosts.ts";
 
@@ -80,16 +81,23 @@ test.runIf(hasFakeNvml())("a card that passes is remembered, and compared with t
 });
 
 describe("--baseline", () => {
-  test("catches a host on which every card is slow", async () => {
+  test("catches a host on which every card is slow, whatever the letter case of its names", async () => {
     const good = reportIn((await burnwatch(instant("healthy", "--json"))).stdout);
     const { format, measurements } = makeBaseline([good]);
     const faster = measurements.map((each) => ({ ...each, sustained: each.sustained * 1.2 }));
-    const cwd = scratch({ "good.json": `\uFEFF${JSON.stringify({ format, measurements: faster })}\r\n` });
+    const typed = JSON.stringify({ format, measurements: faster }).replace(/"[a-z][^"]*"|Simulated/gi, (word) =>
+      word.toUpperCase(),
+    );
+    const cwd = scratch({ "good.json": `\uFEFF${typed}\r\n` });
     const { status, stdout } = await burnwatch(instant("healthy", "--baseline", "good.json", "--json"), { cwd });
     expect(status).toBe(1);
     expect(reportIn(stdout).cards.map(({ findings }) => findings[0]?.loss?.reference)).toEqual(
       Array(8).fill("baseline"),
     );
+  });
+
+  test("that never ends is refused at its limit", async () => {
+    await expect(readBaselineFile("/dev/zero")).rejects.toThrow("is larger than 4096 KB");
   });
 
   test.each([

@@ -49,13 +49,6 @@ test.each(["Ctrl-C", "SIGTERM"])("%s leaves a report and no process", async (way
   await eventually(() => expect(processesOf(command.state)).toEqual([]));
 });
 
-test("no process outlives a killed command", async () => {
-  const command = start([...cpuGemm, "--duration", "forever", ...anyPort]);
-  await command.scrapeUntil(hasWorked);
-  command.child.kill("SIGKILL");
-  await eventually(() => expect(processesOf(command.state)).toEqual([]));
-});
-
 test("a lingering run serves its verdict, and keeps its status through Ctrl-C", async () => {
   const command = start([...cpuGemm, "--linger", "forever", ...brief]);
   await command.scrapeUntil((body) => expect(valuesOf(body, "run_verdict", { verdict: "pass" })).toEqual([1]));

@@ -5,7 +5,7 @@ import { planSchema } from "./plan.ts";
 import { setupProblemSchema } from "./problem.ts";
 import { hostInventorySchema, sensorSnapshotSchema } from "./readings.ts";
 import { referencesSchema } from "./references.ts";
-import type { Report } from "./report.ts";
+import { type Report, reportSchema } from "./report.ts";
 import { thresholdsSchema } from "./thresholds.ts";
 import { mismatchSchema, workSchema } from "./work.ts";
 
@@ -122,6 +122,8 @@ export const recordedEventSchema = z.discriminatedUnion("type", [
   event("joint-ended", { step, ending: z.enum(jointEndings), covered: z.boolean(), message: z.string() }),
   /** The card does no more work in this run. */
   event("card-stopped", { uuid, reason: z.enum(stopReasons), message: z.string() }),
+  /** In a recording that has reached its size limit: the report so far, in place of the events behind it. */
+  event("checkpoint", { report: reportSchema }),
   /** Stands for an event of a later version, in a recording that is being read. */
   event("unknown", {}),
   event("end", { reason: z.enum(["completed", "interrupted"]) }),

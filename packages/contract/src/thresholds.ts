@@ -37,6 +37,9 @@ export const thresholdsSchema = z.object({
   /** The same, where the loss is all clock at an equal power cap. */
   cappedWarnRatio: ratio,
   cappedFailRatio: ratio,
+  /** A card was this far under its own usual rate, for this long in all. Older recordings have neither. */
+  slowSpellRatio: ratio.optional(),
+  slowSpellSeconds: seconds.optional(),
   /** Throttling warns once it has lasted this long, and for this share of the load. */
   throttleSeconds: seconds,
   throttleWarnRatio: ratio,
@@ -71,6 +74,9 @@ export const defaultThresholds: Thresholds = {
   // Healthy chips need different power for the same clock.
   cappedWarnRatio: 0.08,
   cappedFailRatio: 0.15,
+  // Far more than a sound card loses between cold and hot.
+  slowSpellRatio: 0.25,
+  slowSpellSeconds: 30,
   throttleSeconds: 3,
   throttleWarnRatio: 0.01,
   throttleFailRatio: 0.1,

@@ -1,4 +1,4 @@
-import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type RecordedEvent, type Report, UsageError } from "@burnwatch/contract";
@@ -8,8 +8,9 @@ import { makePlan, readRecording, replayRecording } from "../src/index.ts";
 import { RunFiles } from "../src/recording/run-files.ts";
 import { detailSeconds, Summarizer } from "../src/recording/summarizer.ts";
 import { t4 } from "../src/simulation/models.ts";
-import { soundCards } from "../src/simulation/scenarios.ts";
+import { soundCards, withFault } from "../src/simulation/scenarios.ts";
 import { simulate } from "../src/simulation/simulate.ts";
+import type { Specimen } from "../src/simulation/simulated-card.ts";
 import { healthy, judge, Script } from "./support/script.ts";
 import { findingsOf } from "./support/trial.ts";
 import { scratch } from "./support/whole-run.ts";
@@ -98,6 +99,50 @@ describe("a run of 55 minutes, whose troubles begin after its first ten", () => 
   });
 });
 
+describe("a recording that has reached its limit", () => {
+  const limitBytes = 100_000;
+
+  async function record(fault: Partial<Specimen>, durationSeconds: number) {
+    const directory = scratch();
+    const live = await simulate({
+      scenario: (random) => withFault(soundCards(2, t4, random), 1, fault),
+      seed: 1,
+      plan: makePlan({ mode: "burn", cards: [], durationSeconds }),
+      version: "1.2.3",
+      journal: new RunFiles(directory, { limitBytes }),
+      judgementSeconds: 5,
+      onEvent() {},
+    }).report;
+    const path = join(directory, "recording.jsonl");
+    const lines = readFileSync(path, "utf8").trim().split("\n");
+    function replayOnly(kept: string[]): Promise<Report> {
+      writeFileSync(path, kept.join("\n"));
+      return replayRecording(directory);
+    }
+    return { directory, live, lines, replayOnly };
+  }
+
+  test("gains only checkpoints, and replays to the same report, but to no pass once a line is missing", async () => {
+    const { live, lines, replayOnly } = await record({}, 120);
+    const checkpoints = lines.filter((line) => line.includes('"checkpoint"'));
+    expect(lines.filter((line) => !checkpoints.includes(line)).join().length).toBeLessThan(1.1 * limitBytes);
+    expect([live.verdict, await replayOnly(lines)]).toEqual(["pass", live]);
+    for (let index = lines.indexOf(checkpoints[0] ?? "") - 1; index < lines.length; index++) {
+      expect((await replayOnly(lines.toSpliced(index, 1))).verdict).toBe("untested");
+      expect((await replayOnly(lines.slice(0, index))).verdict).toBe("untested");
+    }
+  });
+
+  test("has each finding at once, also when it is cut off in a later segment", async () => {
+    const { directory, lines, replayOnly } = await record({ wrongFrom: 620 }, 660);
+    const segment = join(directory, "segment-00001.jsonl");
+    writeFileSync(segment, readFileSync(segment, "utf8").split("\n").slice(0, -20).join("\n"));
+    const report = await replayOnly(lines.filter((line) => JSON.parse(line).t < 630));
+    expect(report.cards.map(findingsOf)).toEqual(["", "wrong-results"]);
+    expect(report).toMatchObject({ verdict: "fail", untested: [{ reason: "unfinished" }] });
+  });
+});
+
 test("a reading that counts against a card survives the summary, however brief it is", () => {
   const blips = [
     { remapPending: true },
@@ -145,6 +190,25 @@ describe("reading a recording", () => {
     const shifted = rest.map((line) => line.replace(/"seq":(\d+)/, (_, seq) => `"seq":${Number(seq) + 1}`));
     const directory = recorded([header, '{"type":"novelty","seq":1,"t":0}', ...shifted].join("\n"));
     expect((await replayRecording(directory)).verdict).toBe("pass");
+  });
+
+  test("never gives a pass once bytes are missing, from its end or across a line's", async () => {
+    const whole = lines.join("\n");
+    const place = fc.integer({ min: whole.indexOf("\n") + 1, max: whole.length - 1 });
+    const damage = fc.record({ from: place, length: fc.option(fc.nat(2000), { freq: 2 }), zeroed: fc.boolean() });
+    const property = fc.asyncProperty(damage, async ({ from, length, zeroed }) => {
+      const lineEnd = `${whole}\n`.indexOf("\n", from);
+      const to = length === null ? whole.length : lineEnd + 1 + length;
+      const text = whole.slice(0, from) + (zeroed ? "\0".repeat(to - from) : "") + whole.slice(to);
+      expect((await replayRecording(recorded(text))).verdict).toBe("untested");
+    });
+    await fc.assert(property, { seed: 1, numRuns: 150 });
+  });
+
+  test("stops at a line with no end, as a crash can leave", async () => {
+    const directory = recorded(`${lines.slice(0, -1).join("\n")}\n`);
+    truncateSync(join(directory, "recording.jsonl"), 2 ** 30);
+    expect((await replayRecording(directory)).untested).toMatchObject([{ reason: "unfinished" }]);
   });
 
   test.each([

@@ -271,3 +271,42 @@ test("the manual gives every threshold", () => {
   const page = readFileSync(new URL("../../../docs/verdicts.md", import.meta.url), "utf8");
   expect([...thresholdKeys.keys()].filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
 });
+
+describe("a card that is slow for a part of the run", () => {
+  const during =
+    <Value>(from: number, to: number, inside: Value, outside: Value) =>
+    (t: number) =>
+      t > from && t <= to ? inside : outside;
+  const halved = during(101, 141, 50, 100);
+  const alone = (card: Behaviour, options?: BurnOptions) => burn([card], { seconds: 200, ...options });
+
+  test("is warned of, with when it began and what it lost", () => {
+    const report = besideThree({ rate: halved }, {}, { seconds: 200 });
+    expect(findingsIn(report)).toEqual(["slow warn unexplained", "", "", ""]);
+    expect(messageIn(report)).toContain(
+      "for at least 40 s, from 101 s into the run. On gemm-fp32 it was 50.0% slower at the same clock and temperature.",
+    );
+  });
+
+  test.each<[string, Behaviour, string]>([
+    ["from the start", { rate: during(0, 50, 50, 100) }, "slow warn unexplained"],
+    ["for most of the run, with no reference", { rate: during(70, 200, 50, 100) }, "slow warn unexplained"],
+    ["with its clock", { rate: halved, readings: during(101, 141, clockAt(500), {}) }, "slow warn clock-setting"],
+    ["for 20 s", { rate: during(101, 121, 50, 100) }, ""],
+    ["by a fifth", { rate: during(101, 181, 80, 100) }, ""],
+    ["in hiccups", { rate: (t) => (t % 4 < 0.75 ? 10 : 100) }, ""],
+    [
+      "beside another process",
+      { rate: halved, readings: during(101, 141, { computeProcesses: [{ pid: 100 }, { pid: 7 }] }, {}) },
+      "shared warn",
+    ],
+  ])("%s", (_, card, expected) => {
+    expect(findingsIn(alone(card))).toEqual([expected]);
+  });
+
+  test("is only noted where another process could not be seen, and not judged on work that may vary", () => {
+    const blind = alone({ rate: halved, blind: true });
+    expect([blind.verdict, notesIn(blind)]).toEqual(["pass", expect.stringContaining("An unseen process may have")]);
+    expect(alone({ rate: halved }, { comparable: false }).verdict).toBe("pass");
+  });
+});

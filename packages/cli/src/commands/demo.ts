@@ -33,6 +33,7 @@ export async function demo(configuration: Configuration, interruption: AbortSign
     plan: { ...makePlan({ mode: "burn", cards: [], durationSeconds }), failOn: settings["fail-on"] },
     version,
     runDirectory,
+    needsDirectory: settings.out !== undefined,
     thresholds: settings.threshold,
     baseline,
     onEvent(event: StreamEvent) {

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Report } from "@burnwatch/contract";
 import { formatLastReadings, Timeline } from "@burnwatch/report";
@@ -16,8 +17,10 @@ export async function report(path: string, configuration: Configuration, interru
   const directory = runDirectoryOf(path);
   const timeline = new Timeline();
   const settings = { ...configuration.settings };
+  let lacksEvents = false;
   const replay = replayRecording(directory, (event) => {
     timeline.add(event);
+    lacksEvents ||= event.type === "checkpoint";
     if (event.type === "header" && !configuration.isGiven("fail-on")) settings["fail-on"] = event.plan.failOn ?? "fail";
   });
   const replayed = await Promise.race([replay, interrupted(interruption)]);
@@ -25,7 +28,9 @@ export async function report(path: string, configuration: Configuration, interru
   const kept = await saveUnlessFinal(join(directory, reportName), replayed);
   // The files never lose a failure that the recording has lost.
   const gravest = kept.verdict === "fail" && replayed.verdict !== "fail" ? kept : replayed;
-  await saveReportFiles(directory, gravest, timeline, settings);
+  // The run's own charts go on where a full recording has only checkpoints.
+  const hasBetterCharts = lacksEvents && kept !== replayed && existsSync(join(directory, "report.html"));
+  if (!hasBetterCharts) await saveReportFiles(directory, gravest, timeline, settings);
   const lastReadings = formatLastReadings(replayed, timeline);
   if (lastReadings && !settings.json) process.stdout.write(`${lastReadings}\n\n`);
   return new RunDisplay(settings).finish(replayed, directory);

@@ -56,6 +56,7 @@ export async function run(
       workerEntry,
       version,
       runDirectory,
+      needsDirectory: settings.out !== undefined,
       cacheDirectory: join(stateDirectory(), "tuning"),
       historyDirectory: settings.history ? join(stateDirectory(), "history") : undefined,
       baseline,

@@ -56,6 +56,7 @@ export class Judge {
   readonly #overseers: (Twins | JointJudge)[];
   #last: RecordedEvent;
   #host: HostInventory | undefined;
+  #checkpoint: EventOf<"checkpoint"> | undefined;
   #damaged = false;
   #pausedSeconds = 0;
 
@@ -70,8 +71,12 @@ export class Judge {
   }
 
   add(event: RecordedEvent): void {
-    if (event.seq !== this.#last.seq + (event.merged ?? 1)) this.#damaged = true;
+    // What follows a cut-off recording's last checkpoint comes from a segment, which may begin much later.
+    const mayJump = this.#last.type === "checkpoint" && event.type !== "checkpoint" && event.type !== "end";
+    if (event.seq !== this.#last.seq + (event.merged ?? 1) && !mayJump) this.#damaged = true;
     this.#last = event;
+    if (event.type === "checkpoint") this.#checkpoint = event;
+    if (this.#checkpoint) return;
     if (event.type === "inventory") this.#host = event.host;
     if (event.type === "worker-started") this.#ownPids.add(event.pid);
     if (event.type === "pause") this.#pausedSeconds += event.seconds;
@@ -87,6 +92,16 @@ export class Judge {
   }
 
   report(): Report {
+    return withVerdicts(this.#checkpoint ? this.#carriedOn(this.#checkpoint.report) : this.#reportFromEvents());
+  }
+
+  #carriedOn(report: Report): Report {
+    const isFinished = this.#last.type === "end" && report.untested.every(({ reason }) => reason !== "unfinished");
+    const others = report.untested.filter(({ reason }) => reason !== "unfinished");
+    return { ...report, seconds: this.#last.t, untested: [...this.#recordingShortfalls(isFinished), ...others] };
+  }
+
+  #reportFromEvents(): Report {
     const { version, startedAt, plan, simulated } = this.header;
     const findings = missingCards(this.header);
     const untested = this.#runShortfalls();
@@ -110,14 +125,14 @@ export class Judge {
       notes: this.#notes(),
       cards,
     };
-    return withVerdicts(this.#overseers.reduce((report, overseer) => overseer.amend(report), ownWork));
+    return this.#overseers.reduce((report, overseer) => overseer.amend(report), ownWork);
   }
 
   #cardReport({ tally, rules }: JudgedCard, evidence: Evidence): CardReport {
     const { processSeconds } = this.header;
     const findings = rules.flatMap((rule) => rule.finding(evidence) ?? []);
     const coverage = coverageOf(tally, evidence.comparisons, this.header);
-    coverage.notes.push(...rules.flatMap((rule) => rule.note?.() ?? []));
+    coverage.notes.push(...rules.flatMap((rule) => rule.note?.(evidence) ?? []));
     const untested = cardShortfalls(tally, coverage.references, this.header);
     return {
       ...tally.card,
@@ -130,12 +145,16 @@ export class Judge {
     };
   }
 
-  #runShortfalls(): Shortfall[] {
+  #recordingShortfalls(isFinished: boolean): Shortfall[] {
     const shortfalls: Shortfall[] = [];
     if (this.#damaged) shortfalls.push({ reason: "damaged", message: "Events are missing from the recording." });
-    if (this.#last.type !== "end" || this.#cards.some(({ tally }) => !tally.stopped)) {
-      shortfalls.push({ reason: "unfinished", message: "The run is still going on, or was cut off." });
-    }
+    if (!isFinished) shortfalls.push({ reason: "unfinished", message: "The run is still going on, or was cut off." });
+    return shortfalls;
+  }
+
+  #runShortfalls(): Shortfall[] {
+    const isFinished = this.#last.type === "end" && this.#cards.every(({ tally }) => tally.stopped);
+    const shortfalls = this.#recordingShortfalls(isFinished);
     if (this.#cards.length === 0) {
       const advice = "`burnwatch devices` shows what is missing. `--device cpu` runs on the CPU instead.";
       const message = noGpuMessage(this.header.problems);

@@ -9,6 +9,8 @@ export const codeOf = (error: unknown) => (error instanceof Error && "code" in e
 
 /** A new file of JSON lines. Adding never waits for the disk, and never throws. */
 export class LineFile {
+  /** How much has been added, which for our events is about their bytes. */
+  characters = 0;
   readonly #descriptor: number;
   #broken = false;
   #backlog = "";
@@ -23,7 +25,10 @@ export class LineFile {
   }
 
   add(value: unknown): void {
-    if (!this.#broken) this.#backlog += `${JSON.stringify(value)}\n`;
+    if (this.#broken) return;
+    const line = `${JSON.stringify(value)}\n`;
+    this.characters += line.length;
+    this.#backlog += line;
     if (this.#backlog.length > longestBacklog) this.#giveUp("the disk does not keep up");
   }
 

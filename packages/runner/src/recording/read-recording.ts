@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
 import { messageOf, type RecordedEvent, recordedEventSchema, UsageError } from "@burnwatch/contract";
 import { codeOf } from "./line-file.ts";
 import { recordingName, reportName } from "./run-files.ts";
@@ -22,8 +23,20 @@ function parseLine(line: string): RecordedEvent | undefined {
   }
 }
 
+/** No event is as long. A crash can leave a file's end full of zeros, and the recording is then cut off there. */
+const longestLineBytes = 32 * 2 ** 20;
+
+async function* untilEndlessLine(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer, void> {
+  let lineBytes = 0;
+  for await (const chunk of chunks) {
+    lineBytes = chunk.includes("\n") ? 0 : lineBytes + chunk.length;
+    if (lineBytes > longestLineBytes) return;
+    yield chunk;
+  }
+}
+
 async function* eventsIn(path: string): AsyncGenerator<RecordedEvent | undefined, void> {
-  const input = createReadStream(path);
+  const input = Readable.from(untilEndlessLine(createReadStream(path)));
   try {
     for await (const line of createInterface({ input, crlfDelay: Number.POSITIVE_INFINITY })) {
       if (line.trim()) yield parseLine(line);

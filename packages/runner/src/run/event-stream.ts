@@ -11,6 +11,8 @@ export type NewEvent = Unstamped<RecordedEvent>;
 export interface Journal {
   /** Takes each event as it happens, and what the summary of the run has gained by it. */
   record(event: RecordedEvent, summarized: RecordedEvent[]): void;
+  /** Takes each report so far. */
+  judged?(report: Report): void;
   /** Adds what has gone wrong with the keeping. */
   withNotes(report: Report): Report;
   close(report: Report): Promise<Report>;
@@ -74,6 +76,8 @@ export class EventStream {
   #publishJudgement(): void {
     const { clock, journal, onEvent } = this.options;
     this.#judgedAt = clock.t;
-    onEvent({ type: "judgement", t: clock.t, final: false, report: journal.withNotes(this.#judge.report()) });
+    const report = this.#judge.report();
+    journal.judged?.(report);
+    onEvent({ type: "judgement", t: clock.t, final: false, report: journal.withNotes(report) });
   }
 }

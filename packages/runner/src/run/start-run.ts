@@ -1,4 +1,5 @@
 import {
+  baselineFor,
   type Card,
   defaultThresholds,
   type HostInventory,
@@ -32,6 +33,8 @@ export interface RunOptions {
   workerEntry: string;
   version: string;
   runDirectory: string;
+  /** False lets the run go on where its directory cannot be written to. */
+  needsDirectory?: boolean;
   cacheDirectory: string;
   /** Where the cards' earlier runs are kept, and this one will be. */
   historyDirectory?: string;
@@ -62,16 +65,17 @@ export function startRun(options: RunOptions): Run {
     historyDirectory,
   } = options;
   const thresholds = { ...defaultThresholds, maxTemperatureCelsius, ...options.thresholds };
-  const journal = new RunFiles(options.runDirectory);
+  const journal = new RunFiles(options.runDirectory, { required: options.needsDirectory });
   const clock = new RunClock(thresholds.pauseSeconds, (seconds) => run.paused(seconds));
   const start = { startedAt: new Date().toISOString(), processSeconds: clock.origin, gpusFound: countGpus(options) };
   for (const unused of discovered.filter((found) => !cards.includes(found))) void unused.surveyor?.kill();
   const { history, notes } = historyDirectory ? readHistory(historyDirectory, plan.cards) : {};
+  const references = { baseline: baselineFor(plan.cards, baseline), history };
   const foundAs = (card: Card) => cards.find((each) => each.card.uuid === card.uuid) ?? { card, adapters: [] };
 
   const run = conduct({
     ...options,
-    header: { version, ...start, plan, thresholds, problems, references: { baseline, history }, notes },
+    header: { version, ...start, plan, thresholds, problems, references, notes },
     clock,
     journal,
     judgementSeconds: 1,

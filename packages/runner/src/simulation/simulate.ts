@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import {
+  baselineFor,
   defaultThresholds,
   givenHostName,
   type Measurement,
@@ -34,6 +35,7 @@ export interface SimulationOptions extends Omit<StreamOptions, "clock"> {
 export function simulate(options: SimulationOptions): Pick<Run, "stop" | "report"> {
   const random = new Random(options.seed);
   const cards = options.scenario(random).map((specimen, gpu) => new SimulatedCard(specimen, gpu, random));
+  const planned = cards.map(({ card }) => card);
   const workers: (SimulatedWorker | SimulatedTeam)[] = [];
   const links = cards.some(({ specimen }) => specimen.linkRatio) ? "optional" : undefined;
   const clock = { t: 0, awake: () => clock.t, secondsSincePause: () => Number.POSITIVE_INFINITY };
@@ -50,9 +52,9 @@ export function simulate(options: SimulationOptions): Pick<Run, "stop" | "report
       simulated: true,
       startedAt: new Date().toISOString(),
       processSeconds: 0,
-      plan: withJointWork({ ...options.plan, cards: cards.map(({ card }) => card) }, { links }),
+      plan: withJointWork({ ...options.plan, cards: planned }, { links }),
       thresholds: { ...defaultThresholds, ...options.thresholds },
-      references: { baseline: options.baseline },
+      references: { baseline: baselineFor(planned, options.baseline) },
       gpusFound: cards.length,
       problems: [],
     },

@@ -16,6 +16,8 @@ export interface Specimen {
   limitWatts?: number;
   /** The share of its bandwidth to other cards that it has. Giving this has a run measure the links. */
   linkRatio?: number;
+  /** For this time it has only this share of its work per clock. */
+  spell?: { from: number; seconds: number; share: number };
   wrongFrom?: number;
   lostAt?: number;
   /** Another process computes on it. */
@@ -88,7 +90,9 @@ export class SimulatedCard {
   rateOf(appetite: Appetite): number {
     const { shareOfPeak, noise } = appetite;
     const ownShare = this.#hasVisitor(this.#t) ? sharedRatio : 1;
-    return this.#peakOf(appetite) * shareOfPeak * ownShare * this.random.noise(noise);
+    const { spell } = this.specimen;
+    const spellShare = spell && this.#t >= spell.from && this.#t < spell.from + spell.seconds ? spell.share : 1;
+    return this.#peakOf(appetite) * shareOfPeak * ownShare * spellShare * this.random.noise(noise);
   }
 
   #peakOf({ peakPerUnitClock, imagesPerSecond }: Appetite): number {

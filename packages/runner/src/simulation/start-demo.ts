@@ -12,11 +12,12 @@ export interface DemoOptions extends Omit<SimulationOptions, "scenario" | "journ
   /** Goes as fast as it can. */
   instant: boolean;
   runDirectory: string;
+  needsDirectory?: boolean;
 }
 
 /** A run on simulated cards. It never touches the history of real ones. */
 export function startDemo(options: DemoOptions): ReturnType<typeof simulate> {
-  const journal = new RunFiles(options.runDirectory);
+  const journal = new RunFiles(options.runDirectory, { required: options.needsDirectory });
   let due = 0;
   function inRealTime(): Promise<void> {
     const now = performance.now();

@@ -18,7 +18,7 @@ export interface CardRule {
   loaded?(moment: Moment): void;
   finding(evidence: Evidence): Finding | undefined;
   /** What is worth saying, though it is not held against the card. */
-  note?(): string | undefined;
+  note?(evidence: Evidence): string | undefined;
 }
 
 export type Rule = (tally: CardTally, thresholds: Thresholds) => CardRule;

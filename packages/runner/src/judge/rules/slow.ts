@@ -1,8 +1,10 @@
-import { referenceKinds, workName } from "@burnwatch/contract";
+import { type Finding, referenceKinds, type Thresholds, workName } from "@burnwatch/contract";
 import type { CardTally } from "../card-tally.ts";
+import type { Comparison } from "../speed/compare.ts";
 import { type Diagnosis, diagnose } from "../speed/diagnose.ts";
 import { explain } from "../speed/explain.ts";
 import type { Rule } from "./rule.ts";
+import { slowSpells } from "./slow-spells.ts";
 
 const hidesNeighbours = ({ neighbours }: CardTally, { cause }: Diagnosis): boolean =>
   cause === "unexplained" && !neighbours.visible;
@@ -37,19 +39,25 @@ function doubtsAbout(tally: CardTally, worst: Diagnosis, all: Diagnosis[]): stri
   ].filter((doubt) => doubt !== false);
 }
 
-/** The sustained rate is under a reference. */
-export const slow: Rule = (tally, thresholds) => ({
-  finding({ comparisons }) {
-    const all = comparisons
-      .flatMap((comparison) => referenceKinds.flatMap((kind) => diagnose(comparison, kind, thresholds) ?? []))
-      .map((diagnosis) => tempered(tally, diagnosis))
-      .sort(gravestFirst);
-    const [worst] = all;
-    if (!worst) return undefined;
-    const { severity, cause, loss } = worst;
-    const others = [...new Set(all.map((each) => workName(each.loss)))].slice(1);
-    const also = others.length > 0 ? ` It is also slow on ${others.join(", ")}.` : "";
-    const message = explain(tally.card, worst, doubtsAbout(tally, worst, all)) + also;
-    return { kind: "slow", severity, cause, message, loss };
-  },
-});
+function underReference(tally: CardTally, comparisons: Comparison[], thresholds: Thresholds): Finding | undefined {
+  const all = comparisons
+    .flatMap((comparison) => referenceKinds.flatMap((kind) => diagnose(comparison, kind, thresholds) ?? []))
+    .map((diagnosis) => tempered(tally, diagnosis))
+    .sort(gravestFirst);
+  const [worst] = all;
+  if (!worst) return undefined;
+  const { severity, cause, loss } = worst;
+  const others = [...new Set(all.map((each) => workName(each.loss)))].slice(1);
+  const also = others.length > 0 ? ` It is also slow on ${others.join(", ")}.` : "";
+  const message = explain(tally.card, worst, doubtsAbout(tally, worst, all)) + also;
+  return { kind: "slow", severity, cause, message, loss };
+}
+
+/** The sustained rate is under a reference, or the rate was for a time far under the card's own. */
+export const slow: Rule = (tally, thresholds) => {
+  const spells = slowSpells(tally, thresholds);
+  return {
+    ...spells,
+    finding: (evidence) => underReference(tally, evidence.comparisons, thresholds) ?? spells.finding(evidence),
+  };
+};

@@ -24,7 +24,7 @@ function referenceName({ uuid }: Card, kind: ReferenceKind, count = 1): string {
   return names[kind];
 }
 
-function split({ own, reference, loss, clock }: Diagnosis): string {
+export function split({ own, reference, loss, clock }: Diagnosis): string {
   const { clockRatio = 0, workPerClockRatio = 0 } = loss;
   if (!clock) return "";
   const name = clock.domain === "core" ? "clock" : "memory clock";
@@ -47,7 +47,7 @@ function powerAdvice({ own, reference, comparison }: Diagnosis): string {
   return "It needs more power for the same clock. If its cooling is sound, it is the chip.";
 }
 
-function advice(card: Card, diagnosis: Diagnosis): string {
+export function advice(card: Card, diagnosis: Diagnosis): string {
   const { temperatureCelsius } = diagnosis.own;
   const retest = immovable.test(card.model)
     ? "Power the host off and on and run again; if it stays slow, report the module to the host's maker."
