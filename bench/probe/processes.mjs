@@ -9,7 +9,7 @@ function orElse(read, fallback) {
   }
 }
 
-const textOf = (pid, file) => orElse(() => readFileSync(`/proc/${pid}/${file}`, "utf8"), "");
+export const textOf = (pid, file) => orElse(() => readFileSync(`/proc/${pid}/${file}`, "utf8"), "");
 
 /** A process stays listed until the kernel has closed its files, and so its CUDA context. */
 export const exists = (pid) => textOf(pid, "status") !== "";
