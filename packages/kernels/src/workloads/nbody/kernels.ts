@@ -1,17 +1,13 @@
 // A state is [2][bodies] vectors: position and mass, then velocity. Pulls are summed in [shares][bodies] vectors, so that
 // several groups can work on one body, each with its share of the sources.
+import type { Adapter } from "../../api.ts";
 import { defineKernel } from "../../device/kernel.ts";
 import { lines } from "../../device/unroll.ts";
 import { bodiesWgsl, softening, startingValue, timeStep } from "./bodies.ts";
 
-/** Also the sources that a group holds in shared memory at a time. */
-export const attractThreads = 128;
-const bodiesPerThread = 8;
-export const bodiesPerGroup = attractThreads * bodiesPerThread;
-
-/** Scaling places up and weights down changes no result, but frees places from the aligned registers that they arrive in. */
-const placeScale = 8;
-const sourcesPerTurn = 2;
+export const bodiesPerGroup = 1024;
+/** A share is a whole number of these, each of which is a whole number of what a group holds in shared memory. */
+export const sourcesPerTile = 128;
 
 const floats = (words: Uint32Array) => new Float32Array(words.buffer);
 const cuda = { module: "nbody" };
@@ -37,75 +33,88 @@ export const placeBodies = defineKernel({
   },
 });
 
-/**
- * Adds the pull of `shares` times `perShare` sources, from `first` on, to `blocks` groups' worth of bodies. Scaling a
- * source by the inverse root of its mass takes the mass out of the inner loop.
- * `turn` moves each body to another group.
- */
-export const attract = defineKernel({
-  name: "attract",
-  threads: attractThreads,
-  reads: { state: "vec4f" },
-  writes: { pulls: "vec4f" },
-  params: ["bodies", "first", "shares", "perShare", "turn", "firstBlock", "blocks"],
-  cuda: { ...cuda, sharedBytes: 20 * attractThreads },
-  wgsl: {
+function attractWgsl(threads: number) {
+  const eachBody = (line: (body: number) => string) => lines(bodiesPerGroup / threads, line);
+  const sourcesPerTurn = 4;
+  const pullAll = (step: number) => /* wgsl */ `{
+          let source = distant[index + ${step}];
+          let moment = massive[index + ${step}];
+          ${eachBody((body) => `sum${body} = pulled(sum${body}, place${body}, source, moment);`)}
+        }`;
+  return {
     declarations: /* wgsl */ `
-var<workgroup> sources: array<vec4f, ${attractThreads}>;
-var<workgroup> softenings: array<f32, ${attractThreads}>;
+var<workgroup> distant: array<vec4f, ${threads}>;
+var<workgroup> massive: array<vec4f, ${threads}>;
 
-fn pulled(pull: vec3f, place: vec3f, source: vec4f, softening: f32) -> vec3f {
-  let towards = fma(vec3f(source.w), place, source.xyz);
-  let inverse = inverseSqrt(fma(towards.x, towards.x, fma(towards.y, towards.y, fma(towards.z, towards.z, softening))));
-  return fma(towards, vec3f(inverse * inverse * inverse), pull);
+fn expanded(place: vec3f) -> vec4f { return vec4(-2 * place, dot(place, place)); }
+
+fn pulled(sum: vec4f, place: vec4f, source: vec4f, moment: vec4f) -> vec4f {
+  let inverse = inverseSqrt(fma(source.z, place.z, fma(source.y, place.y, fma(source.x, place.x, source.w + place.w))));
+  return fma(vec4(inverse * inverse * inverse), moment, sum);
 }`,
     main: /* wgsl */ `
       let share = group % p.shares;
       let own = (p.firstBlock + (group / p.shares + p.turn) % p.blocks) * ${bodiesPerGroup} + lane;
-      ${lines(bodiesPerThread, (body) => `let place${body} = ${placeScale} * state[min(own + ${body * attractThreads}, p.bodies - 1)].xyz;`)}
-      ${lines(bodiesPerThread, (body) => `var pull${body} = vec3f();`)}
+      ${eachBody((body) => `let place${body} = expanded(state[min(own + ${body * threads}, p.bodies - 1)].xyz); var sum${body} = vec4f();`)}
       let start = p.first + share * p.perShare;
-      for (var tile = start; tile < min(start + p.perShare, p.bodies); tile += ${attractThreads}) {
-        let source = state[min(tile + lane, p.bodies - 1)];
-        let weight = select(0, inverseSqrt(source.w), tile + lane < p.bodies);
+      for (var tile = start; tile < min(start + p.perShare, p.bodies); tile += ${threads}) {
+        let fetched = state[min(tile + lane, p.bodies - 1)];
         workgroupBarrier();
-        sources[lane] = vec4f(source.xyz * weight, -weight / ${placeScale});
-        softenings[lane] = ${softening} / source.w;
+        distant[lane] = vec4(fetched.xyz, dot(fetched.xyz, fetched.xyz) + ${softening});
+        massive[lane] = vec4(fetched.xyz, 0.5) * select(0, fetched.w, tile + lane < p.bodies);
         workgroupBarrier();
-        for (var index = 0u; index < ${attractThreads}; index += ${sourcesPerTurn}) {
-      ${lines(sourcesPerTurn, (step) => `let source${step} = sources[index + ${step}]; let softening${step} = softenings[index + ${step}];`)}
-      ${lines(sourcesPerTurn * bodiesPerThread, (pair) => {
-        const [step, body] = [Math.floor(pair / bodiesPerThread), pair % bodiesPerThread];
-        return `pull${body} = pulled(pull${body}, place${body}, source${step}, softening${step});`;
-      })}
+        for (var index = 0u; index < ${threads}; index += ${sourcesPerTurn}) {
+        ${lines(sourcesPerTurn, pullAll)}
         }
       }
-      ${lines(bodiesPerThread, (body) => {
-        const index = `own + ${body * attractThreads}`;
-        return `if (${index} < p.bodies) { pulls[share * p.bodies + ${index}] += vec4f(pull${body}, 0); }`;
+      ${eachBody((body) => {
+        const index = `own + ${body * threads}`;
+        const pull = `vec4(sum${body}.xyz + sum${body}.w * place${body}.xyz, 0)`;
+        return `if (${index} < p.bodies) { pulls[share * p.bodies + ${index}] += ${pull}; }`;
       })}`,
-  },
-  js({ state, pulls, bodies, first, shares, perShare, firstBlock, blocks }) {
-    const [values, sums] = [floats(state), floats(pulls)];
-    const at = (index: number) => values[index] as number;
-    const end = 4 * Math.min(bodies, first + shares * perShare);
-    const ownEnd = 4 * Math.min(bodies, (firstBlock + blocks) * bodiesPerGroup);
-    for (let own = 4 * firstBlock * bodiesPerGroup; own < ownEnd; own += 4) {
-      let [x, y, z] = [0, 0, 0];
-      for (let source = 4 * first; source < end; source += 4) {
-        const dx = at(source) - at(own);
-        const dy = at(source + 1) - at(own + 1);
-        const dz = at(source + 2) - at(own + 2);
-        const square = dx * dx + dy * dy + dz * dz + softening;
-        const strength = at(source + 3) / (square * Math.sqrt(square));
-        x += dx * strength;
-        y += dy * strength;
-        z += dz * strength;
+  };
+}
+
+/**
+ * Adds the pull of `shares` times `perShare` sources, from `first` on, to `blocks` groups' worth of bodies. `turn` moves
+ * each body to another group.
+ *
+ * The cards never form the difference of a body p and a source q. The squared distance is q.q - 2 p.q + p.p, and with
+ * s as its power of -3/2, the pull is the sum of s m q less p times the sum of s m. That saves an instruction a pair.
+ */
+const attract = (threads: number) =>
+  defineKernel({
+    name: "attract",
+    threads,
+    reads: { state: "vec4f" },
+    writes: { pulls: "vec4f" },
+    params: ["bodies", "first", "shares", "perShare", "turn", "firstBlock", "blocks"],
+    cuda: { ...cuda, sharedBytes: 32 * threads },
+    wgsl: attractWgsl(threads),
+    js({ state, pulls, bodies, first, shares, perShare, firstBlock, blocks }) {
+      const [values, sums] = [floats(state), floats(pulls)];
+      const at = (index: number) => values[index] as number;
+      const end = 4 * Math.min(bodies, first + shares * perShare);
+      const ownEnd = 4 * Math.min(bodies, (firstBlock + blocks) * bodiesPerGroup);
+      for (let own = 4 * firstBlock * bodiesPerGroup; own < ownEnd; own += 4) {
+        let [x, y, z] = [0, 0, 0];
+        for (let source = 4 * first; source < end; source += 4) {
+          const dx = at(source) - at(own);
+          const dy = at(source + 1) - at(own + 1);
+          const dz = at(source + 2) - at(own + 2);
+          const square = dx * dx + dy * dy + dz * dz + softening;
+          const strength = at(source + 3) / (square * Math.sqrt(square));
+          x += dx * strength;
+          y += dy * strength;
+          z += dz * strength;
+        }
+        for (const [axis, pull] of [x, y, z].entries()) sums[own + axis] = (sums[own + axis] as number) + pull;
       }
-      for (const [axis, pull] of [x, y, z].entries()) sums[own + axis] = (sums[own + axis] as number) + pull;
-    }
-  },
-});
+    },
+  });
+
+/** Each compiler does best with another number of bodies to a thread. An emulated card compiles fewer sooner. */
+export const attractOn = ({ backend, kind }: Adapter) => attract(backend === "webgpu" && kind === "gpu" ? 64 : 128);
 
 /** One step of time for some bodies, which uses their pulls up. Gravity is 1 / bodies, so any number move alike. */
 export const advance = defineKernel({

@@ -3,7 +3,7 @@
 #include "../../device/common.cuh"
 
 constexpr u32 ATTRACT_THREADS = 128, BODIES_PER_THREAD = 8;
-constexpr float SOFTENING = 1.0f / 128, TIME_STEP = 1.0f / 64, PLACE_SCALE = 8;
+constexpr float SOFTENING = 1.0f / 128, TIME_STEP = 1.0f / 64;
 
 #ifdef __CUDACC__
 // rsqrtf spends three more instructions on numbers too small to occur here.
@@ -16,6 +16,8 @@ INLINE float inverse_root(float value) {
 INLINE float4 scaled_sum(float4 base, float4 step, float scale) {
   return make_float4(base.x + step.x * scale, base.y + step.y * scale, base.z + step.z * scale, base.w + step.w * scale);
 }
+
+INLINE float square_of(float4 place) { return place.x * place.x + place.y * place.y + place.z * place.z; }
 
 template <typename Visit>
 INLINE void each_body(Visit visit) {
@@ -34,47 +36,46 @@ KERNEL place_bodies(float4* state, u32 bodies, u32 seed) {
 KERNEL __launch_bounds__(ATTRACT_THREADS, 2)
     attract(const float4* __restrict__ state, float4* pulls, u32 bodies, u32 first, u32 shares, u32 per_share, u32 turn,
             u32 first_block, u32 blocks) {
-  float4* sources = (float4*)shared;
-  float* softenings = (float*)(sources + ATTRACT_THREADS);
+  float4 *distant = (float4*)shared, *massive = distant + ATTRACT_THREADS;
   u32 share = blockIdx.x % shares;
   u32 own = (first_block + (blockIdx.x / shares + turn) % blocks) * ATTRACT_THREADS * BODIES_PER_THREAD + threadIdx.x;
   float4 places[BODIES_PER_THREAD], sums[BODIES_PER_THREAD] = {};
   each_body([&](u32 body) {
     float4 place = state[min(own + body * ATTRACT_THREADS, bodies - 1)];
-    places[body] = make_float4(PLACE_SCALE * place.x, PLACE_SCALE * place.y, PLACE_SCALE * place.z, 0);
+    places[body] = make_float4(-2 * place.x, -2 * place.y, -2 * place.z, square_of(place));
   });
 
   u32 start = first + share * per_share;
   for (u32 tile = start; tile < min(start + per_share, bodies); tile += ATTRACT_THREADS) {
     float4 fetched = state[min(tile + threadIdx.x, bodies - 1)];
-    float weight = inverse_root(fetched.w);
-    float softening = SOFTENING * weight * weight;
-    if (tile + threadIdx.x >= bodies) weight = 0;
+    float mass = tile + threadIdx.x < bodies ? fetched.w : 0;
     __syncthreads();
-    sources[threadIdx.x] = make_float4(fetched.x * weight, fetched.y * weight, fetched.z * weight, -weight / PLACE_SCALE);
-    softenings[threadIdx.x] = softening;
+    distant[threadIdx.x] = make_float4(fetched.x, fetched.y, fetched.z, square_of(fetched) + SOFTENING);
+    massive[threadIdx.x] = make_float4(fetched.x * mass, fetched.y * mass, fetched.z * mass, mass / 2);
     __syncthreads();
-#pragma unroll 4
+#pragma unroll 2
     for (u32 index = 0; index < ATTRACT_THREADS; index++) {
-      float4 source = sources[index];
-      float x[BODIES_PER_THREAD], y[BODIES_PER_THREAD], z[BODIES_PER_THREAD], inverse[BODIES_PER_THREAD];
-      // One operation for all bodies before the next, so that neighbouring instructions share operands.
-      each_body([&](u32 body) { x[body] = fmaf(source.w, places[body].x, source.x); });
-      each_body([&](u32 body) { y[body] = fmaf(source.w, places[body].y, source.y); });
-      each_body([&](u32 body) { z[body] = fmaf(source.w, places[body].z, source.z); });
-      each_body([&](u32 body) { inverse[body] = fmaf(z[body], z[body], softenings[index]); });
-      each_body([&](u32 body) { inverse[body] = inverse_root(fmaf(x[body], x[body], fmaf(y[body], y[body], inverse[body]))); });
+      float4 source = distant[index], moment = massive[index];
+      float value[BODIES_PER_THREAD];
+      // One operation for all bodies before the next, so that neighbouring instructions share operands. Of 40 orders and
+      // unrollings, this one lets the fewest of them wait for the register file.
+      each_body([&](u32 body) { value[body] = fmaf(source.x, places[body].x, source.w); });
+      each_body([&](u32 body) { value[body] += places[body].w; });
+      each_body([&](u32 body) { value[body] = fmaf(source.y, places[body].y, value[body]); });
+      each_body([&](u32 body) { value[body] = inverse_root(fmaf(source.z, places[body].z, value[body])); });
       each_body([&](u32 body) {
-        float strength = inverse[body] * inverse[body] * inverse[body];
-        sums[body].x = fmaf(x[body], strength, sums[body].x);
-        sums[body].y = fmaf(y[body], strength, sums[body].y);
-        sums[body].z = fmaf(z[body], strength, sums[body].z);
+        float strength = value[body] * value[body] * value[body];
+        sums[body].x = fmaf(strength, moment.x, sums[body].x);
+        sums[body].y = fmaf(strength, moment.y, sums[body].y);
+        sums[body].z = fmaf(strength, moment.z, sums[body].z);
+        sums[body].w = fmaf(strength, moment.w, sums[body].w);
       });
     }
   }
   each_body([&](u32 body) {
     u32 index = own + body * ATTRACT_THREADS;
-    if (index < bodies) pulls[share * bodies + index] = scaled_sum(pulls[share * bodies + index], sums[body], 1);
+    if (index >= bodies) return;
+    pulls[share * bodies + index] = scaled_sum(pulls[share * bodies + index], scaled_sum(sums[body], places[body], sums[body].w), 1);
   });
 }
 

@@ -4,10 +4,8 @@ import type { DeviceBuffer } from "../../device/kernel.ts";
 import { randomWord } from "../../device/mix.ts";
 import { softening, startingValue, timeStep } from "./bodies.ts";
 
-/** Of the sum of the pulls' sizes. Float sums and the card's approximate roots err by a twentieth of this or less. */
-const tolerance = 2e-4;
-/** What rounding leaves of a body's pull on itself, and of a position. */
-const selfPull = 2 ** -21 / softening ** 1.5;
+/** Of the sum of the pulls' sizes. Rounding, most of it in the distance of the closest pairs, errs by a tenth of this or less. */
+const tolerance = 5e-4;
 const positionRounding = 2 ** -22;
 
 /** The velocities of some bodies after the first step, in float64, each with the error that a healthy card may have. */
@@ -33,7 +31,7 @@ function firstVelocities(bodies: number, seed: number, sampled: number[]) {
   const scale = timeStep / bodies;
   return samples.map(({ pullX, pullY, pullZ, size }) => ({
     velocity: [pullX * scale, pullY * scale, pullZ * scale],
-    slack: (tolerance * size + selfPull) * scale,
+    slack: tolerance * size * scale,
   }));
 }
 

@@ -2,7 +2,7 @@ import { UsageError } from "@burnwatch/contract";
 import type { Adapter, Hardware } from "../../api.ts";
 import { groupsFor, maxGroups } from "../../device/device.ts";
 import type { Setting } from "../workload.ts";
-import { advance, attract, attractThreads, bodiesPerGroup, placeBodies } from "./kernels.ts";
+import { advance, attractOn, bodiesPerGroup, placeBodies, sourcesPerTile } from "./kernels.ts";
 
 /** The customary count, whatever the instructions. */
 export const flopsPerPair = 20;
@@ -35,18 +35,18 @@ function split(bodies: number, { kind }: Adapter, hardware: Hardware | undefined
   const { blocks } = allBlocks(bodies);
   const pairs = kind !== "gpu" ? 2 ** 22 : hardware ? hardware.units * 2 ** 28 : 2 ** 32;
   const launches = Math.ceil(bodies ** 2 / pairs);
-  const tiles = Math.ceil(bodies / launches / attractThreads);
+  const tiles = Math.ceil(bodies / launches / sourcesPerTile);
   const alone = Math.ceil((64 * (hardware?.units ?? 32)) / blocks);
   const wanted = Math.max(alone, Math.min(alone * ranks, mostAddedShares, Math.floor(maxGroups / blocks)));
   const shares = kind === "cpu" ? 1 : Math.min(tiles, wanted);
-  return { shares, perShare: Math.ceil(tiles / shares) * attractThreads };
+  return { shares, perShare: Math.ceil(tiles / shares) * sourcesPerTile };
 }
 
 /** The bodies on one card. A body's sums have the same order whichever others the card moves, for given `ranks`. */
 export async function prepareSimulation({ device, arena, hardware }: Setting, bodies: number, ranks = 1) {
   const { shares, perShare } = split(bodies, device.adapter, hardware, ranks);
   const launchPlace = await device.compile(placeBodies);
-  const launchAttract = await device.compile(attract);
+  const launchAttract = await device.compile(attractOn(device.adapter));
   const launchAdvance = await device.compile(advance);
   const buffers = { state: await arena.allocate(32 * bodies), next: await arena.allocate(32 * bodies) };
   const pulls = await arena.allocate(16 * bodies * shares);
