@@ -1,8 +1,5 @@
-import { readFileSync } from "node:fs";
 import { build } from "esbuild";
-import { root } from "./project.mjs";
-
-const { version, dependencies } = JSON.parse(readFileSync(`${root}/package.json`, "utf8"));
+import { manifest, oldestNode, root } from "./project.mjs";
 
 /** Bundles the workspace packages behind `entryPoints` into `outdir`. Libraries stay in node_modules. */
 export function bundle(entryPoints, outdir) {
@@ -15,10 +12,23 @@ export function bundle(entryPoints, outdir) {
     splitting: true,
     format: "esm",
     platform: "node",
-    target: "node20.19",
-    external: Object.keys(dependencies),
+    target: `node${oldestNode}`,
+    external: Object.keys(manifest.dependencies),
     loader: { ".ptx": "text" },
-    define: { BURNWATCH_BUILD_VERSION: JSON.stringify(version) },
+    define: {
+      BURNWATCH_BUILD_VERSION: JSON.stringify(manifest.version),
+      BURNWATCH_OLDEST_NODE: JSON.stringify(oldestNode),
+    },
     logLevel: "warning",
   });
+}
+
+/** Bundles the command, with the programs that it starts, into `outdir`. */
+export function bundleCommand(outdir) {
+  const entryPoints = {
+    burnwatch: "packages/cli/src/main.ts",
+    worker: "packages/runner/src/worker/main.ts",
+    sampler: "packages/sensors/src/sampler/main.ts",
+  };
+  return bundle(entryPoints, outdir);
 }

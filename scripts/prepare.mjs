@@ -5,7 +5,7 @@ import { root } from "./project.mjs";
 if (!existsSync(`${root}/node_modules/esbuild`)) {
   console.error(
     "burnwatch cannot be built: its build tools are not installed. In a clone, run `npm ci` first. npm leaves them out " +
-      "of a global install from git, so run `npm pack GIT_URL` and then `npm install -g` with the file that it makes.",
+      "of a global install from git, so run `npm pack GIT_URL` and then `npm install -g ./burnwatch-*.tgz`.",
   );
   process.exit(1);
 }

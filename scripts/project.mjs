@@ -1,9 +1,11 @@
-import { spawnSync } from "node:child_process";
-import { statSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = dirname(dirname(fileURLToPath(import.meta.url)));
+export const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+export const oldestNode = manifest.engines.node.replace(">=", "");
 
 /** The folder of a workspace, from the root. */
 export const folderOf = (workspace) =>
@@ -15,11 +17,16 @@ export function run(command, args, options = {}) {
   if (status !== 0) throw new Error(`${command} ${args.join(" ")} failed: ${error?.message ?? `status ${status}`}`);
 }
 
-/** Runs the npm that started this script. Its own launcher is a shell script, so go through Node. */
-export function npm(...args) {
+/** The npm that started this script. Its own launcher is a shell script, so it is run through Node. */
+function npmScript() {
   if (!process.env.npm_execpath) throw new Error("Start this script through npm, for example with `npm start`.");
-  run(process.execPath, [process.env.npm_execpath, ...args]);
+  return process.env.npm_execpath;
 }
+
+export const npm = (...args) => run(process.execPath, [npmScript(), ...args]);
+
+export const npmOutput = (...args) =>
+  execFileSync(process.execPath, [npmScript(), ...args], { cwd: root, encoding: "utf8" });
 
 /** Installs the locked dependencies, unless they are newer than the lockfile. */
 export function installDependencies() {

@@ -3,11 +3,18 @@
 import { inspect } from "node:util";
 import { exitStatus } from "./exit-status.ts";
 
+declare const BURNWATCH_OLDEST_NODE: string;
+
 /** Leaves time for the exit itself within the promised 3 s. */
 const stopLimitMs = 2800;
 
 function crash(error: unknown): never {
   process.stderr.write(`burnwatch: internal error, which says nothing about the cards: ${inspect(error)}\n`);
+  process.exit(exitStatus.internal);
+}
+
+if (process.versions.node.localeCompare(BURNWATCH_OLDEST_NODE, "en", { numeric: true }) < 0) {
+  console.error(`burnwatch: needs Node.js ${BURNWATCH_OLDEST_NODE} or later, and this is ${process.versions.node}.`);
   process.exit(exitStatus.internal);
 }
 
