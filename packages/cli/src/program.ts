@@ -29,6 +29,9 @@ export async function runProgram(args: string[], interruption: AbortSignal): Pro
     const flags = addFlags(command, name);
     return command.action(async () => {
       const [argument] = command.args;
+      if (name === "run" && argument !== undefined) {
+        throw new UsageError(`run takes only flags, not "${argument}". Try --duration, --workload or --profile.`);
+      }
       if (name === "demo" && argument !== undefined) flags.scenario = { text: argument, origin: "SCENARIO" };
       if (name === "bench" && argument !== undefined) {
         const text = [...command.args, flags.workload?.text ?? ""].join(",");
@@ -40,7 +43,7 @@ export async function runProgram(args: string[], interruption: AbortSignal): Pro
 
   addCommand("run", "Burn in the cards, serve metrics meanwhile, and give each a verdict", async (configuration) =>
     (await import("./commands/run.ts")).run("burn", configuration, interruption),
-  );
+  ).allowExcessArguments();
   addCommand("bench", "Measure workloads and print their figures", async (configuration, command) =>
     command.getOptionValue("list")
       ? (await import("./commands/list.ts")).listWorkloads(configuration)

@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { anyPort, burnwatch, scratch, start } from "./command.ts";
+import { anyPort, burnwatch, root, scratch, start } from "./command.ts";
 
 const oneLine = expect.stringMatching(/^burnwatch: [^\n]+\n$/);
 
@@ -17,7 +17,9 @@ test.each([
   ["run --workload gemm-fp33", "Did you mean gemm-fp32?"],
   ["run --profile soak --workload gemm-fp32", "--profile cannot go with --workload"],
   ["run --config absent.yaml", "cannot read absent.yaml: no such file"],
-  ["run gemm-fp32", "too many arguments"],
+  ["run 60", 'not "60". Try --duration'],
+  ["bench train", "Choose from train-resnet50, train-vgg16, train-inception3."],
+  ["compare . --expect-hosts gpu[01,03-64]", "has a range. Name each host"],
   ["bench gemm-fp32 --size 8x8", "MxKxN"],
   ["bench --json --csv", "--csv cannot go with --json"],
   ["serve --sysfs absent", "--sysfs: absent is not a folder"],
@@ -59,6 +61,23 @@ test("help, the version and the list of workloads go to stdout", async () => {
   expect(await burnwatch(["run", "--help"])).toMatchObject({ status: 0, stdout: expect.stringContaining("--profile") });
   expect((await burnwatch(["--version"])).stdout).toMatch(/^\d+\.\d+\.\d+\n$/);
   expect((await burnwatch(["bench", "--list"])).stdout).toMatch(/^memory-global +read, write, copy +B\/s/m);
+});
+
+test("a Node that is too old is named, by the command and before npm's scripts", async () => {
+  const preload = join(
+    scratch({ "old.cjs": 'Object.defineProperty(process.versions, "node", { value: "20.9.0" });' }),
+    "old.cjs",
+  );
+  const env = { NODE_OPTIONS: `--require ${preload}` };
+  const refusal = { status: 4, stdout: "", stderr: "burnwatch: needs Node.js 20.19 or later, and this is 20.9.0.\n" };
+  expect(await burnwatch(["run"], { env })).toEqual(refusal);
+  expect(await burnwatch([], { env, entry: join(root, "scripts/check-node.cjs") })).toEqual(refusal);
+});
+
+test("a veto without probes is not passed over in silence", async () => {
+  const daemon = start(["serve", "--probe-veto", "veto", ...anyPort]);
+  await daemon.url();
+  expect(daemon.output.stderr).toContain("no probes without --probe-every");
 });
 
 test("a fault of our own gives status 4, not that of a failed card", async () => {

@@ -76,6 +76,12 @@ export const list = z
   .transform((text) => [...new Set(text.split(/[,;\s]+/).filter(Boolean))])
   .refine((items) => items.length > 0, "names nothing.");
 
+/** A range such as Slurm's `gpu[01-64]` would pass for the name of one host, which never gives a report. */
+export const hostList = list.refine(
+  (hosts) => !hosts.some((host) => /[[\]{}]/.test(host)),
+  "has a range. Name each host, as `scontrol show hostnames RANGE` does.",
+);
+
 /** A list whose items may end in `=NUMBER`. */
 export const pairList = z
   .string()

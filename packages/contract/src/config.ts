@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { thresholdList } from "./config-thresholds.ts";
-import { address, choice, duration, list, onOff, wattsList, wholeNumber, workList } from "./config-values.ts";
+import { address, choice, duration, hostList, list, onOff, wattsList, wholeNumber, workList } from "./config-values.ts";
 import { mostRounds, profileNames } from "./plan.ts";
 import { sensorSources } from "./readings.ts";
 import { scenarioNames } from "./scenarios.ts";
@@ -85,7 +85,7 @@ export const settingTable = {
   },
   size: {
     value: "PROBLEM",
-    help: "the exact problem, such as 8192x8192x8192 (MxKxN) for GEMM",
+    help: "the exact problem, such as 8192x8192x8192 (MxKxN) for GEMM or 256MiB for memory",
     commands: ["bench"],
     schema: z.string(),
   },
@@ -143,7 +143,7 @@ export const settingTable = {
     schema: choice(["fail", "warn"]),
     default: "fail",
   },
-  baseline: pathFor(running, "FILE", "also compare each card's speed with this file of good runs"),
+  baseline: pathFor(running, "FILE", "also compare each card's speed with this file from `compare --save-baseline`"),
   history: {
     ...switchFor(loading, "compare each card with its earlier runs, and add this one; on unless --no-history"),
     default: "true",
@@ -173,7 +173,12 @@ export const settingTable = {
     commands: ["compare"],
     schema: wattsList,
   },
-  "expect-hosts": { value: "LIST", help: "hosts that should have given a report", commands: ["compare"], schema: list },
+  "expect-hosts": {
+    value: "LIST",
+    help: "hosts that should have given a report",
+    commands: ["compare"],
+    schema: hostList,
+  },
   "save-baseline": pathFor(["compare"], "FILE", "write the speeds of the cards to keep, for `run --baseline`"),
   scenario: {
     value: "NAME",
@@ -217,7 +222,7 @@ export const settingTable = {
   sysfs: { ...pathFor(all, "DIR", "where Linux's sysfs is mounted"), default: "/sys" },
   "probe-every": {
     value: "TIME",
-    help: "run a short checked probe this often on each card that is idle; off by default",
+    help: "run a short checked probe this often on each NVIDIA card that is idle; off by default",
     commands: ["serve"],
     schema: duration("1s", "365d"),
   },

@@ -5,7 +5,9 @@ export function workloadNamed(name: string): WorkloadInfo {
   const info = workloads.find((each) => each.name === name);
   if (info) return info;
   const names = workloads.map((each) => each.name);
-  const hint = didYouMean(name, names) || " `burnwatch bench --list` names them.";
+  const family = names.filter((each) => each.startsWith(`${name}-`));
+  const choices = family.length > 0 ? ` Choose from ${family.join(", ")}.` : didYouMean(name, names);
+  const hint = choices || " `burnwatch bench --list` names them.";
   throw new UsageError(`there is no workload "${name}".${hint}`);
 }
 

@@ -60,6 +60,7 @@ export async function serve(configuration: Configuration, interruption: AbortSig
 /** Undefined unless probes are asked for. They need the locks, so a runtime directory that fails is an error. */
 async function prepareProbes(configuration: Configuration, state: ExporterState, log: Logger) {
   const { "probe-every": everySeconds, "probe-veto": vetoProgram } = configuration.settings;
+  if (vetoProgram && !everySeconds) log.warn("--probe-veto has no effect: there are no probes without --probe-every.");
   if (!everySeconds) return undefined;
   const runtime = openRuntime(configuration, "write");
   const { Prober } = await import("@burnwatch/runner/probing");
