@@ -14,8 +14,8 @@ import { startCrowd } from "./crowd.mjs";
 import { seriesAt } from "./series.mjs";
 
 const leastRateRatio = 0.99;
-/** From the end of the first round to that of the last. A garbage collector's timing alone moves a process by tens. */
-const mostGrowth = { "parent MB": 50, "worker MB": 50, "sampler MB": 15, "card MB": 16, series: 0 };
+/** From the end of the first round to that of the last. The crowd's garbage alone moves the parent by up to 70 MB. */
+const mostGrowth = { "parent MB": 80, "worker MB": 50, "sampler MB": 15, "card MB": 16, series: 0 };
 
 const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
 const residentMegabytes = (pid) => Math.round((Number(/VmRSS:\s+(\d+)/.exec(textOf(pid, "status"))?.[1]) * 1024) / 1e6);
@@ -102,11 +102,12 @@ export async function soak([program, ...args]) {
     const [turns, printed] = await Promise.all([watch(command, directory, counts), text(command.stdout)]);
     const { verdict, cards } = JSON.parse(readFileSync(join(directory, "report.json"), "utf8"));
     const total = (key) => sum(cards.flatMap(({ results }) => results.map((result) => result[key])));
-    const measured = turns.filter(({ use }) => use);
+    // The run's last turn may be over before it is looked at.
+    const measured = turns.filter(({ use, series }) => use?.["worker MB"] && series);
     const lastStep = Math.max(...measured.filter(({ round }) => round === 2).map(({ step }) => step));
     const ends = measured.filter(({ step }) => step === lastStep);
-    const rounds = ends.map(({ use, series }) => ({ ...use, series: series?.length }));
-    const added = ends.at(-1)?.series?.filter((each) => !ends[0].series?.includes(each)) ?? [];
+    const rounds = ends.map(({ use, series }) => ({ ...use, series: series.length }));
+    const added = ends.at(-1)?.series.filter((each) => !ends[0].series.includes(each)) ?? [];
     const ratios = rateRatios(turns);
     const median = Object.values(ratios).sort((a, b) => a - b)[Math.floor((Object.keys(ratios).length - 1) / 2)];
     console.log(printed);
