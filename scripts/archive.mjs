@@ -1,5 +1,5 @@
 // `npm run archive -- [--out FILE] [--node FILE]` packs burnwatch, its libraries and Node for hosts with no network.
-import { chmodSync, cpSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { accessSync, chmodSync, constants, cpSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { parseArgs } from "node:util";
@@ -56,6 +56,9 @@ try {
   if (process.platform !== "linux") throw new Error("It is made on Linux, for hosts of the same architecture.");
   const node = portableNode(values.node ? fromUser(values.node) : process.execPath);
   const out = fromUser(values.out ?? `${name}.tar.gz`);
+  if (!/\.tar(\.(gz|xz|zst|bz2))?$/.test(out))
+    throw new Error("--out must end in .tar, .tar.gz, .tar.xz, .tar.zst or .tar.bz2.");
+  accessSync(dirname(out), constants.W_OK);
   installDependencies();
   await writeArchive(out, node);
   console.log(out);

@@ -61,3 +61,12 @@ test.each([
   expect(packed).toMatchObject({ status: 1, stderr: expect.stringContaining(reason) });
   expect(readdirSync(place)).toEqual([]);
 });
+
+test.each([
+  ["packed.zip", "--out must end in .tar"],
+  ["absent/packed.tar", "no such file or directory"],
+])("--out %s is refused before any work", (out, reason) => {
+  const flags = ["--out", join(scratch(), out), "--node", standInNode({})];
+  const packed = spawnSync(process.execPath, ["scripts/archive.mjs", ...flags], inRoot);
+  expect(packed).toMatchObject({ status: 1, stderr: expect.stringContaining(reason) });
+});
