@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import {
   cardMetrics,
+  linkMetrics,
   runMetrics,
   throughputMetrics,
   type Verdict,
@@ -72,6 +73,16 @@ function trainer(uuid: string, problem: string, rates: Record<string, number>) {
   ]);
 }
 
+/** A link whose like links carry 100 bytes a second. */
+function link(peer: string, rate: number, errors: number) {
+  const of = seriesOf({ uuid: "sender", instance: "l", gpu: "0", model: "Linked", peer_gpu: peer }, ended);
+  return [
+    of(linkMetrics.rate, rate, { path: "direct" }),
+    of(linkMetrics.referenceRatio, rate / 100),
+    of(linkMetrics.errors, errors),
+  ];
+}
+
 const mover = { uuid: "mover", instance: "a", gpu: "0", model: "Big" };
 const stretches = [
   ...card({ ...mover, instance: "old", gpu: "5" }, lastWeek, { rate: 120 }),
@@ -92,6 +103,8 @@ const stretches = [
   ...trainer("both", "32", { fp32: 500, fp16: 2000 }),
   ...trainer("half", "32", { fp16: 3000 }),
   ...trainer("half", "64", { fp32: 600 }),
+  ...link("1", 100, 0),
+  ...link("2", 40, 3),
 ];
 
 describe.runIf(hasPrometheus())("with backfilled cards", () => {
@@ -174,6 +187,15 @@ describe.runIf(hasPrometheus())("with backfilled cards", () => {
     const big = { variables: { model: "Big" } };
     expect(await shown("benchmarks", "Floating", big)).toMatchObject([{ value: 100 }, { value: 200 }, { value: 0.5 }]);
     expect(await shown("benchmarks", "Work per joule", big)).toMatchObject([{ value: 100 / 50 }]);
+  });
+
+  test("each link keeps its own rate, share and errors after its run", async () => {
+    const cells: Record<string, unknown>[] = await shown("benchmarks", "Links");
+    const row = (peer: string) => cells.filter((cell) => cell.peer_gpu === peer).map(({ value }) => value);
+    expect([row("1"), row("2")]).toEqual([
+      [100, 1, 0],
+      [40, 0.4, 3],
+    ]);
   });
 
   test("training keeps batches apart, and sets FP16 only against the same card's FP32", async () => {

@@ -34,6 +34,7 @@ test.runIf(hasPrometheus() && hasFakeNvml())("every query of every dashboard ret
     start(["serve", ...anyPort], sick),
     start(["demo", "thermal", "--seed", "1", "--duration", "6s", "--linger", "10m", ...anyPort]),
     start(["demo", "training", "--seed", "1", "--duration", "18s", "--linger", "10m", ...anyPort]),
+    start(["demo", "slow-link", "--seed", "1", "--duration", "6s", "--linger", "10m", ...anyPort]),
   ];
   const hosts = await Promise.all(commands.map(async ({ url }) => new URL(await url()).host));
   const prometheus = await startPrometheus(scratch(), scraping(...hosts));

@@ -51,6 +51,11 @@ groups:
           or sum without (kind) (last_over_time(burnwatch_gpu_finding{kind="wrong-results"}[2m]) > 0))
           unless on (job, instance) burnwatch:run_ended:age_seconds > 3600
           unless on (job, instance, uuid) time() - burnwatch_gpu_run_end_timestamp_seconds > 3600
+      - record: burnwatch:run_failed_on_no_card:bool
+        expr: |-
+          max without (verdict) (last_over_time(burnwatch_run_verdict{verdict="fail"}[2m])) unless on (job, instance) (
+          last_over_time(burnwatch_gpu_verdict{verdict="fail"}[2m]) == 1
+          unless on (job, instance, uuid) burnwatch_gpu_run_end_timestamp_seconds < on (job, instance) group_left () burnwatch_run_start_timestamp_seconds) or 0 * max without (verdict) (last_over_time(burnwatch_run_verdict{verdict="fail"}[2m]))
       - record: burnwatch:gpu_worked_seconds:sum
         expr: |-
           sum without (workload, variant, problem, implementation, mode) (burnwatch_workload_seconds_total)
@@ -69,6 +74,18 @@ groups:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} gave wrong results
           description: 'Failed checks: at least {{ printf "%.0f" $value }}.'
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchwrongresults'
+      - alert: BurnwatchRunFailed
+        expr: |-
+          max without (verdict) (last_over_time(burnwatch_run_verdict{verdict="fail"}[1h])) == 1
+          and on (job, instance) last_over_time(burnwatch:run_failed_on_no_card:bool[1h]) == 1
+          unless on (job, instance) burnwatch:run_ended:age_seconds > 3600
+        for: 0s
+        labels:
+          severity: page
+        annotations:
+          summary: A run on {{ $labels.instance }} failed, and no one card is at fault
+          description: Work went wrong that cannot be put down to one card, or cards are missing.
+          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchrunfailed'
       - alert: BurnwatchBurnInFailed
         expr: |-
           max without (verdict) (last_over_time(burnwatch_gpu_verdict{verdict="fail"}[1h])) == 1
@@ -243,6 +260,12 @@ groups:
           unless (burnwatch:gpu_nvlinks_up:sum == 0 and on (job, instance, model) (
           count by (job, instance, model) (burnwatch:gpu_nvlinks_up:sum) % 2 == 1 or count by (job, instance, model) (burnwatch:gpu_nvlinks_up:sum == 0) > 1
           )), "link", "NVLinks up", "", "")
+          or label_replace(
+          (sum without (kind) (burnwatch_gpu_finding{kind="link-degraded"}) == 1)
+          * on (job, instance, uuid) group_left ()
+          (min by (job, instance, uuid) (burnwatch_gpu_peer_reference_ratio or label_replace(burnwatch_gpu_peer_reference_ratio, "uuid", "$1", "peer_uuid", "(.+)")) < 0.75) * 100
+          unless on (job, instance) burnwatch:run_ended:age_seconds > 3600
+          unless on (job, instance, uuid) time() - burnwatch_gpu_run_end_timestamp_seconds > 3600, "link", "Percent of like links' rate", "", "")
         for: 3m
         labels:
           severity: ticket

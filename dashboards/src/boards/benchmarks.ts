@@ -1,8 +1,8 @@
-import { type MetricDefinition, throughputMetrics, type Unit, workloadMetrics } from "@burnwatch/contract";
+import { linkMetrics, type MetricDefinition, throughputMetrics, type Unit, workloadMetrics } from "@burnwatch/contract";
 import type { Board } from "./board.ts";
-import { type About, colours } from "./panels.ts";
+import { type About, colours, redFromOne } from "./panels.ts";
 import { chosen, latest, perCard } from "./promql.ts";
-import { modelColumn, table, workColumns } from "./table.ts";
+import { cardColumns, modelColumn, table, workColumns } from "./table.ts";
 
 const work = "workload, variant, implementation, mode";
 const labels = [
@@ -108,6 +108,28 @@ const training = table(
   },
 );
 
+const perLink = (metric: MetricDefinition) => perCard(latest(chosen(metric)), "peer_gpu");
+
+const links = table(
+  {
+    title: "Links between cards",
+    description:
+      "The latest checked copies from each chosen card to each other, slowest first. Only links that have like links are compared. A wrong copy may be the fault of either card, or of the way between.",
+    unit: "Bps",
+    whenEmpty: "Not measured in this time range. Run: burnwatch bench --links --linger 30s",
+    width: 24,
+  },
+  {
+    labels: [...cardColumns, { label: "peer_gpu", heading: "To GPU", width: 80 }],
+    values: [
+      { heading: "Rate", expression: perLink(linkMetrics.rate) },
+      { heading: "Of like links", expression: perLink(linkMetrics.referenceRatio), unit: "percentunit", decimals: 0 },
+      { heading: "Wrong copies", expression: perLink(linkMetrics.errors), unit: "short", colours: redFromOne },
+    ],
+    sortBy: { heading: "Rate" },
+  },
+);
+
 export const benchmarks: Board = {
   name: "benchmarks",
   title: "Benchmarks",
@@ -133,5 +155,6 @@ export const benchmarks: Board = {
     }),
     training,
     efficiency,
+    links,
   ],
 };

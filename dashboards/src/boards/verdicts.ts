@@ -11,7 +11,7 @@ import { cardColumns, table } from "./table.ts";
 const mostTiles = 16;
 
 export const runGoesOn = `${series(runMetrics.active, onChosenHosts)} == 1`;
-export const notAnswering = `${chosen(cardMetrics.up)} == 0`;
+const notAnswering = `${chosen(cardMetrics.up)} == 0`;
 
 const withVerdict = (verdict: Verdict) => `${latest(chosen(runMetrics.cardVerdict, `verdict="${verdict}"`))} == 1`;
 const whileRunning = (cards: string) =>

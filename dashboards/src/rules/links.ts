@@ -1,5 +1,6 @@
-import { cardMetrics, workloadMetrics } from "@burnwatch/contract";
+import { cardMetrics, defaultThresholds, linkMetrics, runMetrics, workloadMetrics } from "@burnwatch/contract";
 import { card, count, label, sameCard, sameHost, type Time, type Topic, windowSeconds } from "./alert.ts";
+import { unlessExpired } from "./runs.ts";
 
 const { info, utilization, nvlinkUp } = cardMetrics;
 const { pcieGeneration, pcieMaxGeneration, pcieSlotGeneration, pcieLanes, pcieMaxLanes, pcieSlotLanes } = cardMetrics;
@@ -8,6 +9,17 @@ const needsLink = "burnwatch:gpu_needs_link:ratio";
 const nvlinksUp = "burnwatch:gpu_nvlinks_up:sum";
 
 const named = (link: string, shortfall: string) => `label_replace(${shortfall}, "link", "${link}", "", "")`;
+
+const { slowLinkRatio = 1 } = defaultThresholds;
+const linkRatio = linkMetrics.referenceRatio.name;
+const linksBothWays = `${linkRatio} or label_replace(${linkRatio}, "uuid", "$1", "peer_uuid", "(.+)")`;
+
+/** The percentage of a card's slowest link. The finding says which of the two ends the run blames. */
+const slowCopies = `
+  (sum without (kind) (${runMetrics.finding.name}{kind="link-degraded"}) == 1)
+  * on (${sameCard}) group_left ()
+  (min by (${sameCard}) (${linksBothWays}) < ${1 - slowLinkRatio}) * 100
+  ${unlessExpired}`;
 
 export function links(time: Time): Topic {
   const window = time(windowSeconds);
@@ -46,6 +58,7 @@ export function links(time: Time): Topic {
           named("PCIe generation", pcieShortfall(pcieGeneration, pcieMaxGeneration, pcieSlotGeneration)),
           named("PCIe lanes", pcieShortfall(pcieLanes, pcieMaxLanes, pcieSlotLanes)),
           named("NVLinks up", nvlinkShortfall),
+          named("Percent of like links' rate", slowCopies),
         ].join("\nor "),
         summary: `A link of ${card} is degraded`,
         description: `${label("link")}: ${count}, which is less than it should have.`,

@@ -1,12 +1,13 @@
 import { defaultThresholds, runMetrics, workloadMetrics } from "@burnwatch/contract";
-import { card, count, expirySeconds, sameCard, sameHost, type Time, type Topic } from "./alert.ts";
+import { card, count, expirySeconds, host, sameCard, sameHost, type Time, type Topic } from "./alert.ts";
 import { failedProbeChecks } from "./probes.ts";
 
-const { active, start, end, cardEnd, errors, cardVerdict, finding } = runMetrics;
+const { active, start, end, cardEnd, errors, verdict: runVerdict, cardVerdict, finding } = runMetrics;
 const { setUpSeconds, inStepSeconds, hungSeconds, stalledSeconds } = defaultThresholds;
 
 const sinceEnd = "burnwatch:run_ended:age_seconds";
 const failedChecks = "burnwatch:gpu_failed_checks:sum";
+const failedOnNoCard = "burnwatch:run_failed_on_no_card:bool";
 const workedSeconds = "burnwatch:gpu_worked_seconds:sum";
 
 /** The longest that a sound run leaves a card without load. */
@@ -23,6 +24,12 @@ export function runs(time: Time): Topic {
   const last = (series: string) => `last_over_time(${series}[${expiry}])`;
   const lastVerdictIs = (verdict: string) =>
     `max without (verdict) (${last(`${cardVerdict.name}{verdict="${verdict}"}`)}) == 1`;
+  const runFailed = (window: string) =>
+    `max without (verdict) (last_over_time(${runVerdict.name}{verdict="fail"}[${window}]))`;
+  // `serve` also publishes the failures of earlier runs on other cards.
+  const cardsFailedInRun = `
+    last_over_time(${cardVerdict.name}{verdict="fail"}[${lately}]) == 1
+    unless on (${sameCard}) ${cardEnd.name} < on (${sameHost}) group_left () ${start.name}`;
   const findings = last(`${finding.name}{instance=%q, uuid=%q}`);
   const kindsFound = `printf \`sum by (kind) (${findings}) > 0\` $labels.instance $labels.uuid`;
   return {
@@ -39,6 +46,10 @@ export function runs(time: Time): Topic {
           ${unlessExpired}`,
       },
       {
+        record: failedOnNoCard,
+        expr: `${runFailed(lately)} unless on (${sameHost}) (${cardsFailedInRun}) or 0 * ${runFailed(lately)}`,
+      },
+      {
         record: workedSeconds,
         expr: `
           sum without (workload, variant, problem, implementation, mode) (${workloadMetrics.seconds.name})
@@ -53,6 +64,17 @@ export function runs(time: Time): Topic {
         expr: `max_over_time(${failedChecks}[${expiry}]) ${unlessExpired} or ${failedProbeChecks(time)}`,
         summary: `${card} gave wrong results`,
         description: `Failed checks: at least ${count}.`,
+      },
+      {
+        name: "RunFailed",
+        severity: "page",
+        holdSeconds: 0,
+        expr: `
+          ${runFailed(expiry)} == 1
+          and on (${sameHost}) ${last(failedOnNoCard)} == 1
+          unless on (${sameHost}) ${sinceEnd} > ${expirySeconds}`,
+        summary: `A run on ${host} failed, and no one card is at fault`,
+        description: "Work went wrong that cannot be put down to one card, or cards are missing.",
       },
       {
         name: "BurnInFailed",

@@ -9,12 +9,14 @@ import { alertName } from "../../src/rules/alert.ts";
 import { alerts, duration, ruleFile } from "../../src/rules/index.ts";
 import { inhibitions } from "../../src/rules/inhibition.ts";
 import { type FiringCase, firingCases as firingRunCases } from "./firing-cases.ts";
+import { firingJointCases, quietJointCases } from "./joint-cases.ts";
 import { firingProbeCases, quietProbeCases } from "./probe-cases.ts";
-import { quietCases } from "./quiet-cases.ts";
+import { quietCases as quietRunCases } from "./quiet-cases.ts";
 import { cardLabels } from "./series.ts";
 
 const rules = join(root, "dashboards/generated/prometheus/rules.yml");
-const firingCases = [...firingRunCases, ...firingProbeCases];
+const firingCases = [...firingRunCases, ...firingProbeCases, ...firingJointCases];
+const quietCases = { ...quietRunCases, ...quietProbeCases, ...quietJointCases };
 const severityOf = (name: string) => alerts.find((alert) => alert.name === name)?.severity;
 
 /** Runs promtool's unit test on the committed rules, and gives its complaints. */
@@ -63,7 +65,7 @@ describe.runIf(hasPrometheus())("promtool", () => {
     },
   );
 
-  test.for(Object.entries({ ...quietCases, ...quietProbeCases }))("nothing fires for %s", async ([, series]) => {
+  test.for(Object.entries(quietCases))("nothing fires for %s", async ([, series]) => {
     expect(await complaints({ input_series: series, promql_expr_test: [everFired([], 40)] })).toBe("");
   });
 });
