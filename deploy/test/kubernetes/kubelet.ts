@@ -25,7 +25,7 @@ export interface Pod {
 }
 
 /** Makes the container's file system under `disk`, and gives the function that takes its paths there. */
-export function mount(pod: Pod, container: Container, disk: string): (text: string) => string {
+function mount(pod: Pod, container: Container, disk: string): (text: string) => string {
   const root = join(disk, "pods", pod.metadata.uid, container.name);
   for (const { name, mountPath } of container.volumeMounts) {
     const { hostPath } = pod.spec.volumes.find((volume) => volume.name === name) ?? {};

@@ -12,13 +12,14 @@ const card = (vendor: string, bus: string) => ({
   pci: `0000:${bus}:00.0`,
 });
 const builtIn = card("intel", "02");
-const cards = [builtIn, ...["10", "20", "30"].map((bus) => card("amd", bus))];
+const threeOf = (vendor: string) => ["10", "20", "30"].map((bus) => card(vendor, bus));
+const cards = [builtIn, ...threeOf("amd")];
 
 /** As Slurm does without flags in gres.conf. */
 const granting = (list: string) => ({ CUDA_VISIBLE_DEVICES: list, ROCR_VISIBLE_DEVICES: list, ZE_AFFINITY_MASK: list });
 
 /** The grant on a host whose render nodes are not in PCI order. Those of the `denied` buses cannot be opened. */
-function grantOnAmd(list: string, denied: string[] = []) {
+function grantAmong(present: typeof cards, env: Record<string, string>, denied: string[] = []) {
   const [sysfs, devices] = [scratch(), scratch()];
   for (const [index, bus] of ["02", "30", "10", "20"].entries()) {
     const name = `renderD${128 + index}`;
@@ -28,8 +29,10 @@ function grantOnAmd(list: string, denied: string[] = []) {
     if (denied.includes(bus)) mkdirSync(join(devices, name));
     else writeFileSync(join(devices, name), "");
   }
-  return grantedGpus({ cards, sensors: [] }, { ...granting(list), BURNWATCH_SYSFS: sysfs }, devices);
+  return grantedGpus({ cards: present, sensors: [] }, { ...env, BURNWATCH_SYSFS: sysfs }, devices);
 }
+
+const grantOnAmd = (list: string, denied?: string[]) => grantAmong(cards, granting(list), denied);
 
 test("AMD's indexes count that vendor's render nodes", () => {
   expect(grantOnAmd("0,2")).toEqual({ uuids: ["amd-30", "amd-20"], count: 2 });
@@ -37,6 +40,17 @@ test("AMD's indexes count that vendor's render nodes", () => {
 
 test("under a cgroup they count only the nodes that the job may open", () => {
   expect(grantOnAmd("0", ["30", "10"])).toEqual({ uuids: ["amd-20"], count: 1 });
+});
+
+test("Intel's indexes count the processor's own graphics too, unless a cgroup hides them", () => {
+  const intel = [builtIn, ...threeOf("intel")];
+  expect(grantAmong(intel, granting("1,3"))).toEqual({ uuids: ["intel-30", "intel-20"], count: 2 });
+  expect(grantAmong(intel, granting("0"), ["02", "30"])).toEqual({ uuids: ["intel-10"], count: 1 });
+  expect(() => grantAmong(intel, granting("1.0"))).toThrow('ZE_AFFINITY_MASK names "1.0"');
+});
+
+test("a grant of Intel's alone leaves the node's AMD cards out", () => {
+  expect(grantAmong(cards, { ZE_AFFINITY_MASK: "0" })).toEqual({ uuids: ["intel-02"], count: 1 });
 });
 
 test.for(["3", "GPU-4b2c1a9f", "0.1", "0,"])("a grant of %s, which matches no card, is refused", (list) => {
