@@ -1,11 +1,12 @@
 // Shared with the GPU suite, so nothing here may need vitest.
 import type { BackendName } from "@burnwatch/contract";
 import type { WebGpuDevice } from "../../src/backends/webgpu/device.ts";
-import type { Device } from "../../src/device/device.ts";
+import { type Device, roundUp } from "../../src/device/device.ts";
 import { instructionFor } from "../../src/workloads/gemm/multipliers/wgsl/index.ts";
 import { operationErrors } from "../../src/workloads/training/checks/operations.ts";
 import { cardEngine } from "../../src/workloads/training/engines/card.ts";
 import { miniature } from "../../src/workloads/training/graph/models.ts";
+import { bytesOf } from "../../src/workloads/training/graph/operations.ts";
 import { deriveProgram, type Precision } from "../../src/workloads/training/graph/program.ts";
 import {
   bodiesOn,
@@ -13,7 +14,7 @@ import {
   implicitMethods,
   type MakeBody,
 } from "../../src/workloads/training/methods/implicit/index.ts";
-import { layOut, prepareTrainer } from "../../src/workloads/training/trainer.ts";
+import { type Layout, layOut, prepareTrainer } from "../../src/workloads/training/trainer.ts";
 import { openEngine, training } from "../../src/workloads/training/workload.ts";
 import type { Setting } from "../../src/workloads/workload.ts";
 import { cacheDirectory, runUntilCovered, settingOn } from "./exercise.ts";
@@ -81,6 +82,10 @@ export const exerciseTraining = (device: Device, precision: Precision, slices?: 
     runUntilCovered(await training("miniature", "", miniature).prepare(setting), slices),
   );
 
+/** Gives each tensor a buffer of its own, and no larger than it needs, since some share one with the scratch space. */
+const takenApart = ({ slots }: Layout) =>
+  slots.flatMap(({ lives }) => lives.map((life) => ({ bytes: roundUp(bytesOf(life.tensor), 16), lives: [life] })));
+
 /** The mean loss of each step on one batch, and the weights at the end. With `apart`, no tensors share memory. */
 export const trainOnOneBatch = (device: Device, precision: Precision, steps: number, apart = false) =>
   withSetting(device, precision, async (setting) => {
@@ -88,8 +93,7 @@ export const trainOnOneBatch = (device: Device, precision: Precision, steps: num
     const program = deriveProgram({ model: miniature(), batch, precision, rate: 0.02 });
     const engine = await openEngine(setting, precision);
     const layout = layOut(engine, program);
-    const lives = layout.slots.flatMap((slot) => slot.lives.map((life) => ({ ...slot, lives: [life] })));
-    const trainer = await prepareTrainer(setting, apart ? { ...layout, slots: lives } : layout);
+    const trainer = await prepareTrainer(setting, apart ? { ...layout, slots: takenApart(layout) } : layout);
     trainer.reset(3);
     trainer.draw(5);
     const losses: number[] = [];
