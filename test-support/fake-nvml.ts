@@ -215,4 +215,3 @@ export function createFakeNvml({ cards: given = 1, fault, driver = "580.178.04" 
     },
   };
 }
-export type FakeNvml = ReturnType<typeof createFakeNvml>;

@@ -8,7 +8,7 @@ import { prepareGemm } from "./gemm/workload.ts";
 import type { Prepared, Setting, Workload } from "./workload.ts";
 
 /** Pulses a second. Each rate lasts for a second, and each pulse is on for half its period. */
-export const pulseRates = [1, 4, 10, 25];
+const pulseRates = [1, 4, 10, 25];
 
 /** Seconds by a clock that every process of the host shares, which keeps the cards in step. */
 const hostSeconds = () => Number(process.hrtime.bigint() / 1000n) / 1e6;

@@ -3,7 +3,7 @@ import { mapRead, usage } from "./flags.ts";
 
 /** The alignment of a uniform binding, and so the room that each launch has for its params. */
 export const paramsBytes = 256;
-export const maxLaunches = 4096;
+const maxLaunches = 4096;
 
 /** What every submission to a device reuses. The queue runs them in order, so they never clash. */
 export function createSubmissionResources(device: GPUDevice) {

@@ -19,7 +19,7 @@ export const formats = {
 export const formatParams = ["bits", "exponentBits"] as const;
 
 export const mantissaBits = ({ bits, exponentBits }: Format) => bits - 1 - exponentBits;
-export const exponentBias = ({ exponentBits }: Format) => 2 ** (exponentBits - 1) - 1;
+const exponentBias = ({ exponentBits }: Format) => 2 ** (exponentBits - 1) - 1;
 
 const scratch = new DataView(new ArrayBuffer(8));
 

@@ -5,7 +5,7 @@ import { golden, mixWgsl, randomWord } from "../../device/mix.ts";
 import { lines } from "../../device/unroll.ts";
 import { noteGroup, noteWrongWord, tallyWgsl } from "./tally.ts";
 
-export const sweepThreads = 512;
+const sweepThreads = 512;
 /** Loaded before the first is used, to keep enough reads in flight. */
 export const vectorsPerThread = 2;
 

@@ -1,11 +1,10 @@
 // A round trains from the first weights on new batches, and is then repeated: both must end with the same bits.
 import type { Mismatch } from "@burnwatch/contract";
 import type { Slice } from "../../api.ts";
-import { type PendingDigest, prepareDigests, sameDigest } from "../../device/digest.ts";
 import { randomWord } from "../../device/mix.ts";
 import { looping } from "../../device/slices.ts";
 import type { Setting } from "../workload.ts";
-import { bytesOf } from "./graph/operations.ts";
+import { prepareTensorDigests, sameDigests } from "./checks/digests.ts";
 import type { Trainer } from "./trainer.ts";
 
 /** Long enough that checking costs next to nothing. The first round is one step, so that a slow card is checked soon. */
@@ -32,18 +31,11 @@ export async function trainInRounds(
   batch: number,
   earlier: (Mismatch | undefined)[],
 ) {
-  const { device, arena, seed, request } = setting;
-  const { parts, program, bindings } = trainer;
-  const beginDigests = await prepareDigests(device, arena);
+  const { device, seed, request } = setting;
+  const { parts, program } = trainer;
+  const exactState = program.state.map(({ tensor }) => tensor).filter(({ type }) => type === "f32");
+  const digestState = await prepareTensorDigests(setting, trainer, exactState);
   let stepSeconds = Number.POSITIVE_INFINITY;
-
-  function digestState(): PendingDigest[] {
-    const digests = beginDigests();
-    const exact = program.state.filter(({ tensor }) => tensor.type === "f32");
-    const pending = exact.map(({ tensor }) => digests.add(bindings.bufferOf(tensor), bytesOf(tensor)));
-    digests.finish();
-    return pending;
-  }
 
   function checkLosses(): Check {
     const losses = trainer.read(program.losses);
@@ -79,8 +71,8 @@ export async function trainInRounds(
       yield* train(round, steps);
       const again = digestState();
       const message = "training gave other weights when the same steps were repeated";
-      const same = () => again.every((digest, index) => sameDigest((first[index] as PendingDigest)(), digest()));
-      yield { endsStep: true, checks: [() => (same() ? undefined : { check: "digest", message })], covers: true };
+      const check: Check = () => (sameDigests(first, again) ? undefined : { check: "digest", message });
+      yield { endsStep: true, checks: [check], covers: true };
     }
   }
 

@@ -50,5 +50,3 @@ export async function prepareParallelSteps(team: Team, model: Layer, bucketBytes
   const partsPerStep = [...leader.stages.flatMap(({ parts }) => parts), ...leader.closing].length;
   return { replicas, leader, batch, seedsOf, step, partsPerStep };
 }
-
-export type ParallelSteps = Awaited<ReturnType<typeof prepareParallelSteps>>;

@@ -1,31 +1,19 @@
 // Data-parallel training. One round of steps is repeated from the first weights, and every rank's weights are checked.
 import type { Mismatch } from "@burnwatch/contract";
-import { type PendingDigest, prepareDigests, sameDigest } from "../../../device/digest.ts";
+import type { PendingDigest } from "../../../device/digest.ts";
 import { runJointly } from "../../../ranks/joint-slices.ts";
 import { eachInTurn, type JointWorkload, type Team } from "../../../ranks/joint-workload.ts";
 import type { Prepared } from "../../workload.ts";
+import { prepareTensorDigests, sameDigests } from "../checks/digests.ts";
 import type { Layer } from "../graph/layers.ts";
 import { inception3, resnet50, vgg16 } from "../graph/models.ts";
-import { bytesOf } from "../graph/operations.ts";
 import { trainAlone } from "./alone.ts";
-import type { Replica } from "./replica.ts";
 import { prepareParallelSteps, usualBucketBytes } from "./steps.ts";
 
 /** One card must take these for every rank. The second is the first to use averaged weights and momentum. */
 const stepsAlone = 2;
 /** Long enough that starting again and checking cost next to nothing. */
 const round = { seconds: 1, mostSteps: 128 };
-
-/** Gives what queues the digests of a rank's weights. */
-async function prepareWeightDigests({ setting, trainer, weights }: Replica) {
-  const begin = await prepareDigests(setting.device, setting.arena);
-  return (): PendingDigest[] => {
-    const digests = begin();
-    const pending = weights.map((tensor) => digests.add(trainer.bindings.bufferOf(tensor), bytesOf(tensor)));
-    digests.finish();
-    return pending;
-  };
-}
 
 /** What follows each queued part of a step. */
 interface Queued {
@@ -36,7 +24,9 @@ interface Queued {
 
 async function prepare(team: Team, model: Layer, bucketBytes: number): Promise<Prepared> {
   const { replicas, leader, batch, seedsOf, step, partsPerStep } = await prepareParallelSteps(team, model, bucketBytes);
-  const digesters = await eachInTurn(replicas, prepareWeightDigests);
+  const digesters = await eachInTurn(replicas, ({ setting, trainer, weights }) =>
+    prepareTensorDigests(setting, trainer, weights),
+  );
   const digestLeader = digesters[0] as (typeof digesters)[number];
   const start = performance.now();
   await trainAlone(
@@ -52,10 +42,7 @@ async function prepare(team: Team, model: Layer, bucketBytes: number): Promise<P
     return digesters.map((digestWeights, rank) => {
       const found = digestWeights();
       const mismatch = { check: "digest", message: `rank ${rank} did not have the weights ${whose}` } as const;
-      return () =>
-        found.every((digest, index) => sameDigest((expected[index] as PendingDigest)(), digest()))
-          ? undefined
-          : mismatch;
+      return () => (sameDigests(expected, found) ? undefined : mismatch);
     });
   }
 
