@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { Report, Settings } from "@burnwatch/contract";
+import { type Report, type Settings, within } from "@burnwatch/contract";
 import { formatBenchCsv, formatHtml, formatJunit, type Timeline } from "@burnwatch/report";
-import { saveText, within, workloads } from "@burnwatch/runner";
+import { saveText, workloads } from "@burnwatch/runner";
 import { tell } from "./output.ts";
 import { reasonOf } from "./small-file.ts";
 

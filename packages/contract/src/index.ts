@@ -20,5 +20,6 @@ export * from "./scenarios.ts";
 export * from "./standings.ts";
 export * from "./statistics.ts";
 export * from "./thresholds.ts";
+export * from "./time.ts";
 export * from "./work.ts";
 export * from "./xids.ts";

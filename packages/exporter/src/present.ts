@@ -1,5 +1,13 @@
-import type { Card, CardReadings, HostReadings, SensedCard, SensorSnapshot, SourceStatus } from "@burnwatch/contract";
-import { type ExporterState, isGpu, lacksDriver, now } from "./state.ts";
+import {
+  type Card,
+  type CardReadings,
+  type HostReadings,
+  nowSeconds,
+  type SensedCard,
+  type SensorSnapshot,
+  type SourceStatus,
+} from "@burnwatch/contract";
+import { type ExporterState, isGpu, lacksDriver } from "./state.ts";
 
 /** The sensors report stale sources themselves. This limit is for when no snapshot arrives at all. */
 const snapshotLifeSeconds = 30;
@@ -35,7 +43,7 @@ function agedSnapshot(state: ExporterState): SensorSnapshot {
   if (lacksDriver(state)) {
     return { sources: [], cards: sensors.snapshot.cards.map((card) => ({ ...card, readings: {} })), host: {} };
   }
-  const age = now() - sensors.receivedAt;
+  const age = nowSeconds() - sensors.receivedAt;
   const fresh = age <= snapshotLifeSeconds;
   const sources = sensors.snapshot.sources.map((source) => ({
     ...source,

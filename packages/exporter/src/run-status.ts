@@ -1,6 +1,14 @@
-import { type Card, type CardStatus, type RunStatus, sum, sustainedOf, type WorkProgress } from "@burnwatch/contract";
+import {
+  type Card,
+  type CardStatus,
+  nowSeconds,
+  type RunStatus,
+  sum,
+  sustainedOf,
+  type WorkProgress,
+} from "@burnwatch/contract";
 import { linkStatusesOf } from "./collect-links.ts";
-import { now, type RunState, type Tally, wallOrigin, workKey } from "./state.ts";
+import { type RunState, type Tally, wallOrigin, workKey } from "./state.ts";
 
 /** A card that has sent nothing for this long has no current rate. */
 const rateLifeSeconds = 5;
@@ -59,6 +67,6 @@ function cardStatusOf(run: RunState, card: Card): CardStatus {
 function currentRate({ recent, sampledAt }: Tally): number | undefined {
   const seconds = sum(recent.map((sample) => sample.seconds));
   // A large problem on a slow card gives long samples, and then the next one is not late so soon.
-  if (seconds === 0 || now() - sampledAt > rateLifeSeconds + seconds) return undefined;
+  if (seconds === 0 || nowSeconds() - sampledAt > rateLifeSeconds + seconds) return undefined;
   return sum(recent.map((sample) => sample.amount)) / seconds;
 }

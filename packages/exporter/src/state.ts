@@ -1,21 +1,19 @@
-import type {
-  Card,
-  CardIdentity,
-  EventOf,
-  ProbeStatus,
-  Report,
-  RunStatus,
-  SensorSnapshot,
-  StreamEvent,
-  Work,
+import {
+  type Card,
+  type CardIdentity,
+  type EventOf,
+  nowSeconds,
+  type ProbeStatus,
+  type Report,
+  type RunStatus,
+  type SensorSnapshot,
+  type StreamEvent,
+  type Work,
 } from "@burnwatch/contract";
 import { History } from "./history.ts";
 
-/** Monotonic seconds, by which the age of what was received is told. */
-export const now = (): number => performance.now() / 1000;
-
-/** The wall clock's time at which `now` was 0. It moves when the clock is set, or the host sleeps. */
-export const wallOrigin = (): number => Date.now() / 1000 - now();
+/** The wall clock's time at which `nowSeconds` was 0. It moves when the clock is set, or the host sleeps. */
+export const wallOrigin = (): number => Date.now() / 1000 - nowSeconds();
 
 /** Samples come about four a second. */
 const samplesInRate = 4;
@@ -83,7 +81,7 @@ export class ExporterState {
   sensed(snapshot: SensorSnapshot): void {
     this.keep(snapshot);
     const cards = snapshot.cards.map(({ identity }) => this.cardOf(identity));
-    this.history.sensed(snapshot, cards, now());
+    this.history.sensed(snapshot, cards, nowSeconds());
   }
 
   cardOf(identity: CardIdentity): Card {
@@ -91,7 +89,7 @@ export class ExporterState {
   }
 
   private keep(snapshot: SensorSnapshot): void {
-    this.sensors = { snapshot, receivedAt: now() };
+    this.sensors = { snapshot, receivedAt: nowSeconds() };
     const taken = new Set(this.numbers.values());
     for (const { identity } of snapshot.cards) {
       if (this.numbers.has(identity.uuid)) continue;
@@ -106,7 +104,7 @@ export class ExporterState {
   apply(event: StreamEvent): void {
     if (event.type === "header") this.begin(event);
     if (event.type === "sensors") this.keep(event);
-    this.history.apply(event, now());
+    this.history.apply(event, nowSeconds());
     if (this.run) advance(this.run, event);
   }
 
@@ -159,7 +157,7 @@ function advance(run: RunState, event: StreamEvent): void {
 function startWork(run: RunState, { uuid, work }: EventOf<"work-started">): void {
   const key = workKey(uuid, work);
   const earlierRounds = run.tallies.get(key) ?? { amount: 0, seconds: 0, checks: 0, errors: 0 };
-  const tally = { ...earlierRounds, uuid, work, recent: [], sampledAt: now() };
+  const tally = { ...earlierRounds, uuid, work, recent: [], sampledAt: nowSeconds() };
   run.tallies.set(key, tally);
   run.running.set(uuid, tally);
 }
@@ -172,6 +170,6 @@ function addSample(run: RunState, sample: EventOf<"sample">): void {
   tally.checks += sample.checks;
   tally.errors += sample.errors;
   tally.recent = [...tally.recent, sample].slice(-samplesInRate);
-  tally.sampledAt = now();
+  tally.sampledAt = nowSeconds();
   if (!sample.warmUp) tally.measuredAt = sample.t;
 }

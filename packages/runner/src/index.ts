@@ -1,10 +1,8 @@
 export { workloads } from "@burnwatch/kernels";
-export { within } from "./deadline.ts";
 export { type DiscoveryOptions, discover } from "./discovery/discover.ts";
 export type { Discovery, FoundCard } from "./discovery/found-card.ts";
 export { selectCards } from "./discovery/select-cards.ts";
 export { makePlan, type PlanOptions } from "./make-plan.ts";
-export { numberCards } from "./number-cards.ts";
 export { readRecording, runDirectoryOf } from "./recording/read-recording.ts";
 export { replayRecording } from "./recording/replay.ts";
 export { recordingName, reportName } from "./recording/run-files.ts";

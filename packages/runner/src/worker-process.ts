@@ -1,6 +1,5 @@
 import { type ChildProcess, fork } from "node:child_process";
-import { messageOf } from "@burnwatch/contract";
-import { within } from "./deadline.ts";
+import { messageOf, within } from "@burnwatch/contract";
 import type { Answer, Command, Progress } from "./worker/protocol.ts";
 
 const keptStderrCharacters = 4000;

@@ -1,5 +1,4 @@
-import type { SensorSnapshot } from "@burnwatch/contract";
-import { nowSeconds } from "./clock.ts";
+import { nowSeconds, type SensorSnapshot } from "@burnwatch/contract";
 import { Ledger } from "./ledger.ts";
 import { notAnswering } from "./problems.ts";
 import type { Pace, Sample, SamplerOptions } from "./protocol.ts";

@@ -1,7 +1,6 @@
 import type { ChildProcess } from "node:child_process";
-import type { SetupProblem } from "@burnwatch/contract";
+import { nowSeconds, type SetupProblem, within } from "@burnwatch/contract";
 import { killChild, releaseChild, startChild } from "./child.ts";
-import { nowSeconds, within } from "./clock.ts";
 import { notAnswering, sourceFailed } from "./problems.ts";
 import type { Sample, SampleRequest } from "./protocol.ts";
 
@@ -59,7 +58,7 @@ export class Supervisor {
   }
 
   async stop(): Promise<void> {
-    await within(stopSeconds, this.suspend());
+    await within(stopSeconds, Promise.allSettled([this.suspend()]));
     for (const child of this.#living.keys()) releaseChild(child);
   }
 

@@ -1,6 +1,5 @@
-import type { BackendName, SetupProblem } from "@burnwatch/contract";
+import { type BackendName, type SetupProblem, within } from "@burnwatch/contract";
 import { type Survey, workerEnvironment } from "@burnwatch/kernels";
-import { within } from "../deadline.ts";
 import { asSentence } from "../wording.ts";
 import type { Answer } from "../worker/protocol.ts";
 import { type Death, WorkerProcess } from "../worker-process.ts";

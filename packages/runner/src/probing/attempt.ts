@@ -1,9 +1,8 @@
 import { EventEmitter, once } from "node:events";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { type Card, type Report, type SensorSnapshot, sensorsOf } from "@burnwatch/contract";
+import { type Card, type Report, type SensorSnapshot, sensorsOf, within } from "@burnwatch/contract";
 import type { Pace } from "@burnwatch/sensors";
-import { within } from "../deadline.ts";
 import type { FoundCard } from "../discovery/found-card.ts";
 import { readHistory } from "../history.ts";
 import { claimForProbe, isWantedByRun } from "../host/card-locks.ts";

@@ -1,4 +1,11 @@
-import { type Card, type CardIdentity, messageOf, type ProbeStatus, type SensorSnapshot } from "@burnwatch/contract";
+import {
+  type Card,
+  type CardIdentity,
+  messageOf,
+  nowSeconds,
+  type ProbeStatus,
+  type SensorSnapshot,
+} from "@burnwatch/contract";
 import { discover } from "../discovery/discover.ts";
 import type { FoundCard } from "../discovery/found-card.ts";
 import { saveHistory } from "../history.ts";
@@ -7,7 +14,6 @@ import { obstacleOn, type Skip } from "./idleness.ts";
 import { outcomeOf, readRecord, recordAfter, saveRecord } from "./records.ts";
 import { ProbeSchedule } from "./schedule.ts";
 
-const now = () => performance.now() / 1000;
 const nameOf = ({ gpu, uuid }: Card) => `GPU ${gpu} (${uuid})`;
 
 export interface ProberOptions extends AttemptOptions {
@@ -47,10 +53,10 @@ export class Prober {
       const card = this.options.cardOf(sensed.identity);
       const schedule = this.#scheduleOf(card);
       const obstacle = obstacleOn(sensed, snapshot.host);
-      schedule.sensed(!obstacle, now());
+      schedule.sensed(!obstacle, nowSeconds());
       if (this.#paused || this.#current?.attempt.card.uuid === card.uuid) continue;
-      if (obstacle && schedule.obstructed(obstacle.reason, now())) this.#logSkip(card, obstacle);
-      if (schedule.isReady(now())) ready.push({ card, schedule });
+      if (obstacle && schedule.obstructed(obstacle.reason, nowSeconds())) this.#logSkip(card, obstacle);
+      if (schedule.isReady(nowSeconds())) ready.push({ card, schedule });
     }
     const [next] = ready.sort((first, second) => first.schedule.dueAt - second.schedule.dueAt);
     if (next && !this.#current) this.#begin(next.card, snapshot);
@@ -68,11 +74,12 @@ export class Prober {
   resume(): void {
     this.#paused = false;
     this.#reachable = [];
-    for (const schedule of this.#schedules.values()) schedule.sensed(false, now());
+    for (const schedule of this.#schedules.values()) schedule.sensed(false, nowSeconds());
   }
 
   #scheduleOf({ uuid }: Card): ProbeSchedule {
-    const schedule = this.#schedules.get(uuid) ?? new ProbeSchedule(this.options.everySeconds, now(), this.#read(uuid));
+    const schedule =
+      this.#schedules.get(uuid) ?? new ProbeSchedule(this.options.everySeconds, nowSeconds(), this.#read(uuid));
     this.#schedules.set(uuid, schedule);
     return schedule;
   }
@@ -123,12 +130,12 @@ export class Prober {
     const outcome = judged && outcomeOf(judged, skip !== undefined);
     if (!report || !judged || !outcome) {
       const why = skip ?? { reason: "unfinished", message: judged?.untested[0]?.message ?? "It measured no rate." };
-      schedule.skipped(why.reason, now());
+      schedule.skipped(why.reason, nowSeconds());
       return this.#logSkip(card, why);
     }
 
     const record = recordAfter(schedule.record, outcome, judged, Date.now() / 1000);
-    schedule.probed(record, now());
+    schedule.probed(record, nowSeconds());
     this.#lastSkips.delete(card.uuid);
     const account = [
       `The probe of ${nameOf(card)} ended: ${outcome}.`,

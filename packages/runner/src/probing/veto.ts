@@ -4,7 +4,7 @@ import { type Card, messageOf } from "@burnwatch/contract";
 import { killWithChildren } from "@burnwatch/sensors";
 import type { Skip } from "./idleness.ts";
 
-export const vetoSeconds = 10;
+const vetoSeconds = 10;
 
 /** Asks the operator's program. Anything but exit status 0 in time is a veto. */
 export async function askVeto(

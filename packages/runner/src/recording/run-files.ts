@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { messageOf, type RecordedEvent, type Report, UsageError } from "@burnwatch/contract";
-import { within } from "../deadline.ts";
+import { messageOf, type RecordedEvent, type Report, UsageError, within } from "@burnwatch/contract";
 import type { Journal } from "../run/event-stream.ts";
 import { Checkpoints } from "./checkpoints.ts";
 import { codeOf, LineFile } from "./line-file.ts";

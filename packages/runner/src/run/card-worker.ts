@@ -1,7 +1,6 @@
 import { randomInt } from "node:crypto";
-import { linkWorkload, type Step, workRequestSchema } from "@burnwatch/contract";
+import { linkWorkload, type Step, within, workRequestSchema } from "@burnwatch/contract";
 import { type Adapter, checkRequest, type Lineup, workerEnvironment } from "@burnwatch/kernels";
-import { within } from "../deadline.ts";
 import type { FoundCard } from "../discovery/found-card.ts";
 import type { Command, Progress } from "../worker/protocol.ts";
 import { WorkerProcess } from "../worker-process.ts";

@@ -1,6 +1,5 @@
 import { uptime } from "node:os";
-
-const monotonic = () => performance.now() / 1000;
+import { nowSeconds } from "@burnwatch/contract";
 
 export interface Clock {
   /** Monotonic seconds since the run began. */
@@ -14,7 +13,7 @@ export interface Clock {
 /** A real run's clock. It notices when this process has stood still, provided that it is read several times a second. */
 export class RunClock implements Clock {
   /** How long the process had been running when the run began. */
-  readonly origin = monotonic();
+  readonly origin = nowSeconds();
   #last = { monotonic: this.origin, uptime: uptime() };
   #awake = 0;
   #resumedAt = Number.NEGATIVE_INFINITY;
@@ -25,11 +24,11 @@ export class RunClock implements Clock {
   ) {}
 
   get t(): number {
-    return monotonic() - this.origin;
+    return nowSeconds() - this.origin;
   }
 
   awake(): number {
-    const now = { monotonic: monotonic(), uptime: uptime() };
+    const now = { monotonic: nowSeconds(), uptime: uptime() };
     const passed = now.monotonic - this.#last.monotonic;
     // Linux's monotonic clock sleeps with the host, and its uptime does not.
     const gap = Math.max(passed, now.uptime - this.#last.uptime);

@@ -1,5 +1,11 @@
-import type { Card, EventOf, HostInventory, Report, SensorSnapshot } from "@burnwatch/contract";
-import { within } from "../deadline.ts";
+import {
+  type Card,
+  type EventOf,
+  type HostInventory,
+  type Report,
+  type SensorSnapshot,
+  within,
+} from "@burnwatch/contract";
 import { type JointContext, JointRun } from "../scaling/joint-run.ts";
 import { CardRun } from "./card-run.ts";
 import { EventStream, type NewEvent, type StreamOptions } from "./event-stream.ts";

@@ -12,8 +12,8 @@ import {
   type SetupProblem,
   type StreamEvent,
   type Thresholds,
+  within,
 } from "@burnwatch/contract";
-import { within } from "../deadline.ts";
 import type { FoundCard } from "../discovery/found-card.ts";
 import { readHistory, saveHistory } from "../history.ts";
 import { RunFiles } from "../recording/run-files.ts";

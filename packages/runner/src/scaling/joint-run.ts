@@ -1,5 +1,4 @@
-import { type Card, type EventOf, type JointStep, linkWorkload, type Plan } from "@burnwatch/contract";
-import { within } from "../deadline.ts";
+import { type Card, type EventOf, type JointStep, linkWorkload, type Plan, within } from "@burnwatch/contract";
 import type { NewEvent } from "../run/event-stream.ts";
 import type { Outcome, Worker, WorkerContext } from "../run/worker.ts";
 

@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { nowSeconds } from "@burnwatch/contract";
 import type { Load } from "@burnwatch/kernels";
 import type { Answer, Progress, RunCommand, Sample } from "./protocol.ts";
 
@@ -11,7 +12,6 @@ export interface LoadListener {
   cardAnswered(): void;
 }
 
-const now = () => performance.now() / 1000;
 const emptySample = (warmUp: boolean): Sample => ({
   warmUp,
   amount: 0,
@@ -30,7 +30,7 @@ export async function runLoad(
 ): Promise<Answer> {
   const finish = new AbortController();
   stop.addEventListener("abort", () => finish.abort());
-  const start = now();
+  const start = nowSeconds();
   let sampleStart = start;
   let sample = emptySample(true);
   let described = 0;
@@ -46,7 +46,7 @@ export async function runLoad(
   try {
     for await (const slice of load.run(finish.signal)) {
       listener.cardAnswered();
-      const elapsed = now() - start;
+      const elapsed = nowSeconds() - start;
       sample.amount += slice.amount;
       sample.seconds += slice.seconds;
       sample.wallSeconds = start + elapsed - sampleStart;

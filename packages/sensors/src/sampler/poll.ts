@@ -1,4 +1,4 @@
-import { nowSeconds } from "../clock.ts";
+import { nowSeconds } from "@burnwatch/contract";
 
 /** Repeats a read that may never return. At most one is in flight, so a hang holds one thread and no more. */
 export class Poll<Value> {

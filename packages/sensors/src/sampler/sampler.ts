@@ -1,5 +1,4 @@
-import { type HostReadings, messageOf } from "@burnwatch/contract";
-import { nowSeconds, within } from "../clock.ts";
+import { type HostReadings, messageOf, nowSeconds, within } from "@burnwatch/contract";
 import { notAnswering, sourceFailed } from "../problems.ts";
 import type { Pace, Sample, SampleRequest, SourceReport, Tally } from "../protocol.ts";
 import { openHost } from "../sources/host.ts";
@@ -52,7 +51,7 @@ export class Sampler {
     const reads = this.#sources.map(({ definition, poll }) =>
       poll.refresh(poll.last?.value ? definition.restSeconds?.[pace] : absentRestSeconds),
     );
-    await within(waitSeconds[pace], Promise.all([...reads, this.#host.refresh(this.#hostRestSeconds)]));
+    await within(waitSeconds[pace], Promise.allSettled([...reads, this.#host.refresh(this.#hostRestSeconds)]));
     const tally = this.#tally;
     this.#tally = { readErrors: {}, xids: [] };
     return {

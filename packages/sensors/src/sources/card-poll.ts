@@ -1,5 +1,4 @@
-import type { CardIdentity, CardReadings } from "@burnwatch/contract";
-import { nowSeconds, within } from "../clock.ts";
+import { type CardIdentity, type CardReadings, nowSeconds, within } from "@burnwatch/contract";
 import { readSleep } from "../linux/pci.ts";
 import { notAnswering } from "../problems.ts";
 import type { SourceCard } from "../protocol.ts";
@@ -38,8 +37,9 @@ export class CardPoll {
     this.#readings = new Poll(() => reader.read());
   }
 
-  refresh(): Promise<void> {
-    return within(this.#readings.last ? waitSeconds[this.#context.pace] : firstWaitSeconds, this.#refresh());
+  async refresh(): Promise<void> {
+    const seconds = this.#readings.last ? waitSeconds[this.#context.pace] : firstWaitSeconds;
+    await within(seconds, Promise.allSettled([this.#refresh()]));
   }
 
   async #refresh(): Promise<void> {

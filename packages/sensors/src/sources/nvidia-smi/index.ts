@@ -1,4 +1,4 @@
-import { nowSeconds } from "../../clock.ts";
+import { nowSeconds } from "@burnwatch/contract";
 import { findNvidiaGpus, type PciGpu, readSleep } from "../../linux/pci.ts";
 import { noNvidiaDriver } from "../../problems.ts";
 import { dozeSeconds, isBusy } from "../card-poll.ts";

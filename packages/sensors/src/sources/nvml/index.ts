@@ -1,4 +1,4 @@
-import { within } from "../../clock.ts";
+import { within } from "@burnwatch/contract";
 import { findNvidiaGpus, type PciGpu } from "../../linux/pci.ts";
 import { noDevice, nvidiaProblem } from "../../problems.ts";
 import { Poll } from "../../sampler/poll.ts";
@@ -25,7 +25,7 @@ async function startSession(nvml: Nvml, context: SourceContext, count: number): 
 
   return async () => {
     const read = await readCards(polls, "The NVIDIA driver");
-    if (session.xids) await within(xidWaitSeconds, session.xids.poll.refresh());
+    if (session.xids) await within(xidWaitSeconds, Promise.allSettled([session.xids.poll.refresh()]));
     if (!read.problem && read.cards.every(({ state }) => state === "stale")) read.problem = explain(cards[0]?.failure);
     // A card that was reset needs a new handle. Under load that is not worth risking the others' readings.
     const hasSickCard = read.cards.some(({ state }) => state === "lost" || state === "stale");

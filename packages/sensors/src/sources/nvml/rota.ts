@@ -1,5 +1,4 @@
-import type { CardReadings } from "@burnwatch/contract";
-import { nowSeconds } from "../../clock.ts";
+import { type CardReadings, nowSeconds } from "@burnwatch/contract";
 import type { Link } from "../../linux/pcie-link.ts";
 import type { Pace } from "../../protocol.ts";
 import { compact } from "../../values.ts";

@@ -1,4 +1,4 @@
-import { nowSeconds } from "../../clock.ts";
+import { nowSeconds } from "@burnwatch/contract";
 import type { Hwmon } from "../../linux/hwmon.ts";
 import { combine, minus, over, positive } from "../../values.ts";
 import { AmdThrottle } from "./amd-throttle.ts";

@@ -1,5 +1,4 @@
-import type { CardIdentity, CardReadings } from "@burnwatch/contract";
-import { nowSeconds } from "../../clock.ts";
+import { type CardIdentity, type CardReadings, nowSeconds } from "@burnwatch/contract";
 import { Files } from "../../linux/files.ts";
 import { Hwmon } from "../../linux/hwmon.ts";
 import { type PciGpu, readPciGpu } from "../../linux/pci.ts";

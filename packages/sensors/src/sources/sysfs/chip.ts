@@ -1,6 +1,5 @@
 // What the hwmon chips of amdgpu, i915 and xe have in common.
-import type { CardReadings } from "@burnwatch/contract";
-import { nowSeconds } from "../../clock.ts";
+import { type CardReadings, nowSeconds } from "@burnwatch/contract";
 import { firstPositive, type Hwmon } from "../../linux/hwmon.ts";
 import { combine, minus, over, positive } from "../../values.ts";
 

@@ -1,3 +1,6 @@
+/** Monotonic time. */
+export const nowSeconds = (): number => performance.now() / 1000;
+
 /** What `promise` gives, or undefined if it takes longer than `seconds`. */
 export async function within<Value>(seconds: number, promise: Promise<Value>): Promise<Value | undefined> {
   let timer: NodeJS.Timeout | undefined;
