@@ -1,3 +1,4 @@
+import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { hasFakeNvml } from "../../../test-support/fake-nvml.ts";
 import { hasSoftwareVulkan, softwareVulkanEnvironment } from "../../../test-support/tools.ts";
@@ -21,8 +22,13 @@ test("--repeat gives a rate for each run", async () => {
 test("a sweep ends where its problems outgrow the card, and still passes", async () => {
   const { status, stdout } = await bench("gemm-fp32 --sweep --duration 1s --csv");
   expect(status).toBe(0);
-  expect(stdout).toMatch(/^gpu,uuid,.*\n.*,128x128x128,js,passed,.*\n.*,256x256x256,js,passed,/);
-  expect(stdout).toMatch(/,16384x16384x16384,,not run,"The sweep ends at /);
+  // Where it ends follows the machine's speed, but no CPU does the last problem in JavaScript.
+  const rows: Record<string, string>[] = parse(stdout, { columns: true });
+  const ran = rows.filter(({ outcome }) => outcome === "passed");
+  expect([rows[0]?.problem, rows.at(-1)?.problem]).toEqual(["128x128x128", "16384x16384x16384"]);
+  const reason = expect.stringContaining(`The sweep ends at ${ran.at(-1)?.problem},`);
+  expect(rows.at(-1)).toMatchObject({ outcome: "not run", reason });
+  expect(rows.slice(0, ran.length)).toEqual(ran);
 });
 
 test("work that was named and cannot run is untested, with the reason", async () => {
