@@ -32,7 +32,7 @@ test("in two idle minutes, errors and users are read in each sample, and what is
   const { callsOfSample } = sampledCard();
   const samples: string[][] = [];
   for (let sample = 0; sample < 24; sample++) samples.push(await callsOfSample());
-  const names = ["TotalEccErrors", "ComputeRunningProcesses_v3", "TotalEnergyConsumption", "RemappedRows"];
+  const names = ["TotalEccErrors", "ComputeRunningProcesses_v2", "TotalEnergyConsumption", "RemappedRows"];
   expect(names.map((name) => samples.filter((calls) => calls.includes(name)).length)).toEqual([24, 24, 4, 1]);
 });
 
@@ -50,6 +50,6 @@ test("an XID or an uncorrectable error has everything read at once, and a load t
 test("a probe hears of the card's users in every sample", async () => {
   const { callsOfSample } = sampledCard();
   await callsOfSample("load");
-  expect(await callsOfSample("load")).not.toContain("ComputeRunningProcesses_v3");
-  expect(await callsOfSample("probe")).toContain("ComputeRunningProcesses_v3");
+  expect(await callsOfSample("load")).not.toContain("ComputeRunningProcesses_v2");
+  expect(await callsOfSample("probe")).toContain("ComputeRunningProcesses_v2");
 });
