@@ -1,6 +1,7 @@
-import { defineConfig } from "vitest/config";
+import { join } from "node:path";
+import { defineConfig, mergeConfig } from "vitest/config";
 
-export default defineConfig({
+const base = defineConfig({
   plugins: [
     {
       name: "ptx-as-text",
@@ -14,4 +15,10 @@ export default defineConfig({
     hookTimeout: 180_000,
     maxWorkers: 2,
   },
+});
+
+export default base;
+
+export const withFakeCuda = mergeConfig(base, {
+  test: { globalSetup: join(import.meta.dirname, "test-support/build-fake-cuda.ts") },
 });

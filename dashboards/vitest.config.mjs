@@ -1,1 +1,1 @@
-export { default } from "../vitest.base.mjs";
+export { withFakeCuda as default } from "../vitest.base.mjs";

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
 const sources = join(import.meta.dirname, "fake-cuda");
@@ -44,7 +44,16 @@ function compiled(): string {
   if (existsSync(folder)) return folder;
   const draft = `${folder}-${process.pid}`;
   mkdirSync(join(draft, "cublas"), { recursive: true });
-  const flags = ["-std=c++17", "-O2", "-fopenmp-simd", "-fno-strict-aliasing", "-fcf-protection=none", "-shared", "-fPIC", "-Wl,-Bsymbolic"];
+  const flags = [
+    "-std=c++17",
+    "-O2",
+    "-fopenmp-simd",
+    "-fno-strict-aliasing",
+    "-fcf-protection=none",
+    "-shared",
+    "-fPIC",
+    "-Wl,-Bsymbolic",
+  ];
   const driver = join(draft, "libcuda.so.1");
   const units = ["driver.cpp", "kernels.cpp", "gemm.cpp", "training.cpp"].map((name) => join(sources, name));
   execFileSync("g++", [...flags, ...units, "-Wl,-soname,libcuda.so.1", "-o", driver]);
@@ -55,6 +64,7 @@ function compiled(): string {
   } catch (error) {
     // Another test may have finished the same build first.
     if (!existsSync(folder)) throw error;
+    rmSync(draft, { recursive: true });
   }
   return folder;
 }
