@@ -64,6 +64,15 @@ describe("a healthy run", () => {
     expect(result?.shareOfPeakAtClock).toBeCloseTo(0.8);
   });
 
+  test("delivers no more than the card's timer allows when the host notices work late", () => {
+    const script = new Script().begin(0).load(1, { warmUp: true });
+    for (const wallSeconds of [0.05, 0.25]) {
+      const figures = { warmUp: false, amount: 25, seconds: 0.25, wallSeconds, checks: 1, errors: 0 };
+      script.each((uuid) => ({ type: "sample", uuid, ...figures }));
+    }
+    expect(cardOf(script)?.results[0]?.delivered).toBeCloseTo(100);
+  });
+
   test("has one result for each step however many rounds there are", () => {
     const script = new Script({ durationSeconds: 30 }).round().round().round().end();
     expect(cardOf(script)?.results.map(({ seconds }) => seconds)).toEqual([15, 15]);

@@ -33,7 +33,8 @@ export class ResultTally {
   #defaultPowerLimitWatts: number | undefined;
   #round = new RunningMedian();
   readonly #roundRates: number[] = [];
-  readonly #delivered = new RunningRatio();
+  readonly #byWallClock = new RunningRatio();
+  readonly #byCardTimer = new RunningRatio();
   readonly #power = new RunningRatio();
   readonly #unthrottled = new Pace();
   /** Of the sustained time. */
@@ -56,7 +57,10 @@ export class ResultTally {
     const { sample, conditions } = moment;
     const inFirstMoments = this.#seconds < burstSeconds;
     this.#seconds += sample.wallSeconds;
-    if (!sample.warmUp) this.#delivered.add(sample.amount, sample.wallSeconds);
+    if (!sample.warmUp) {
+      this.#byWallClock.add(sample.amount, sample.wallSeconds);
+      this.#byCardTimer.add(sample.amount, sample.seconds);
+    }
     const rate = ratio(sample.amount, sample.seconds);
     if (moment.shared || !rate) return;
     const { throttle } = conditions;
@@ -100,6 +104,12 @@ export class ResultTally {
     return upper - lower > this.thresholds.unsteadyRatio * middle && !throttled ? "unsteady" : "steady";
   }
 
+  /** Work that ended in the warm-up counts after it if a busy host noticed it late. The card's timer bounds that. */
+  get #delivered(): number | undefined {
+    const byWallClock = this.#byWallClock.value;
+    return byWallClock && Math.min(byWallClock, this.#byCardTimer.value ?? byWallClock);
+  }
+
   result({ mode, rounds }: Plan): Result {
     const { medians, seconds: sustainedSeconds } = this.sustained;
     const { sustained, clockHertz } = medians;
@@ -108,7 +118,7 @@ export class ResultTally {
       mode,
       ...medians,
       burst: this.#burst,
-      delivered: this.#delivered.value,
+      delivered: this.#delivered,
       powerWatts: this.#power.value,
       defaultPowerLimitWatts: this.#defaultPowerLimitWatts,
       shareOfPeak: ratio(sustained, this.work.peak),
