@@ -1,4 +1,4 @@
-import type { SetupProblem, Vendor } from "@burnwatch/contract";
+import { messageOf, type SetupProblem, type Vendor } from "@burnwatch/contract";
 import type { Adapter, Survey } from "../../api.ts";
 import { vulkanAdapters } from "./vulkan.ts";
 
@@ -45,8 +45,21 @@ function problemsWith(adapters: Adapter[] | undefined): SetupProblem[] {
   return adapters.every(({ kind }) => kind === "software") ? [problems.softwareOnly] : [];
 }
 
+/** Vulkan lists cards without Dawn, which an older Linux cannot load. */
+const problemLoadingDawn = (): Promise<SetupProblem | undefined> =>
+  import("./dawn.ts").then(
+    () => undefined,
+    (error: unknown) => ({
+      kind: "error",
+      message: `WebGPU's library cannot be loaded: ${messageOf(error).split("\n")[0]}`,
+      advice: "It needs glibc 2.34 and the libstdc++ of GCC 12. Use the container image, or CUDA on an NVIDIA card.",
+    }),
+  );
+
 export async function survey(): Promise<Survey> {
   const visible = await visibleAdapters();
+  const problem = visible?.some(({ kind }) => kind === "gpu") && (await problemLoadingDawn());
+  if (problem) return { backend: "webgpu", adapters: [], libraries: [], problems: [problem] };
   // Two drivers can offer one card, as Mesa's and AMD's own do.
   const adapters = (visible ?? []).filter(
     ({ pci }, index, all) => !pci || all.findIndex((other) => other.pci === pci) === index,
