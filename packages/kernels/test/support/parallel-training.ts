@@ -12,7 +12,8 @@ import { exerciseJointly, type JointOptions } from "./teams.ts";
 
 /** Cuts the miniature network's gradients into several buckets, of which some go in pieces. */
 export const bucketBytes = 2 ** 12;
-const workload = parallelTraining("miniature", miniature, bucketBytes);
+/** Two ranks on one card take turns on it at each of those buckets, so a long round would take minutes. */
+const workload = parallelTraining("miniature", miniature, { bucketBytes, mostSteps: 4 });
 const batch = 2;
 const requestFor = (variant: Precision) => ({ workload: workload.name, variant, problem: String(batch) });
 

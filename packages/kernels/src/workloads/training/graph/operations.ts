@@ -9,7 +9,7 @@ export interface Tensor {
   readonly type: "f32" | "f16" | "u8";
 }
 
-export const bytesPerElement = { f32: 4, f16: 2, u8: 1 };
+const bytesPerElement = { f32: 4, f16: 2, u8: 1 };
 export const elementsOf = ({ rows, columns }: Tensor) => rows * columns;
 export const bytesOf = (tensor: Tensor) => elementsOf(tensor) * bytesPerElement[tensor.type];
 

@@ -25,7 +25,7 @@ export function trainingKernel<Reads extends string, Writes extends string, cons
   };
 }
 
-export const enableFor = (stored: Tensor["type"]) => (stored === "f16" ? "enable f16;" : "");
+const enableFor = (stored: Tensor["type"]) => (stored === "f16" ? "enable f16;" : "");
 
 /** Defines a kernel in both precisions, and gives the one that suits a tensor. */
 export function forEitherType<Reads extends string, Writes extends string, const Params extends string>(

@@ -13,7 +13,10 @@ import { prepareParallelSteps, usualBucketBytes } from "./steps.ts";
 /** One card must take these for every rank. The second is the first to use averaged weights and momentum. */
 const stepsAlone = 2;
 /** Long enough that starting again and checking cost next to nothing. */
-const round = { seconds: 1, mostSteps: 128 };
+const roundSeconds = 1;
+
+const usualSizes = { bucketBytes: usualBucketBytes, mostSteps: 128 };
+type Sizes = typeof usualSizes;
 
 /** What follows each queued part of a step. */
 interface Queued {
@@ -22,7 +25,7 @@ interface Queued {
   covers?: boolean;
 }
 
-async function prepare(team: Team, model: Layer, bucketBytes: number): Promise<Prepared> {
+async function prepare(team: Team, model: Layer, { bucketBytes, mostSteps }: Sizes): Promise<Prepared> {
   const { replicas, leader, batch, seedsOf, step, partsPerStep } = await prepareParallelSteps(team, model, bucketBytes);
   const digesters = await eachInTurn(replicas, ({ setting, trainer, weights }) =>
     prepareTensorDigests(setting, trainer, weights),
@@ -34,7 +37,7 @@ async function prepare(team: Team, model: Layer, bucketBytes: number): Promise<P
     Array.from({ length: stepsAlone }, (_, index) => seedsOf(index)),
   );
   const stepSeconds = (performance.now() - start) / 1000 / stepsAlone / replicas.length;
-  const steps = Math.max(stepsAlone, Math.min(round.mostSteps, Math.round(round.seconds / stepSeconds)));
+  const steps = Math.max(stepsAlone, Math.min(mostSteps, Math.round(roundSeconds / stepSeconds)));
   const alone = digestLeader();
   await leader.setting.submit();
 
@@ -95,12 +98,12 @@ async function prepare(team: Team, model: Layer, bucketBytes: number): Promise<P
   };
 }
 
-export const parallelTraining = (name: string, model: () => Layer, bucketBytes = usualBucketBytes): JointWorkload => ({
+export const parallelTraining = (name: string, model: () => Layer, sizes = usualSizes): JointWorkload => ({
   name: `train-${name}`,
   unit: "image/s",
   implementations: ["cudnn", "wgsl", "js"],
   needsLikeCards: true,
-  prepare: (team) => prepare(team, model(), bucketBytes),
+  prepare: (team) => prepare(team, model(), sizes),
 });
 
 export const parallelTrainingWorkloads = [

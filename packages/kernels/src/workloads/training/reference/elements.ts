@@ -2,7 +2,7 @@
 import { at, type Computations } from "./numbers.ts";
 
 /** Rounds as the card does. */
-export const labelOf = (draw: number, classes: number) =>
+const labelOf = (draw: number, classes: number) =>
   Math.min(classes - 1, Math.floor(Math.fround(((draw + 1) / 2) * classes)));
 
 export const elementOperations: Computations<"copyColumns" | "add" | "dropout" | "crossEntropy" | "update"> = {
