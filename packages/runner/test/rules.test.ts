@@ -53,6 +53,15 @@ describe("throttling", () => {
     );
   });
 
+  test.each([
+    [77, true],
+    [88, false],
+  ])("at %i C and no margin to a limit of 89 C, naming a hot spot is %s", (core, named) => {
+    const limits = { temperatureLimitCelsius: { slowdown: 89 }, temperatureHeadroomCelsius: { slowdown: -1 } };
+    const message = messageIn(burn([{ readings: { ...heat, ...limits, temperatureCelsius: { core } } }]));
+    expect(message?.includes("Its limit is 89 C, but the margin at its hottest point fell to -1 C.")).toBe(named);
+  });
+
   test("a moment in a long run is only noted, and a battery's limits not even that", () => {
     const report = burn([{ readings: between(10, 15, heat) }], { seconds: 590 });
     expect([report.verdict, notesIn(report)]).toEqual(["pass", expect.stringContaining("5.0 s, which is too little")]);

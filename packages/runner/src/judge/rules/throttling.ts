@@ -6,6 +6,9 @@ import type { Rule } from "./rule.ts";
 /** Under any card's base clock, so that at least half of the work is lost whatever the card would have done. */
 const crawlingClockRatio = 1 / 3;
 
+/** The core's sensor and the driver's margin are read at different moments, and differ by a few degrees for that alone. */
+const hotSpotCelsius = 8;
+
 interface Throttling extends Pick<Finding, "kind" | "cause"> {
   throttle: "heat" | "brake";
   /** The driver's counters for it, which also catch what falls between two samples. */
@@ -21,6 +24,8 @@ export const throttlingRule =
   (tally, thresholds) => {
     let onset: { t: number; celsius?: number } | undefined;
     let hottest: number | undefined;
+    let limit: number | undefined;
+    let leastMargin = Number.POSITIVE_INFINITY;
     let sampledSeconds = 0;
     let crawlingSeconds = 0;
     /** By step. */
@@ -46,6 +51,12 @@ export const throttlingRule =
       };
     }
 
+    /** Explains a card that throttles while it reads well under its limit. */
+    function hotSpot(): string | undefined {
+      if (!limit || !hottest || limit - hottest - leastMargin < hotSpotCelsius) return undefined;
+      return `Its limit is ${inCelsius(limit)}, but the margin at its hottest point fell to ${inCelsius(leastMargin)}.`;
+    }
+
     return {
       loaded({ sample, started, conditions, readings, shared, onBattery }) {
         for (const { reason, counter } of counts) {
@@ -55,6 +66,8 @@ export const throttlingRule =
         if (onBattery || conditions.throttle !== throttle) return;
         onset ??= { t: sample.t - sample.wallSeconds, celsius: conditions.temperatureCelsius };
         hottest = highest(hottest, conditions.temperatureCelsius);
+        limit ??= readings.temperatureLimitCelsius?.slowdown;
+        leastMargin = Math.min(leastMargin, readings.temperatureHeadroomCelsius?.slowdown ?? leastMargin);
         sampledSeconds += sample.wallSeconds;
         const clockRatio = ratio(conditions.clockHertz, readings.maxClockHertz?.core) ?? 1;
         if (clockRatio < crawlingClockRatio) crawlingSeconds += sample.wallSeconds;
@@ -76,6 +89,7 @@ export const throttlingRule =
         const sentences = [
           `${subject} for ${inSeconds(throttledSeconds())} of its ${inSeconds(loadSeconds)} under load, ${when}.`,
           first && `It was at ${inCelsius(first)} then, and reached ${inCelsius(hottest ?? first)}.`,
+          first && hotSpot(),
           crawlingSeconds > 0 && `For ${inSeconds(crawlingSeconds)} its clock was under a third of its highest.`,
           lost === undefined
             ? "The work lost is not known."
