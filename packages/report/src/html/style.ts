@@ -51,6 +51,7 @@ pre { padding: .6rem; background: var(--panel); overflow-x: auto }
 .finding { padding: .35rem .7rem; border-left: 4px solid var(--tone); background: var(--panel); break-inside: avoid }
 .finding b { color: var(--tone) }
 .scrolls { overflow-x: auto }
+.scrolls + .scrolls { margin-top: 1.25rem }
 table { width: 100%; border-collapse: collapse; font-size: .875rem; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .5rem .2rem 0; border-bottom: 1px solid var(--rule); text-align: left; white-space: nowrap }
 .figure { text-align: right }
