@@ -2,7 +2,7 @@
 import { importTypeScript } from "../../scripts/import-typescript.mjs";
 
 const contract = await importTypeScript("packages/contract/src/index.ts");
-const { cardMetrics: gpu, runMetrics: run, throughputMetrics, workloadMetrics } = contract;
+const { cardMetrics: gpu, linkMetrics, runMetrics: run, throughputMetrics, workloadMetrics } = contract;
 
 export const scrapeSeconds = 15;
 export const end = Date.UTC(2026, 0, 15) / 1000;
@@ -78,10 +78,23 @@ function* burnIn(of, card) {
   }
 }
 
+function* linksToNeighbours(of, card) {
+  for (let gpu = 0; gpu < cardsInHost; gpu++) {
+    const peer = hostOf(card) * cardsInHost + gpu;
+    if (peer === card) continue;
+    const labels = { peer_uuid: uuidOf(peer), peer_gpu: `${gpu}` };
+    const ratio = card === 500 ? 0.55 : 1 + 0.01 * noise(card + gpu);
+    yield of(linkMetrics.rate, 370e9 * ratio, { ...labels, path: "direct" });
+    yield of(linkMetrics.referenceRatio, ratio, labels);
+    yield of(linkMetrics.errors, 0, labels);
+  }
+}
+
 /** Half an hour of every card. */
 export function* fleet() {
   for (let card = 0; card < cards; card++) {
     yield* burnIn(cardSeries(card, start, end), card);
+    yield* linksToNeighbours(cardSeries(card, start, end), card);
     if (card % cardsInHost > 0) continue;
     const ofHost = seriesWith({ instance: instanceOf(card) }, start, end);
     yield ofHost(run.active, 1, { mode: "burn" });

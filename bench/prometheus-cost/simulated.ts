@@ -42,6 +42,6 @@ export async function scrapeOfProbes(): Promise<string> {
   const cards = report.cards.map((identity) => ({ identity, state: "up" as const, sources: [], readings: {} }));
   state.sensed({ sources: [], cards, host: {} });
   const probes = { everySeconds: 3600, statusOf: () => ({ running: false, skips: {}, record }) };
-  state.daemon = { driver: "held", runs: [], probes };
+  state.daemon = { driver: "held", runs: () => [], probes };
   return exposition(state, plainText);
 }
