@@ -37,6 +37,14 @@ const fleet = {
 const compare = (line: string, files: Record<string, string> = {}) =>
   burnwatch(["compare", ...line.split(" ")], { cwd: scratch({ ...fleet, ...files }) });
 
+test("a host whose runs left out some of its GPUs is named", async () => {
+  const { stdout } = await compare("runs --json", {
+    "runs/d/report.json": runFile("d", "Tesla V100", [12.5], { gpusFound: 8 }),
+    "runs/e/report.json": runFile("e", "Tesla V100", [12.5, 12.5], { gpusFound: 2 }),
+  });
+  expect(JSON.parse(stdout).notes).toEqual(["Only 1 of the 8 GPUs of d.example.org were tested."]);
+});
+
 test("cards, models and hosts are ranked, with work per joule and price", async () => {
   const { status, stdout } = await compare("runs --prices prices.csv --wall-watts a=2000 --relative-to c:0");
   expect(status).toBe(0);

@@ -193,6 +193,8 @@ export const reportSchema = z.object({
   startedAt: z.iso.datetime(),
   seconds: z.number(),
   host: hostInventorySchema.optional(),
+  /** The host's GPU boards, selected or not. */
+  gpusFound: z.int().optional(),
   /** Findings that belong to no card, such as a missing one. */
   findings: z.array(findingSchema),
   /** Reasons that hold for the whole run. */

@@ -135,7 +135,10 @@ describe("findings", () => {
   test("a missing card fails the run and blames none of the others", () => {
     const { report } = new Script({ expectGpus: 2 }).round().end();
     expect(report).toMatchObject({ verdict: "fail", findings: [{ kind: "lost" }], cards: [{ verdict: "pass" }] });
-    expect(new Script({ expectGpus: 2 }, { gpusFound: 2 }).round().end().report.verdict).toBe("pass");
+    expect(new Script({ expectGpus: 2 }, { gpusFound: 2 }).round().end().report).toMatchObject({
+      verdict: "pass",
+      gpusFound: 2,
+    });
   });
 });
 

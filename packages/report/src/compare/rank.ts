@@ -4,6 +4,7 @@ import { workIdentity } from "../timeline/timeline.ts";
 import { type TrainingFigures, trainingFiguresOf } from "../training.ts";
 import type { CardRow, Comparison, ModelRow } from "./comparison.ts";
 import { rankHosts, type WallReading } from "./hosts.ts";
+import { gpusLeftOut } from "./left-out.ts";
 import { modelKey, PriceList } from "./price-list.ts";
 import type { Price } from "./prices.ts";
 import { fastestFirst, figuresOf, latestRates, over, type Rate, ratesOf } from "./rates.ts";
@@ -116,6 +117,7 @@ export function rank({ verdict, runs, cards, hostProblems }: Standings, options:
     hosts: rankHosts(runs, work, prices, options.wallReadings ?? []),
     hostProblems,
     notes: [
+      ...gpusLeftOut(runs),
       ...(isUnlike
         ? ["The ranked rates differ in implementation or mode, so they compare software as well as cards."]
         : []),

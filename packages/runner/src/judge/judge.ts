@@ -102,7 +102,7 @@ export class Judge {
   }
 
   #reportFromEvents(): Report {
-    const { version, startedAt, plan, simulated } = this.header;
+    const { version, startedAt, plan, simulated, gpusFound } = this.header;
     const findings = missingCards(this.header);
     const untested = this.#runShortfalls();
     const tallies = this.#cards.map(({ tally }) => tally);
@@ -120,6 +120,7 @@ export class Judge {
       startedAt,
       seconds: this.#last.t,
       host: this.#host,
+      gpusFound,
       findings,
       untested,
       notes: this.#notes(),
