@@ -72,7 +72,7 @@ function* burnIn(of, card) {
     yield of(workloadMetrics.sustainedClock, hot ? 1.4e9 : 1.7e9, work);
     yield of(workloadMetrics.sustainedPower, 690, work);
     yield of(workloadMetrics.referenceRatio, (time) => rateAt(time) / rate, { ...work, reference: "peers" });
-    yield of(workloadMetrics.comparable, 1, { ...work, default_power_limit: "700" });
+    yield of(workloadMetrics.comparableRate, rateAt, { ...work, default_power_limit: "700" });
     yield of(workloadMetrics.memory, 3e9, work);
     if (unit !== "image/s") yield of(throughputMetrics[unit].peak, rate * 1.3, work);
   }

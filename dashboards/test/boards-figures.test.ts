@@ -58,7 +58,7 @@ function card(labels: Card, span = recently, { verdict, rate, steady = true }: R
     ...(rate ? [of(sustained, rate, work), of(current, rate, work), of(peak, 200, work)] : []),
     ...(rate ? [of(workloadMetrics.sustainedClock, 25, work)] : []),
     ...(rate ? [of(workloadMetrics.sustainedPower, 50, work)] : []),
-    ...(rate && steady ? [of(workloadMetrics.comparable, 1, work)] : []),
+    ...(rate && steady ? [of(workloadMetrics.comparableRate, rate, work)] : []),
   ];
 }
 

@@ -1,41 +1,27 @@
 // Every card against the median of like cards.
-import {
-  defaultThresholds,
-  type MetricDefinition,
-  runMetrics,
-  throughputMetrics,
-  workloadMetrics,
-} from "@burnwatch/contract";
+import { defaultThresholds, runMetrics, workloadMetrics } from "@burnwatch/contract";
 import { colours } from "./panels.ts";
 import { cardLabels, chosen, firstOf, latest, ofChosenModels, perCard, series } from "./promql.ts";
 import { cardColumns, table, workColumns } from "./table.ts";
 
-const { comparable } = workloadMetrics;
-const work = "workload, variant, problem, implementation, mode";
-const likeness = [work, ...comparable.labels].join(", ");
+const { comparableRate } = workloadMetrics;
+const likeness = ["workload, variant, problem, implementation, mode", ...comparableRate.labels].join(", ");
 const likeCards = `model, ${likeness}`;
 
-type Selection = (metric: MetricDefinition) => string;
-const wholeFleet: Selection = (metric) => series(metric, ofChosenModels);
-
-/** 1 for each work whose rate is fit to compare. While a host has a run, that run alone says so. */
-function fitToCompare(select: Selection): string {
-  const earlier = `${latest(select(comparable))} unless on (instance) ${series(runMetrics.active)}`;
-  return perCard(firstOf(select(comparable), earlier), likeness);
-}
-
-function comparableRates(select: Selection): string {
-  const rates = Object.values(throughputMetrics).map(({ sustained }) => latest(select(sustained)));
-  return `(${fitToCompare(select)} * on (${cardLabels}, ${work}) group_left () ${perCard(firstOf(...rates), work)})`;
+/** The rates that are fit to compare. While a host has a run, that run alone says which they are. */
+function comparableRates(selector: string): string {
+  const earlier = `${latest(selector)} unless on (instance) ${series(runMetrics.active)}`;
+  return perCard(firstOf(selector, earlier), likeness);
 }
 
 /** Each card's worst ratio to the median of like cards, which the choice of hosts and cards does not narrow. */
 function againstMedian(): string {
-  const median = `quantile by (${likeCards}) (0.5, ${comparableRates(wholeFleet)})`;
-  const ratio = `${comparableRates(chosen)} / on (${likeCards}) group_left () ${median}`;
-  const counted = `count_values by (${likeCards}) ("cards", count by (${likeCards}) (${fitToCompare(wholeFleet)}))`;
-  const worst = `bottomk by (${cardLabels}) (1, ${ratio} * on (${likeCards}) group_left (cards) ${counted})`;
-  return perCard(worst, "workload, variant, cards");
+  const wholeFleet = comparableRates(series(comparableRate, ofChosenModels));
+  const median = `quantile by (${likeCards}) (0.5, ${wholeFleet})`;
+  const counted = `count_values by (${likeCards}) ("cards", count by (${likeCards}) (${wholeFleet}))`;
+  const countedMedian = `(${median} * on (${likeCards}) group_left (cards) ${counted})`;
+  const ratio = `${comparableRates(chosen(comparableRate))} / on (${likeCards}) group_left (cards) ${countedMedian}`;
+  return perCard(`bottomk by (${cardLabels}) (1, ${ratio})`, "workload, variant, cards");
 }
 
 const { slowWarnRatio, slowFailRatio } = defaultThresholds;
