@@ -1,4 +1,11 @@
-import { linkMetrics, type MetricDefinition, throughputMetrics, type Unit, workloadMetrics } from "@burnwatch/contract";
+import {
+  defaultThresholds,
+  linkMetrics,
+  type MetricDefinition,
+  throughputMetrics,
+  type Unit,
+  workloadMetrics,
+} from "@burnwatch/contract";
 import type { Board } from "./board.ts";
 import { type About, colours, redFromOne } from "./panels.ts";
 import { chosen, latest, perCard } from "./promql.ts";
@@ -123,7 +130,13 @@ const links = table(
     labels: [...cardColumns, { label: "peer_gpu", heading: "To GPU", width: 80 }],
     values: [
       { heading: "Rate", expression: perLink(linkMetrics.rate) },
-      { heading: "Of like links", expression: perLink(linkMetrics.referenceRatio), unit: "percentunit", decimals: 0 },
+      {
+        heading: "Of like links",
+        expression: perLink(linkMetrics.referenceRatio),
+        unit: "percentunit",
+        decimals: 0,
+        colours: colours("orange", [1 - defaultThresholds.slowLinkRatio, "text"]),
+      },
       { heading: "Wrong copies", expression: perLink(linkMetrics.errors), unit: "short", colours: redFromOne },
     ],
     sortBy: { heading: "Rate" },

@@ -8,7 +8,7 @@ import {
 } from "@burnwatch/contract";
 import { VisibilityMode } from "@grafana/grafana-foundation-sdk/common";
 import type { Board } from "./board.ts";
-import { chart, countChart, type Line } from "./panels.ts";
+import { chart, countChart, inImages, type Line } from "./panels.ts";
 import { firstOf, perCard, series } from "./promql.ts";
 import { gpuColumn, hostColumn, modelColumn, table } from "./table.ts";
 
@@ -111,8 +111,6 @@ function workPerClock(): Line {
   return { expression: `${rate.expression} / (${clock.expression} > 0)`, legend: rate.legend };
 }
 
-const images = sustained("image/s");
-
 const speed = [
   chart(
     {
@@ -125,7 +123,7 @@ const speed = [
     },
     sustained("flop/s"),
     { ...sustained("op/s"), unit: "ops" },
-    { ...images, legend: `${images.legend}, images/s`, unit: "short" },
+    inImages(sustained("image/s")),
   ),
   chart(
     {

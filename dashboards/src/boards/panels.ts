@@ -54,7 +54,16 @@ export interface Line {
   legend: string;
   /** Where it differs from the chart's. */
   unit?: GrafanaUnit;
+  axisLabel?: string;
 }
+
+/** Grafana has no unit for training's rate, so its axis and its legend name it. */
+export const inImages = (line: Line): Line => ({
+  ...line,
+  legend: `${line.legend}, images/s`,
+  unit: "short",
+  axisLabel: "images/s",
+});
 
 /** Lines over time. */
 export function chart(about: About, ...lines: Line[]) {
@@ -78,8 +87,9 @@ export function chart(about: About, ...lines: Line[]) {
     .tooltip(
       new common.VizTooltipOptionsBuilder().mode(common.TooltipDisplayMode.Multi).sort(common.SortOrder.Descending),
     );
-  for (const [index, { unit }] of lines.entries()) {
-    if (unit) panel.overrideByQuery(queryName(index), [{ id: "unit", value: unit }]);
+  for (const [index, { unit, axisLabel }] of lines.entries()) {
+    const label = axisLabel ? [{ id: "custom.axisLabel", value: axisLabel }] : [];
+    if (unit) panel.overrideByQuery(queryName(index), [{ id: "unit", value: unit }, ...label]);
   }
   return panel;
 }

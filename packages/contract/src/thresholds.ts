@@ -54,7 +54,7 @@ export const thresholdsSchema = z.object({
 });
 export type Thresholds = z.infer<typeof thresholdsSchema>;
 
-export const defaultThresholds: Thresholds = {
+export const defaultThresholds: Thresholds & { slowLinkRatio: number } = {
   // Healthy AMD cards hold their hotspot 5 degrees under shutdown.
   shutdownMarginCelsius: 2,
   staleSeconds: 10,
