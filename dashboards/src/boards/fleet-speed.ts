@@ -1,11 +1,11 @@
 // Every card against the median of like cards.
-import { defaultThresholds, runMetrics, workloadMetrics } from "@burnwatch/contract";
+import { defaultThresholds, runMetrics, workLabels, workloadMetrics } from "@burnwatch/contract";
 import { colours } from "./panels.ts";
 import { cardLabels, chosen, firstOf, latest, ofChosenModels, perCard, series } from "./promql.ts";
 import { cardColumns, table, workColumns } from "./table.ts";
 
 const { comparableRate } = workloadMetrics;
-const likeness = ["workload, variant, problem, implementation, mode", ...comparableRate.labels].join(", ");
+const likeness = [...workLabels, ...comparableRate.labels].join(", ");
 const likeCards = `model, ${likeness}`;
 
 /** The rates that are fit to compare. While a host has a run, that run alone says which they are. */

@@ -1,4 +1,4 @@
-import { defaultThresholds, runMetrics, workloadMetrics } from "@burnwatch/contract";
+import { defaultThresholds, runMetrics, workLabels, workloadMetrics } from "@burnwatch/contract";
 import { card, count, expirySeconds, host, sameCard, sameHost, type Time, type Topic } from "./alert.ts";
 import { failedProbeChecks } from "./probes.ts";
 
@@ -52,7 +52,7 @@ export function runs(time: Time): Topic {
       {
         record: workedSeconds,
         expr: `
-          sum without (workload, variant, problem, implementation, mode) (${workloadMetrics.seconds.name})
+          sum without (${workLabels.join(", ")}) (${workloadMetrics.seconds.name})
           or 0 * sum without (verdict) (${cardVerdict.name})`,
       },
     ],

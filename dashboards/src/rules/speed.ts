@@ -1,4 +1,11 @@
-import { cardMetrics, defaultThresholds, probeMetrics, runMetrics, workloadMetrics } from "@burnwatch/contract";
+import {
+  cardMetrics,
+  defaultThresholds,
+  probeMetrics,
+  runMetrics,
+  workLabels,
+  workloadMetrics,
+} from "@burnwatch/contract";
 import { beyondWindowSeconds, card, percent, sameCard, type Topic } from "./alert.ts";
 import { probed, unlessProbeExpired } from "./probes.ts";
 import { unlessExpired } from "./runs.ts";
@@ -12,7 +19,6 @@ const fewestLikeCards = 3;
 /** Heat and power, which inhibit these alerts, fire first. */
 const holdSeconds = beyondWindowSeconds + 60;
 
-const workLabels = ["workload", "variant", "problem", "implementation", "mode"];
 const likeCards = ["model", ...workLabels, ...comparable.labels].join(", ");
 const likeness = comparable.labels.join(", ");
 const ofRuns = 'mode!="probe"';

@@ -12,11 +12,12 @@ export interface MetricDefinition<Label extends string = string> {
 }
 
 const cardLabels = ["uuid", "gpu", "model"] as const;
+export const workLabels = ["workload", "variant", "problem", "implementation", "mode"] as const;
 
 export const scopeLabels = {
   host: [],
   card: cardLabels,
-  work: [...cardLabels, "workload", "variant", "problem", "implementation", "mode"],
+  work: [...cardLabels, ...workLabels],
 } as const;
 
 /** Defines metrics of one scope. As Prometheus has it, a name that ends in `_total` is a counter's. */

@@ -5,7 +5,7 @@ import { linkMetrics } from "./metrics-links.ts";
 import { probeMetrics } from "./metrics-probe.ts";
 import { runMetrics, throughputMetrics, workloadMetrics } from "./metrics-run.ts";
 
-export { type MetricDefinition, scopeLabels } from "./metrics-definition.ts";
+export { type MetricDefinition, scopeLabels, workLabels } from "./metrics-definition.ts";
 export { cardMetrics, hostMetrics, linkMetrics, probeMetrics, runMetrics, throughputMetrics, workloadMetrics };
 
 /** Every metric, by topic, in the order of a scrape and of the manual. */
