@@ -1,9 +1,9 @@
-import type { Card } from "./card.ts";
+import { boardOf, type Card } from "./card.ts";
 import type { CardReadings, SensedCard, SensorSnapshot } from "./readings.ts";
 
 /** The sensors that watch a card: its own, or for a MIG slice its board's. */
 export function sensorsOf(card: Card, snapshot: SensorSnapshot): SensedCard | undefined {
-  return snapshot.cards.find(({ identity }) => identity.uuid === (card.board ?? card.uuid));
+  return snapshot.cards.find(({ identity }) => identity.uuid === boardOf(card));
 }
 
 /** A card's readings. Work that runs on the CPU has the CPU's temperature. */

@@ -16,6 +16,9 @@ export const cardIdentitySchema = z.object({
 export type CardIdentity = z.infer<typeof cardIdentitySchema>;
 export type Vendor = CardIdentity["vendor"];
 
+/** The UUID of the board that a card is, or is a slice of. */
+export const boardOf = ({ board, uuid }: CardIdentity): string => board ?? uuid;
+
 export const cardSchema = cardIdentitySchema.extend({
   /** Position among the visible cards in PCI order. For people only: cards are joined on UUID or PCI address. */
   gpu: z.int(),

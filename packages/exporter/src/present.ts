@@ -1,4 +1,5 @@
 import {
+  boardOf,
   type Card,
   type CardReadings,
   type HostReadings,
@@ -33,7 +34,7 @@ export function present(state: ExporterState): Present {
   const snapshot = agedSnapshot(state);
   const cards = joinCards(state, snapshot.cards);
   // A divided board is one GPU, however many of its slices are listed.
-  const boards = cards.filter((each) => isGpu(each.card) && isUp(each)).map(({ card }) => card.board ?? card.uuid);
+  const boards = cards.filter((each) => isGpu(each.card) && isUp(each)).map(({ card }) => boardOf(card));
   return { ...snapshot, cards, gpusPresent: new Set(boards).size, gpusExpected: state.expectGpus };
 }
 
@@ -66,7 +67,7 @@ function joinCards(exporter: ExporterState, sensed: SensedCard[]): PresentCard[]
     const findings = run?.report?.cards.find(({ uuid }) => uuid === card.uuid)?.findings ?? [];
     // A worker can learn of a loss before the sensors do, and a card may have no sensors at all.
     const lost = findings.some(({ kind }) => kind === "lost");
-    const state = lost ? "lost" : (cards.get(card.board ?? card.uuid)?.state ?? "up");
+    const state = lost ? "lost" : (cards.get(boardOf(card))?.state ?? "up");
     const readings = lost ? {} : (cards.get(card.uuid)?.readings ?? {});
     cards.set(card.uuid, { card, state, readings });
   }

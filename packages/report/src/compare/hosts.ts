@@ -1,4 +1,4 @@
-import { type ComparedRun, currentRuns, namesHost, UsageError } from "@burnwatch/contract";
+import { boardOf, type ComparedRun, currentRuns, namesHost, UsageError } from "@burnwatch/contract";
 import type { HostRow } from "./comparison.ts";
 import type { PriceList } from "./price-list.ts";
 import { fastestFirst, over, ratesOf } from "./rates.ts";
@@ -20,7 +20,7 @@ function hostRow({ host, report }: ComparedRun, work: string, prices: PriceList,
   const sustained = sum(working.map(({ rate }) => rate.sustained));
   if (!working[0] || !sustained) return [];
   // The slices of a divided board each report the whole board's power.
-  const boards = new Map(working.map(({ card, rate }) => [card.board ?? card.uuid, rate.powerWatts]));
+  const boards = new Map(working.map(({ card, rate }) => [boardOf(card), rate.powerWatts]));
   const cardWatts = sum([...boards.values()]);
   const wallWatts = readings.findLast((reading) => namesHost(reading.host, host))?.watts;
   if (wallWatts && cardWatts && wallWatts < cardWatts) {

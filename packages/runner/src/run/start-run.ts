@@ -1,5 +1,6 @@
 import {
   baselineFor,
+  boardOf,
   type Card,
   defaultThresholds,
   type HostInventory,
@@ -102,7 +103,7 @@ async function remembered(report: Report, directory: string | undefined): Promis
 /** Counts boards, whoever sees them, unless the driver says that they are gone. */
 function countGpus({ cards, discovered = cards, firstSnapshot }: RunOptions): number {
   const gpus = discovered.map(({ card }) => card).filter(({ kind }) => kind === "gpu");
-  const boards = new Set(gpus.map(({ board, uuid }) => board ?? uuid));
+  const boards = new Set(gpus.map(boardOf));
   for (const { identity, state } of firstSnapshot.cards) {
     if (state === "lost") boards.delete(identity.uuid);
     else boards.add(identity.uuid);
