@@ -23,12 +23,22 @@ async function runDirectoriesIn(path: string, depth = deepestRun): Promise<strin
   return inside.some(holdsRun) ? inside : [directory];
 }
 
-/** The saved report, or failing that the recording's, as after a crash. A reason where there is neither. */
-async function readReport(directory: string): Promise<Report | string> {
+/** The next file is read while this one is parsed, so that the CPU does not wait for the disk. */
+async function* savedReportsIn(directories: string[]): AsyncGenerator<[string, Report | undefined]> {
+  const read = (directory: string | undefined) =>
+    directory === undefined ? undefined : readSavedReport(join(directory, reportName), comparedReportSchema);
+  let next = read(directories[0]);
+  for (const [index, directory] of directories.entries()) {
+    const current = next;
+    next = read(directories[index + 1]);
+    yield [directory, await current];
+  }
+}
+
+/** The recording's report, for a run that saved none, as after a crash. A reason where there is no recording. */
+async function replayedReport(directory: string): Promise<Report | string> {
   if (!holdsRun(directory)) return `${directory} ${existsSync(directory) ? "holds no run" : "does not exist"}.`;
   const path = join(directory, reportName);
-  const saved = await readSavedReport(path, comparedReportSchema);
-  if (saved) return saved;
   if (!existsSync(join(directory, recordingName))) return `${path} cannot be read as a report of format 1.`;
   return replayRecording(directory).catch((error: unknown) => {
     if (error instanceof UsageError) return error.message;
@@ -47,10 +57,12 @@ export async function readRuns(paths: string[], expectedHosts: string[] = []) {
   const directories = (await Promise.all(folders.map((path) => runDirectoriesIn(path)))).flat();
   const runs: ComparedRun[] = [];
   const silent: { host: string; reason: string }[] = [];
-  for (const [absolute, directory] of new Map(directories.map((each) => [resolve(each), each]))) {
-    const report = await readReport(directory);
-    if (typeof report === "string") silent.push({ host: basename(absolute), reason: `It gave no report: ${report}` });
-    else runs.push({ directory, report, host: report.host?.hostname ?? basename(absolute) });
+  const distinct = new Map(directories.map((each) => [resolve(each), each]));
+  for await (const [directory, saved] of savedReportsIn([...distinct.values()])) {
+    const report = saved ?? (await replayedReport(directory));
+    const folder = basename(resolve(directory));
+    if (typeof report === "string") silent.push({ host: folder, reason: `It gave no report: ${report}` });
+    else runs.push({ directory, report, host: report.host?.hostname ?? folder });
   }
 
   const [simulated, real] = [true, undefined].map((mark) =>

@@ -1,5 +1,4 @@
 import { createReadStream } from "node:fs";
-import { buffer } from "node:stream/consumers";
 import { getSystemErrorMap } from "node:util";
 import { messageOf, UsageError } from "@burnwatch/contract";
 
@@ -14,9 +13,11 @@ export function reasonOf(error: unknown): string {
 /** Reads a file that the user named. It may be a pipe, so its size is known only by reading. */
 export async function readSmallFile(path: string, limitKilobytes = usualLimitKilobytes): Promise<Buffer> {
   const limit = limitKilobytes * 1024;
-  const bytes = await buffer(createReadStream(path, { end: limit })).catch((error) => {
+  const stream = createReadStream(path, { end: limit });
+  const chunks = await stream.toArray().catch((error: unknown) => {
     throw new UsageError(`cannot read ${path}: ${reasonOf(error)}.`);
   });
+  const bytes = Buffer.concat(chunks);
   if (bytes.length > limit) throw new UsageError(`${path} is larger than ${limitKilobytes} KB.`);
   return bytes;
 }

@@ -1,7 +1,7 @@
 import { boardOf, type ComparedRun, currentRuns, namesHost, UsageError } from "@burnwatch/contract";
 import type { HostRow } from "./comparison.ts";
 import type { PriceList } from "./price-list.ts";
-import { fastestFirst, over, ratesOf } from "./rates.ts";
+import { fastestFirst, over, rateOn } from "./rates.ts";
 
 export interface WallReading {
   host: string;
@@ -14,7 +14,7 @@ const sum = (values: (number | undefined)[]): number | undefined =>
 
 function hostRow({ host, report }: ComparedRun, work: string, prices: PriceList, readings: WallReading[]): HostRow[] {
   const working = report.cards.flatMap((card) => {
-    const rate = ratesOf(card).get(work);
+    const rate = rateOn(card, work);
     return rate ? [{ card, rate }] : [];
   });
   const sustained = sum(working.map(({ rate }) => rate.sustained));
@@ -42,7 +42,7 @@ function hostRow({ host, report }: ComparedRun, work: string, prices: PriceList,
 
 /** Each host by the cards that did the work together in its latest run of it. */
 export function rankHosts(runs: ComparedRun[], work: string, prices: PriceList, readings: WallReading[]): HostRow[] {
-  const having = runs.filter(({ report }) => report.cards.some((card) => ratesOf(card).has(work)));
+  const having = runs.filter(({ report }) => report.cards.some((card) => rateOn(card, work)));
   const rows = currentRuns(having).flatMap((run) => hostRow(run, work, prices, readings));
   const stray = readings.find((reading) => !rows.some(({ host }) => namesHost(reading.host, host)));
   if (stray) throw new UsageError(`--wall-watts: no host named ${stray.host} ran ${work}.`);

@@ -7,7 +7,7 @@ import { rankHosts, type WallReading } from "./hosts.ts";
 import { gpusLeftOut } from "./left-out.ts";
 import { modelKey, PriceList } from "./price-list.ts";
 import type { Price } from "./prices.ts";
-import { fastestFirst, figuresOf, latestRates, over, type Rate, ratesOf } from "./rates.ts";
+import { fastestFirst, figuresOf, latestRates, over, type Rate, rateOn } from "./rates.ts";
 
 export interface RankOptions {
   rankBy?: string;
@@ -20,8 +20,10 @@ type Entry = Standing & { rates: Map<string, Rate> };
 
 /** The work that most cards have a rate on, and of several the first. */
 function chooseWork(entries: Entry[], works: string[], wanted: string | undefined): string | undefined {
-  const cardsWith = (work: string) => entries.filter(({ rates }) => rates.has(work)).length;
-  if (wanted === undefined) return works.toSorted((a, b) => cardsWith(b) - cardsWith(a))[0];
+  if (wanted === undefined) {
+    const cardCounts = works.map((work) => entries.filter(({ rates }) => rates.has(work)).length);
+    return works[cardCounts.indexOf(Math.max(...cardCounts))];
+  }
   const work = works.find((each) => each === wanted.toLowerCase());
   if (work) return work;
   throw new UsageError(`--rank-by: no card has a checked rate on ${wanted}. There is: ${works.join(", ") || "none"}.`);
@@ -44,9 +46,7 @@ function chooseCards(entries: Entry[], name: string): Entry[] {
 }
 
 function overPrevious({ card, earlier }: Entry, work: string): number | undefined {
-  const [latest, ...before] = [card, ...earlier.map((each) => each.card)].flatMap(
-    (each) => ratesOf(each).get(work) ?? [],
-  );
+  const [latest, ...before] = [card, ...earlier.map((each) => each.card)].flatMap((each) => rateOn(each, work) ?? []);
   const previous =
     latest && before.find((rate) => rate.mode === latest.mode && workIdentity(rate) === workIdentity(latest));
   return over(latest?.sustained, previous?.sustained);

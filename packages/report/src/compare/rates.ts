@@ -10,12 +10,15 @@ const counts = (result: Result): result is Rate =>
   Boolean(result.sustained) && result.checks > 0 && result.errors === 0 && !result.givenProblem;
 
 /** By the work's name. */
-export const ratesOf = ({ results }: CardReport): Map<string, Rate> =>
+const ratesOf = ({ results }: CardReport): Map<string, Rate> =>
   new Map(
     mainResults(results)
       .filter(counts)
       .map((rate) => [workName(rate), rate]),
   );
+
+export const rateOn = ({ results }: CardReport, work: string): Rate | undefined =>
+  mainResults(results.filter((result) => workName(result) === work)).find(counts);
 
 /** A card's rate on each work, from the latest run that has one. */
 export const latestRates = ({ card, earlier }: Standing): Map<string, Rate> =>

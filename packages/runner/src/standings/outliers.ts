@@ -55,15 +55,28 @@ function findingOf(card: CardReport, diagnosis: Diagnosis): Finding {
   return { kind: "slow", severity, cause, loss, message: `Across these runs, ${explain(card, diagnosis, doubts)}` };
 }
 
-function slowOn(workload: string, cards: CardReport[], thresholds: Thresholds) {
-  const measured = cards.flatMap((card) =>
-    card.results
-      .filter((result) => result.workload === workload && result.speed === "steady")
-      .flatMap((result) => {
-        const own = measurementOf(card, result);
-        return own ? [{ card, result, own }] : [];
-      }),
-  );
+interface CardResult {
+  card: CardReport;
+  result: Result;
+}
+
+function steadyByWorkload(cards: CardReport[]): CardResult[][] {
+  const workloads = new Map<string, CardResult[]>();
+  for (const card of cards) {
+    for (const result of card.results) {
+      const steady = workloads.get(result.workload) ?? [];
+      workloads.set(result.workload, steady);
+      if (result.speed === "steady") steady.push({ card, result });
+    }
+  }
+  return [...workloads.values()];
+}
+
+function slowAmong(results: CardResult[], thresholds: Thresholds) {
+  const measured = results.flatMap(({ card, result }) => {
+    const own = measurementOf(card, result);
+    return own ? { card, result, own } : [];
+  });
   const peers = peersOf(measured.map(({ own }) => own));
   return measured.flatMap(({ card, result, own }) => {
     const reference = peers.get(own);
@@ -75,10 +88,8 @@ function slowOn(workload: string, cards: CardReport[], thresholds: Thresholds) {
 
 /** Finds the cards that are slower than like cards of any run, by the rule and the thresholds of a single run. */
 export function findOutliers(cards: CardReport[], thresholds: Thresholds): Map<CardReport, Finding> {
-  const workloads = new Set<string>();
-  for (const { results } of cards) for (const { workload } of results) workloads.add(workload);
   // One workload at a time, so that a fleet's measurements are never all in memory.
-  const slow = [...workloads].flatMap((workload) => slowOn(workload, cards, thresholds));
+  const slow = steadyByWorkload(cards).flatMap((results) => slowAmong(results, thresholds));
   const fails = ({ severity }: Diagnosis) => Number(severity === "fail");
   slow.sort(({ diagnosis: a }, { diagnosis: b }) => fails(a) - fails(b) || a.loss.rateRatio - b.loss.rateRatio);
   // A card's gravest comes last, and so stays.
