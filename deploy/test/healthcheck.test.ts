@@ -1,18 +1,13 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { root } from "../../scripts/project.mjs";
+import { freePorts, run } from "./programs.ts";
 
-async function healthcheck(port: number) {
-  const env = { BURNWATCH_LISTEN: `0.0.0.0:${port}` };
-  const child = spawn(process.execPath, [join(root, "docker", "healthcheck.mjs")], { env });
-  const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "exit")]);
-  return { code, stdout, stderr };
-}
+const healthcheck = (port: number) =>
+  run(process.execPath, [join(root, "docker", "healthcheck.mjs")], { env: { BURNWATCH_LISTEN: `0.0.0.0:${port}` } });
 
 async function serverAnswering(status: number, body: string) {
   const server = createServer(({ url }, response) => response.writeHead(url === "/healthz" ? status : 404).end(body));
@@ -24,18 +19,17 @@ describe("the image's health check", () => {
   test.each([
     [200, "ok", 0],
     [503, "sensors are stale", 1],
-  ])("prints an answer of status %i, and exits by it", async (status, body, code) => {
-    const server = await serverAnswering(status, body);
+  ])("prints an answer of status %i, and exits by it", async (answer, body, status) => {
+    const server = await serverAnswering(answer, body);
     const outcome = await healthcheck(server.port);
     await server.close();
-    expect(outcome).toEqual({ code, stdout: `${body}\n`, stderr: "" });
+    expect(outcome).toEqual({ status, stdout: `${body}\n`, stderr: "" });
   });
 
   test("says in one line that nothing listens", async () => {
-    const { port, close } = await serverAnswering(200, "ok");
-    await close();
+    const [port] = (await freePorts(1)) as [number];
     expect(await healthcheck(port)).toEqual({
-      code: 1,
+      status: 1,
       stdout: `burnwatch gave no answer on port ${port}: connect ECONNREFUSED 127.0.0.1:${port}.\n`,
       stderr: "",
     });
