@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Card } from "./card.ts";
 import type { Report, Result } from "./report.ts";
-import { median } from "./statistics.ts";
+import { medianBy } from "./statistics.ts";
 import { modeSchema } from "./work.ts";
 
 /** Measurements are compared only when they agree in all of this. */
@@ -94,8 +94,7 @@ export const steadyMeasurements = (card: Card, results: Result[]): Measurement[]
 export function typicalOf(measurements: Measurement[]): Measurement | undefined {
   const [first] = measurements;
   if (!first) return undefined;
-  const middle = (figure: (measurement: Measurement) => number | undefined) =>
-    median(measurements.flatMap((each) => figure(each) ?? []));
+  const middle = (figure: (measurement: Measurement) => number | undefined) => medianBy(measurements, figure);
   return {
     ...first,
     sustained: middle(({ sustained }) => sustained) ?? first.sustained,
@@ -112,10 +111,14 @@ export function typicalOf(measurements: Measurement[]): Measurement | undefined 
 /** Sorts measurements into groups of like ones. */
 export function groupAlike(measurements: Measurement[]): Measurement[][] {
   const groups = new Map<string, Measurement[]>();
+  let group: Measurement[] = [];
   for (const measurement of measurements) {
-    const key = JSON.stringify(likenessKeys.map((name) => measurement[name]));
-    const group = groups.get(key) ?? [];
-    groups.set(key, group);
+    // In a fleet most are like the one before, and making a key is the costly part.
+    if (!group[0] || !areAlike(group[0], measurement)) {
+      const key = JSON.stringify(likenessKeys.map((name) => measurement[name]));
+      group = groups.get(key) ?? [];
+      groups.set(key, group);
+    }
     group.push(measurement);
   }
   return [...groups.values()];

@@ -7,6 +7,10 @@ export function quantile(sorted: ArrayLike<number>, share: number): number | und
 
 export const median = (values: number[]): number | undefined => quantile(Float64Array.from(values).sort(), 0.5);
 
+/** The median of a figure, among the items that have it. */
+export const medianBy = <Item>(items: Item[], figure: (item: Item) => number | undefined): number | undefined =>
+  median(items.map((item) => figure(item)).filter((value) => value !== undefined));
+
 export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
 /** The deviation is that of a sample, and so needs two values. */

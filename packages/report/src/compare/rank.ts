@@ -1,4 +1,4 @@
-import { didYouMean, median, namesHost, type Standing, type Standings, UsageError } from "@burnwatch/contract";
+import { didYouMean, medianBy, namesHost, type Standing, type Standings, UsageError } from "@burnwatch/contract";
 import { cardLabel, perJouleOf } from "../figures.ts";
 import { workIdentity } from "../timeline/timeline.ts";
 import { type TrainingFigures, trainingFiguresOf } from "../training.ts";
@@ -18,11 +18,18 @@ export interface RankOptions {
 
 type Entry = Standing & { rates: Map<string, Rate> };
 
+function cardCountsByWork(entries: Entry[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const { rates } of entries) for (const work of rates.keys()) counts.set(work, (counts.get(work) ?? 0) + 1);
+  return counts;
+}
+
 /** The work that most cards have a rate on, and of several the first. */
-function chooseWork(entries: Entry[], works: string[], wanted: string | undefined): string | undefined {
+function chooseWork(cardCounts: Map<string, number>, wanted: string | undefined): string | undefined {
+  const works = [...cardCounts.keys()];
   if (wanted === undefined) {
-    const cardCounts = works.map((work) => entries.filter(({ rates }) => rates.has(work)).length);
-    return works[cardCounts.indexOf(Math.max(...cardCounts))];
+    const most = Math.max(...cardCounts.values());
+    return works.find((work) => cardCounts.get(work) === most);
   }
   const work = works.find((each) => each === wanted.toLowerCase());
   if (work) return work;
@@ -57,8 +64,19 @@ function cardRow(entry: Entry, work: string, prices: PriceList): CardRow {
   const { gpu, kind, uuid, model, pci, serial } = card;
   const rate = entry.rates.get(work);
   return {
-    ...{ host: run.host, gpu, kind, uuid, model, pci, serial, verdict, action, reason },
-    ...{ runs: earlier.length + 1, directory: run.directory, implementation: rate?.implementation },
+    host: run.host,
+    gpu,
+    kind,
+    uuid,
+    model,
+    pci,
+    serial,
+    verdict,
+    action,
+    reason,
+    runs: earlier.length + 1,
+    directory: run.directory,
+    implementation: rate?.implementation,
     ...(rate && figuresOf(rate, prices.ofModel(model))),
     ...(rate && trainingFiguresOf(rate, [...entry.rates.values()])),
     overPrevious: overPrevious(entry, work),
@@ -71,16 +89,17 @@ function modelRows(entries: Entry[], work: string, prices: PriceList): ModelRow[
   for (const { card, rates } of entries) {
     const rate = rates.get(work);
     if (!rate) continue;
-    const group = groups.get(card.model + rate.implementation) ?? { model: card.model, first: rate, rates: [] };
-    groups.set(card.model + rate.implementation, group);
+    const key = card.model + rate.implementation;
+    const group = groups.get(key) ?? { model: card.model, first: rate, rates: [] };
+    groups.set(key, group);
     group.rates.push(rate.unit === "image/s" ? { ...rate, ...trainingFiguresOf(rate, [...rates.values()]) } : rate);
   }
   return [...groups.values()].map(({ model, first, rates }) => ({
     ...{ model, implementation: first.implementation, cards: rates.length },
-    ...figuresOf({ ...first, sustained: median(rates.map(({ sustained }) => sustained)) ?? 0 }, prices.ofModel(model)),
-    perJoule: median(rates.flatMap((rate) => perJouleOf(rate) ?? [])),
+    ...figuresOf({ ...first, sustained: medianBy(rates, ({ sustained }) => sustained) ?? 0 }, prices.ofModel(model)),
+    perJoule: medianBy(rates, perJouleOf),
     ...trainingFiguresOf(first, []),
-    overFp32: median(rates.flatMap(({ overFp32 }) => overFp32 ?? [])),
+    overFp32: medianBy(rates, ({ overFp32 }) => overFp32),
   }));
 }
 
@@ -92,12 +111,13 @@ function nameOf([first, ...others]: Entry[]): string | undefined {
 /** Ranks cards and hosts on one work, and models on every work. */
 export function rank({ verdict, runs, cards, hostProblems }: Standings, options: RankOptions): Comparison {
   const entries = cards.map((standing) => ({ ...standing, rates: latestRates(standing) }));
-  const works = [...new Set(entries.flatMap(({ rates }) => [...rates.keys()]))];
-  const rankedBy = chooseWork(entries, works, options.rankBy);
+  const cardCounts = cardCountsByWork(entries);
+  const works = [...cardCounts.keys()];
+  const rankedBy = chooseWork(cardCounts, options.rankBy);
   const prices = new PriceList(options.prices ?? []);
   const chosen = options.relativeTo === undefined ? undefined : chooseCards(entries, options.relativeTo);
   const referenceOn = (work: string) =>
-    chosen && { sustained: median(chosen.flatMap(({ rates }) => rates.get(work)?.sustained ?? [])) };
+    chosen && { sustained: medianBy(chosen, ({ rates }) => rates.get(work)?.sustained) };
 
   const work = rankedBy ?? "";
   const rows = fastestFirst(

@@ -9,20 +9,17 @@ export type Rate = Result & { sustained: number };
 const counts = (result: Result): result is Rate =>
   Boolean(result.sustained) && result.checks > 0 && result.errors === 0 && !result.givenProblem;
 
-/** By the work's name. */
-const ratesOf = ({ results }: CardReport): Map<string, Rate> =>
-  new Map(
-    mainResults(results)
-      .filter(counts)
-      .map((rate) => [workName(rate), rate]),
-  );
-
 export const rateOn = ({ results }: CardReport, work: string): Rate | undefined =>
   mainResults(results.filter((result) => workName(result) === work)).find(counts);
 
 /** A card's rate on each work, from the latest run that has one. */
-export const latestRates = ({ card, earlier }: Standing): Map<string, Rate> =>
-  new Map([...earlier.map((each) => each.card).toReversed(), card].flatMap((each) => [...ratesOf(each)]));
+export function latestRates({ card, earlier }: Standing): Map<string, Rate> {
+  const rates = new Map<string, Rate>();
+  for (const { results } of [...earlier.map((each) => each.card).toReversed(), card]) {
+    for (const rate of mainResults(results)) if (counts(rate)) rates.set(workName(rate), rate);
+  }
+  return rates;
+}
 
 export const over = (value: number | undefined, divisor: number | undefined): number | undefined =>
   value && divisor ? value / divisor : undefined;

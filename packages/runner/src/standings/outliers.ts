@@ -73,17 +73,17 @@ function steadyByWorkload(cards: CardReport[]): CardResult[][] {
 }
 
 function slowAmong(results: CardResult[], thresholds: Thresholds) {
-  const measured = results.flatMap(({ card, result }) => {
-    const own = measurementOf(card, result);
-    return own ? { card, result, own } : [];
-  });
-  const peers = peersOf(measured.map(({ own }) => own));
-  return measured.flatMap(({ card, result, own }) => {
+  const measured = results.map(({ card, result }) => ({ card, result, own: measurementOf(card, result) }));
+  const peers = peersOf(measured.map(({ own }) => own).filter((own) => own !== undefined));
+  const slow: { card: CardReport; diagnosis: Diagnosis }[] = [];
+  for (const { card, result, own } of measured) {
+    if (!own) continue;
     const reference = peers.get(own);
     const references: Comparison["references"] = new Map(reference ? [["peers", reference]] : []);
     const diagnosis = diagnose({ result, own, references, tally: throttlesOf(card, result) }, "peers", thresholds);
-    return diagnosis ? [{ card, diagnosis }] : [];
-  });
+    if (diagnosis) slow.push({ card, diagnosis });
+  }
+  return slow;
 }
 
 /** Finds the cards that are slower than like cards of any run, by the rule and the thresholds of a single run. */
