@@ -1,34 +1,10 @@
-import { readFileSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { type CardReport, type Report, reportSchema } from "@burnwatch/contract";
 import { describe, expect, test } from "vitest";
 import { fakeUuid, hasFakeNvml } from "../../../test-support/fake-nvml.ts";
 import { hasSoftwareVulkan, softwareVulkanEnvironment } from "../../../test-support/tools.ts";
-import { replayRecording } from "../src/index.ts";
-import { begin, builtWorker, isRunning, scratch, setEnvironment, useFakeCards } from "./support/whole-run.ts";
-
-const outcome = ({ verdict, findings, untested }: CardReport) =>
-  [verdict, ...findings.map(({ kind }) => kind), ...untested.map(({ reason }) => reason)].join(" ");
-const outcomes = (report: Report) => report.cards.map(outcome);
-
-/** Waits for the run's end, and holds it to what every run must leave behind. */
-async function finished(run: Awaited<ReturnType<typeof begin>>): Promise<Report> {
-  const report = await run.report;
-  const saved = JSON.parse(readFileSync(join(run.directory, "report.json"), "utf8"));
-  expect(reportSchema.parse(saved)).toEqual(report);
-  expect(await replayRecording(run.directory)).toEqual(report);
-  await expect.poll(() => run.all("worker-started").filter(({ pid }) => isRunning(pid))).toEqual([]);
-  return report;
-}
-
-/** The built worker, with some code run before it. */
-function workerAfter(code: string): string {
-  const entry = join(scratch(), "worker.mjs");
-  writeFileSync(entry, `${code}\nawait import(${JSON.stringify(pathToFileURL(builtWorker))});`);
-  return entry;
-}
+import { workerAfter } from "./support/altered-worker.ts";
+import { finished, outcomes } from "./support/outcomes.ts";
+import { begin, setEnvironment, useFakeCards } from "./support/whole-run.ts";
 
 test("the cpu backend passes, and the report says that no GPU was tested", async () => {
   const report = await finished(
@@ -87,123 +63,12 @@ describe.runIf(hasFakeNvml())("fake NVIDIA cards", () => {
     expect(run.all("judgement").find(({ report }) => report.verdict === "fail")?.final).toBe(false);
   });
 
-  test.each([
-    ["lost", "fail lost"],
-    ["hang", "fail hung"],
-    ["crash", "untested crashed"],
-    ["illegal-address", "untested crashed"],
-    ["out-of-memory", "untested set-up"],
-  ] as const)("%s on one card gives %s, and the other carries on", async (fault, expected) => {
-    useFakeCards([{}, {}], { faults: { 0: { fault, afterSeconds: fault === "out-of-memory" ? 0 : 1 } } });
-    const report = await finished(await begin({ seconds: 2, thresholds: { hungSeconds: 2 } }));
-    expect(outcomes(report)).toEqual([expected, "pass"]);
-  });
-
   test("a stop in mid-step is heard, also by a worker that never waits for its card", async () => {
     useFakeCards([{}]);
     const run = await begin({ seconds: 600 });
     await run.loadFor(0.5);
     run.stop();
     expect(outcomes(await finished(run))).toEqual(["untested interrupted"]);
-  });
-
-  test("a worker that stands still blames no card", async () => {
-    useFakeCards([{}]);
-    const run = await begin({ forever: true, seconds: 60, thresholds: { stalledSeconds: 2, hungSeconds: 2 } });
-    await run.until("sample");
-    process.kill((await run.until("worker-started")).pid, "SIGSTOP");
-    expect(outcomes(await finished(run))).toEqual(["untested stalled"]);
-  });
-
-  test("a survey that dies is made again, and workers that die or stand still cost only their own cards", async () => {
-    useFakeCards([{}, {}, {}, {}]);
-    const workerEntry = workerAfter(`
-      import { existsSync, writeFileSync } from "node:fs";
-      const signal = (name) => process.kill(process.pid, name);
-      const marker = new URL("surveyed", import.meta.url);
-      if (!existsSync(marker)) {
-        writeFileSync(marker, "");
-        signal("SIGKILL");
-      }
-      const card = process.env.CUDA_VISIBLE_DEVICES;
-      if (card === "${fakeUuid(0)}") signal("SIGSEGV");
-      const send = process.send;
-      process.send = (message, ...rest) =>
-        card === "${fakeUuid(1)}" && message.type === "sample" ? signal("SIGKILL") : send.call(process, message, ...rest);
-      process.on("exit", () => signal(card === "${fakeUuid(2)}" ? "SIGSEGV" : "SIGSTOP"));`);
-    const report = await finished(await begin({ workerEntry }));
-    expect(outcomes(report)).toEqual(["untested crashed", "untested crashed", "pass", "pass"]);
-  });
-
-  test("a worker that stands still before its first word blames no card", async () => {
-    useFakeCards([{}]);
-    const run = await begin({
-      workerEntry: workerAfter(`if (process.env.CUDA_VISIBLE_DEVICES) process.kill(process.pid, "SIGSTOP");`),
-      discovery: { hurry: false, backend: "cuda" },
-      thresholds: { setUpSeconds: 0.5 },
-    });
-    expect(outcomes(await finished(run))).toEqual(["untested stalled"]);
-  });
-
-  test("the sensors stop a card that nears its shutdown limit, and one that is gone", async () => {
-    const nvml = useFakeCards([{}, {}]);
-    const run = await begin({ forever: true, seconds: 60 });
-    for (const card of [0, 1]) await run.until("sample", ({ uuid }) => uuid === fakeUuid(card));
-    nvml.setCard(0, { temperature: 94 });
-    await run.until("card-stopped");
-    nvml.setCard(1, { fault: "lost" });
-    expect(outcomes(await finished(run))).toEqual(["fail overheat", "fail lost"]);
-  });
-
-  test("a failed launch is the card's fault once the sensors find it gone", async () => {
-    const nvml = useFakeCards([{}], { faults: { 0: { fault: "launch-failed", afterSeconds: 0.5 } } });
-    const run = await begin({ seconds: 60 });
-    await run.until("card-stopped");
-    nvml.setCard(0, { fault: "lost" });
-    expect(outcomes(await finished(run))).toEqual(["fail lost crashed"]);
-  });
-
-  test("--max-temp lowers the safety limit", async () => {
-    useFakeCards([{ temperature: 70 }, { temperature: 60 }]);
-    expect(outcomes(await finished(await begin({ maxTemperatureCelsius: 65 })))).toEqual(["fail overheat", "pass"]);
-  });
-
-  test("a busy card gets no worker", async () => {
-    useFakeCards([{ computeProcesses: [{ pid: 77 }] }, { graphicsProcesses: [{ pid: 78 }] }]);
-    const run = await begin();
-    expect(outcomes(await finished(run))).toEqual(["untested busy", "pass"]);
-    expect(run.all("worker-started").map(({ uuid }) => uuid)).toEqual([fakeUuid(1)]);
-  });
-
-  test("a card is busy also when the container hides who keeps it so", async () => {
-    const holding = { memory: `${80 * 2 ** 30} 0 ${40 * 2 ** 30}` };
-    useFakeCards([{ answers: { ...holding, utilization: "100 40" } }, { answers: holding }]);
-    expect(outcomes(await finished(await begin()))).toEqual(["untested busy", "pass"]);
-  });
-
-  test("--force loads a busy card, whose results are checked but earn no pass", async () => {
-    useFakeCards([{ computeProcesses: [{ pid: 77 }] }]);
-    const report = await finished(await begin({ force: true, seconds: 3 }));
-    expect(outcomes(report)).toEqual(["untested shared disturbed"]);
-    expect(report.cards[0]?.results[0]?.checks).toBeGreaterThan(0);
-  });
-
-  test("in a container, a process that is just leaving and our worker under another id are no strangers", async () => {
-    const nvml = useFakeCards([{ computeProcesses: [{ pid: 900_001 }] }]);
-    const run = await begin({ forever: true });
-    nvml.setCard(0, { computeProcesses: [] });
-    await run.until("worker-started");
-    nvml.setCard(0, { computeProcesses: [{ pid: 900_002 }] });
-    await run.loadFor(5);
-    expect(run.all("judgement").at(-1)?.report.cards[0]).toMatchObject({
-      findings: [],
-      coverage: { sharedSeconds: 0, neighboursVisible: true },
-    });
-
-    nvml.setCard(0, { computeProcesses: [{ pid: 900_002 }, { pid: 900_003 }] });
-    await run.until("judgement", ({ report }) => report.cards[0]?.findings.length);
-    run.stop();
-    expect((await finished(run)).cards[0]?.findings).toMatchObject([{ kind: "shared" }]);
   });
 
   test("a stop ends a hung card's worker too, and only an endless run passes by it", async () => {
