@@ -14,6 +14,7 @@ import {
   matrixMultiplier,
   matrixTilings,
 } from "../src/workloads/gemm/multipliers/wgsl/index.ts";
+import type { MatrixTiling } from "../src/workloads/gemm/multipliers/wgsl/matrices.ts";
 import { precisions } from "../src/workloads/gemm/precisions.ts";
 import { exercise, exerciseMultiplier, openDevice, precisionNamed, settingOn } from "./support/exercise.ts";
 import { always, flipBit, withFault } from "./support/faults.ts";
@@ -98,13 +99,22 @@ describe.runIf(hasSoftwareVulkan())("in WGSL", async () => {
   test.each(["fp16", "int8"])("%s on subgroup matrices, in every tiling", async (name) => {
     const instruction = instructionFor(device, precisionNamed(name));
     if (!instruction) throw new Error("The software adapter has no subgroup matrices.");
-    for (const tiling of matrixTilings) {
+    for (const full of matrixTilings) {
+      // At its full width, software Vulkan takes half a minute to compile the streaming kernel.
+      const tiling = full.streams ? { ...full, results: [2, 2] as [number, number] } : full;
       await expectRight(
         device,
         name,
         matrixMultiplier(device, precisionNamed(name), instruction, tiling, shapeFor(name)),
       );
     }
+  });
+
+  test("a tiling with more threads than vectors to move is withdrawn, since it would give wrong results", async () => {
+    const small = { m: 8, n: 8, k: 8, input: "f16", sum: "f32", subgroupSize: 32 } as const;
+    const tiling: MatrixTiling = { subgroups: [2, 2], results: [2, 2], steps: 2 };
+    const { compile, output } = matrixMultiplier(device, precisionNamed("fp16"), small, tiling, shapeFor("fp16"));
+    await expect(compile(output, settingOn(device).arena)).rejects.toBeInstanceOf(UnsupportedError);
   });
 
   test("another vendor's FP16 matrices get no exact rounds, which healthy ones may fail", async () => {

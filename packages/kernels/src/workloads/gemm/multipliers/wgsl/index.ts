@@ -15,18 +15,23 @@ import {
   truncatedSumError,
 } from "../multiplier.ts";
 import { cellKinds, coresKernel, type Tiling } from "./cores.ts";
-import { type Instruction, type MatrixTiling, matrixKernel, tileOf } from "./matrices.ts";
+import { type Instruction, type MatrixTiling, tileOf } from "./matrices.ts";
+import { stagedKernel, streamingKernel } from "./matrix-kernels.ts";
+import { vectorsOf } from "./staged-operand.ts";
 
 /** From large tiles for cards with many registers down to small ones for integrated GPUs and small problems. */
 export const coresTilings: Tiling[] = [
-  { tile: { m: 128, n: 128, k: 8 }, rows: 8, columns: 8, lanesAcross: 8 },
   { tile: { m: 128, n: 128, k: 8 }, rows: 8, columns: 16, lanesAcross: 4 },
+  { tile: { m: 128, n: 128, k: 8 }, rows: 8, columns: 8, lanesAcross: 8 },
   { tile: { m: 128, n: 64, k: 8 }, rows: 8, columns: 8, lanesAcross: 8 },
   { tile: { m: 64, n: 64, k: 8 }, rows: 8, columns: 4, lanesAcross: 8 },
   { tile: { m: 32, n: 32, k: 8 }, rows: 4, columns: 4, lanesAcross: 8 },
 ];
 
-export const matrixTilings: MatrixTiling[] = [
+type GemmTiling = MatrixTiling & { streams?: boolean };
+
+export const matrixTilings: GemmTiling[] = [
+  { subgroups: [8, 1], results: [2, 8], steps: 4, streams: true },
   { subgroups: [2, 2], results: [4, 4], steps: 2 },
   { subgroups: [2, 4], results: [4, 2], steps: 2 },
   { subgroups: [2, 2], results: [2, 2], steps: 2 },
@@ -66,18 +71,22 @@ export function matrixMultiplier(
   device: Device,
   precision: Precision,
   instruction: Instruction,
-  tiling: MatrixTiling,
+  tiling: GemmTiling,
   shape: Shape,
 ): Multiplier {
-  const tile = tileOf(instruction, tiling);
+  const stage = tileOf(instruction, tiling);
+  const staged = { run: vectorsOf(instruction).elements };
+  const { tile, a, kernelOf } = tiling.streams
+    ? { tile: { ...stage, k: 2 * stage.k }, a: { run: instruction.k }, kernelOf: streamingKernel }
+    : { tile: stage, a: staged, kernelOf: stagedKernel };
   return {
     name: `matrices ${formatShape(tile)} ${tiling.subgroups.join("x")}`,
-    layout: bothOperands({ run: tile.k }),
+    layout: { a, b: staged },
     output: sumFormat(precision),
     sumError: truncatedSumError(shape.k),
     // RDNA 3 rounds whole sums that have negative terms, and only NVIDIA's units are known to be exact.
     inexact: device.adapter.kind === "gpu" && device.adapter.vendor !== "nvidia",
-    ...tiled(device, shape, tile, (padded) => matrixKernel(instruction, tiling, padded)),
+    ...tiled(device, shape, tile, (padded) => kernelOf(instruction, tiling, padded)),
   };
 }
 

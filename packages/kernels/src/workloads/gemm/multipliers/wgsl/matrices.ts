@@ -1,11 +1,7 @@
-// GEMM on subgroup matrices, which are a card's tensor cores. Operands are stored in runs of one stage's depth, so a
-// tile's part of a stage is one block of memory. Each line of it gets one vector of padding in workgroup memory, so
-// that the lines of a matrix fall in different banks.
-import { defineKernel } from "../../../../device/kernel.ts";
+// Products on subgroup matrices, which are a card's tensor cores: what GEMM and convolutions share.
 import { lines } from "../../../../device/unroll.ts";
 import type { Shape } from "../../problem.ts";
 import type { Staging } from "./cores.ts";
-import { tileOrderWgsl } from "./tile-order.ts";
 
 /** A matrix product that the adapter does in one instruction. */
 export interface Instruction extends Shape {
@@ -39,58 +35,39 @@ export interface MatrixStaging extends Omit<Staging, "vector"> {
   take(step: number): string;
 }
 
-/** The WGSL type of an operand's matrix, and its order where K is or is not the contiguous index. */
-export function matrixType(name: "a" | "b", { input, m, n, k }: Instruction, alongK: boolean): string {
-  const type =
-    name === "a" ? `subgroup_matrix_left<${input}, ${k}, ${m}>` : `subgroup_matrix_right<${input}, ${n}, ${k}>`;
-  return `${type}, ${alongK === (name === "a") ? "row_major" : "col_major"}`;
-}
+export const operandType = (name: "a" | "b", { input, m, n, k }: Instruction) =>
+  name === "a" ? `subgroup_matrix_left<${input}, ${k}, ${m}>` : `subgroup_matrix_right<${input}, ${n}, ${k}>`;
 
-function plainStaging(name: "a" | "b", instruction: Instruction, tiling: MatrixTiling, padded: Shape) {
-  const isA = name === "a";
-  const side = isA ? "m" : "n";
-  const tile = tileOf(instruction, tiling);
-  const threads = threadsOf(instruction, tiling);
-  const stepBytes = instruction.k * (instruction.input === "f16" ? 2 : 1);
-  // An instruction may be too shallow for a step to start on a 16-byte vector.
-  const vectorBytes = Math.min(16, stepBytes);
-  const vector = `vec${vectorBytes / 4}u`;
-  const width = (tiling.steps * stepBytes) / vectorBytes;
-  const pitch = width + 16 / vectorBytes;
-  const loads = (tile[side] * width) / threads;
-  const matrices = tiling.results[isA ? 0 : 1];
-  const type = matrixType(name, instruction, true);
-  return {
-    vector,
-    declare: `var<workgroup> ${name}_tiles: array<${vector}, ${tile[side] * pitch}>;`,
-    start: `var ${name}_from = ${isA ? "tile_row" : "tile_column"} * ${tile[side] * width} + lane;
-      let ${name}_to = lane / ${width} * ${pitch} + lane % ${width};
-      let ${name}_first = ${isA ? "part_row" : "part_column"} * ${pitch};`,
-    advance: `${name}_from += select(0u, ${padded[side] * width}u, more);`,
-    fetch: lines(loads, (load) => `let ${name}_next${load} = ${name}[${name}_from + ${load * threads}];`),
-    stash: lines(loads, (load) => {
-      const offset = ((load * threads) / width) * pitch;
-      return `${name}_tiles[${name}_to + ${offset}] = ${name}_next${load};`;
-    }),
-    take: (step: number) =>
-      lines(matrices, (matrix) => {
-        const offset = matrix * instruction[side] * pitch + (step * stepBytes) / vectorBytes;
-        const place = `&${name}_tiles, ${name}_first + ${offset}, ${pitch}`;
-        return `let ${name}${step}_${matrix} = subgroupMatrixLoad<${type}>(${place});`;
-      }),
+/** What an operand's matrix is loaded as, where K is or is not the contiguous index. */
+export const matrixType = (name: "a" | "b", instruction: Instruction, alongK: boolean) =>
+  `${operandType(name, instruction)}, ${alongK === (name === "a") ? "row_major" : "col_major"}`;
+
+/** A subgroup's matrices `sum<row>_<column>`, which lie from `part_row` and `part_column` on. `start` declares them all. */
+export function matrixSums(instruction: Instruction, { subgroups, results }: MatrixTiling) {
+  const eachSum = (line: (sum: string, row: number, column: number) => string) =>
+    lines(results[0], (row) => lines(results[1], (column) => line(`sum${row}_${column}`, row, column)));
+  // If subgroups are smaller than they may be, the spare ones repeat others' work.
+  const start = /* wgsl */ `
+      let part_row = subgroup % ${subgroups[0]} * ${results[0] * instruction.m};
+      let part_column = subgroup / ${subgroups[0]} % ${subgroups[1]} * ${results[1] * instruction.n};
+      ${eachSum((sum) => `var ${sum} = subgroup_matrix_result<${instruction.sum}, ${instruction.n}, ${instruction.m}>();`)}`;
+  const directives = {
+    enable: `${instruction.input === "f16" ? "enable f16; " : ""}enable subgroups, chromium_experimental_subgroup_matrix;`,
+    builtins: "@builtin(subgroup_id) subgroup: u32,",
   };
+  return { directives, start, eachSum };
 }
 
-/** The loop over `stages`. It leaves a subgroup's matrices in `sum<row>_<column>`, from `part_row` and `part_column` on. */
+/** The WGSL that loops over `stages`, and leaves their products in `matrixSums`. */
 export function matrixLoop(
   instruction: Instruction,
-  { subgroups, results, steps }: MatrixTiling,
+  tiling: MatrixTiling,
   { a, b }: Record<"a" | "b", MatrixStaging>,
   stages: string,
 ) {
+  const { steps } = tiling;
+  const { directives, start, eachSum } = matrixSums(instruction, tiling);
   const both = (part: "start" | "advance" | "fetch" | "stash") => `${a[part]}\n      ${b[part]}`;
-  const eachSum = (line: (sum: string, row: number, column: number) => string) =>
-    lines(results[0], (row) => lines(results[1], (column) => line(`sum${row}_${column}`, row, column)));
   const take = (step: number) => `${a.take(step)}\n      ${b.take(step)}`;
   const multiply = (step: number) =>
     eachSum(
@@ -98,12 +75,8 @@ export function matrixLoop(
     );
 
   // The next stage waits in registers: a second one in workgroup memory leaves room for too few groups.
-  // If subgroups are smaller than they may be, the spare ones repeat others' work.
-  const main = /* wgsl */ `
-      let part_row = subgroup % ${subgroups[0]} * ${results[0] * instruction.m};
-      let part_column = subgroup / ${subgroups[0]} % ${subgroups[1]} * ${results[1] * instruction.n};
+  const main = /* wgsl */ `${start}
       ${both("start")}
-      ${eachSum((sum) => `var ${sum} = subgroup_matrix_result<${instruction.sum}, ${instruction.n}, ${instruction.m}>();`)}
       {
       ${both("fetch")}
       ${both("stash")}
@@ -119,34 +92,5 @@ export function matrixLoop(
       ${multiply(steps - 1)}
       ${both("stash")}
       }`;
-  const wgsl = {
-    enable: `${instruction.input === "f16" ? "enable f16; " : ""}enable subgroups, chromium_experimental_subgroup_matrix;`,
-    builtins: "@builtin(subgroup_id) subgroup: u32,",
-    declarations: `${a.declare}\n${b.declare}`,
-    main,
-  };
-  return { wgsl, eachSum };
-}
-
-export function matrixKernel(instruction: Instruction, tiling: MatrixTiling, padded: Shape) {
-  const tile = tileOf(instruction, tiling);
-  const a = plainStaging("a", instruction, tiling, padded);
-  const b = plainStaging("b", instruction, tiling, padded);
-  const { wgsl, eachSum } = matrixLoop(instruction, tiling, { a, b }, "p.steps");
-  const store = eachSum((sum, row, column) => {
-    const offset = row * instruction.m * padded.n + column * instruction.n;
-    return `subgroupMatrixStore<row_major>(&c, corner + ${offset}, ${sum}, ${padded.n});`;
-  });
-  const main = /* wgsl */ `${tileOrderWgsl(padded, tile)}${wgsl.main}
-      let corner = (tile_row * ${tile.m} + part_row) * ${padded.n} + tile_column * ${tile.n} + part_column;
-      ${store}`;
-
-  return defineKernel({
-    name: "gemm",
-    threads: threadsOf(instruction, tiling),
-    reads: { a: a.vector, b: b.vector },
-    writes: { c: instruction.sum },
-    params: ["steps"],
-    wgsl: { ...wgsl, main },
-  });
+  return { ...directives, declarations: `${a.declare}\n${b.declare}`, main };
 }

@@ -45,7 +45,7 @@ export function matrixBody(product: Product, instruction: Instruction, tiling: M
   const { subgroups, results } = tiling;
   const [tile, threads] = [tileOf(instruction, tiling), threadsOf(instruction, tiling)];
   const stagings = { a: staging("a", product.a, instruction, tiling), b: staging("b", product.b, instruction, tiling) };
-  const { wgsl } = matrixLoop(instruction, tiling, stagings, "steps");
+  const wgsl = matrixLoop(instruction, tiling, stagings, "steps");
 
   // Matrices can be stored only whole, so each row of them goes through workgroup memory to be scattered.
   const [stripRows, pitch, width] = [subgroups[0] * instruction.m, tile.n + 8, tile.n / 4];

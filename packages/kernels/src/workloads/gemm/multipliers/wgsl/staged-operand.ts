@@ -1,0 +1,46 @@
+import { UnsupportedError } from "../../../../api.ts";
+import type { Shape } from "../../problem.ts";
+import { type Instruction, type MatrixTiling, matrixType, threadsOf, tileOf } from "./matrices.ts";
+
+/** How an operand of this instruction is moved. One may be too shallow for a step to start on a 16-byte vector. */
+export function vectorsOf({ input, k }: Instruction) {
+  const elementBytes = input === "f16" ? 2 : 1;
+  const bytes = Math.min(16, k * elementBytes);
+  return { type: `vec${bytes / 4}u`, bytes, elements: bytes / elementBytes, inStep: (k * elementBytes) / bytes };
+}
+
+/**
+ * The places of a GEMM's operand on its way through workgroup memory, which may hold several copies of a stage. It is
+ * stored in runs of one vector, so neighbouring threads move neighbouring lines. Each line gets 16 bytes of padding,
+ * so that neither those threads nor a matrix's lines meet in a bank.
+ */
+export function stagedOperand(name: "a" | "b", instruction: Instruction, tiling: MatrixTiling, padded: Shape) {
+  const isA = name === "a";
+  const side = isA ? "m" : "n";
+  const height = tileOf(instruction, tiling)[side];
+  const threads = threadsOf(instruction, tiling);
+  const vectors = vectorsOf(instruction);
+  const width = tiling.steps * vectors.inStep;
+  const pitch = width + 16 / vectors.bytes;
+  const loads = (height * width) / threads;
+  if (!Number.isInteger(loads)) throw new UnsupportedError("a stage cannot be shared evenly among the threads");
+  const lineOf = (load: number) => (load * threads) % height;
+  const depthOf = (load: number) => Math.floor((load * threads) / height);
+  return {
+    /** Vectors that each thread moves for a stage. */
+    loads,
+    /** What `<name>_from` moves on by for the next stage. */
+    stride: padded[side] * width,
+    declare: (copies: number) => `var<workgroup> ${name}_tiles: array<${vectors.type}, ${copies * height * pitch}>;`,
+    start: `var ${name}_from = ${isA ? "tile_row" : "tile_column"} * ${height} + lane % ${height} + lane / ${height} * ${padded[side]};
+      let ${name}_to = lane % ${height} * ${pitch} + lane / ${height};
+      let ${name}_first = ${isA ? "part_row" : "part_column"} * ${pitch};`,
+    source: (load: number) => `${name}[${name}_from + ${lineOf(load) + depthOf(load) * padded[side]}]`,
+    target: (load: number, copy = 0) =>
+      `${name}_tiles[${name}_to + ${(copy * height + lineOf(load)) * pitch + depthOf(load)}]`,
+    matrix(step: number, matrix: number, copy = 0) {
+      const offset = (copy * height + matrix * instruction[side]) * pitch + step * vectors.inStep;
+      return `subgroupMatrixLoad<${matrixType(name, instruction, true)}>(&${name}_tiles, ${name}_first + ${offset}, ${pitch})`;
+    },
+  };
+}
