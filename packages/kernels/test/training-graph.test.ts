@@ -1,13 +1,16 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { randomWord } from "../src/device/mix.ts";
 import { cpuEngine } from "../src/workloads/training/engines/cpu.ts";
 import { inception3, miniature, resnet50, vgg16 } from "../src/workloads/training/graph/models.ts";
-import { elementsOf, flopsOf, type Tensor } from "../src/workloads/training/graph/operations.ts";
+import { bytesOf, elementsOf, flopsOf, type Tensor } from "../src/workloads/training/graph/operations.ts";
 import { deriveProgram } from "../src/workloads/training/graph/program.ts";
 import { filledValues } from "../src/workloads/training/kernels/fill.ts";
+import { piecesOf, type Slot, totalBytes } from "../src/workloads/training/memory.ts";
+import { bodiesOn } from "../src/workloads/training/methods/implicit/index.ts";
+import { type Product, products } from "../src/workloads/training/methods/implicit/products.ts";
 import { compute } from "../src/workloads/training/reference/compute.ts";
 import { at } from "../src/workloads/training/reference/numbers.ts";
-import { dependencies } from "../src/workloads/training/tasks.ts";
+import { dependencies, type Engine } from "../src/workloads/training/tasks.ts";
 import { layOut } from "../src/workloads/training/trainer.ts";
 
 const total = (values: Iterable<number>) => [...values].reduce((sum, value) => sum + value, 0);
@@ -34,15 +37,58 @@ test("the miniature network has every form of operation that a model has", () =>
   expect(new Set(models.flatMap(({ model }) => formsOf(model)))).toEqual(new Set(formsOf(miniature)));
 });
 
-test.each(models)("no two live tensors of $model.name share memory", ({ model }) => {
-  const { tasks, slots } = layOut(cpuEngine, deriveProgram({ model: model(), batch: 2, precision: "fp32" }));
-  const slotOf = new Map(slots.flatMap((slot) => slot.lives.map(({ tensor }) => [tensor, slot])));
-  const holds = new Map<unknown, Tensor>();
-  for (const { reads, writes } of tasks) {
-    for (const tensor of writes) holds.set(slotOf.get(tensor), tensor);
-    expect([...reads, ...writes].filter((tensor) => (holds.get(slotOf.get(tensor)) ?? tensor) !== tensor)).toEqual([]);
-  }
-  expect(slots.length).toBeLessThan(slotOf.size);
+describe.each(models)("the memory of $model.name", ({ model }) => {
+  const program = deriveProgram({ model: model(), batch: 32, precision: "fp32" });
+  const packing: Engine = { ...cpuEngine, partOf: (buffer) => buffer };
+  const overlap = (a: Slot["lives"][number], b: Slot["lives"][number]) =>
+    a.offset < b.offset + bytesOf(b.tensor) && b.offset < a.offset + bytesOf(a.tensor);
+
+  test.each([
+    ["in whole buffers", cpuEngine],
+    ["packed into one", packing],
+  ])("is shared %s, and no tensor is overwritten before its last use", (_, engine) => {
+    const { tasks, slots } = layOut(engine, program);
+    const others = new Map(
+      slots.flatMap(({ lives }) =>
+        lives.map((life) => [life.tensor, lives.filter((other) => other !== life && overlap(life, other))] as const),
+      ),
+    );
+    const overwritten = new Set<Tensor>();
+    for (const { reads, writes } of tasks) {
+      for (const { tensor } of writes.flatMap((each) => others.get(each) ?? [])) overwritten.add(tensor);
+      for (const tensor of writes) if (!reads.includes(tensor)) overwritten.delete(tensor);
+      expect([...reads, ...writes].filter((tensor) => overwritten.has(tensor))).toEqual([]);
+    }
+    expect(program.state.filter(({ tensor }) => overwritten.has(tensor))).toEqual([]);
+    expect(overwritten.size).toBeGreaterThan(0);
+    for (const { bytes, lives } of slots)
+      expect(lives.filter((life) => life.offset + bytesOf(life.tensor) > bytes)).toEqual([]);
+  });
+
+  test("packs within 3% of what is alive at once, and tensors that overlap have a piece in common", () => {
+    const { tasks, slots } = layOut(packing, program);
+    const lives = slots.flatMap((slot) => slot.lives);
+    const aliveAt = (task: number) =>
+      total(lives.map(({ tensor, first, last }) => (first <= task && task <= last ? bytesOf(tensor) : 0)));
+    expect(totalBytes(slots) / Math.max(...tasks.map((_, task) => aliveAt(task)))).toBeLessThan(1.03);
+    expect(lives.filter(({ offset }) => offset % 256 !== 0)).toEqual([]);
+
+    const pieces = piecesOf(slots);
+    for (const life of lives) {
+      const own = new Set(pieces.get(life.tensor));
+      const wrong = lives.filter(
+        (other) => pieces.get(other.tensor)?.some((piece) => own.has(piece)) !== overlap(life, other),
+      );
+      expect(wrong).toEqual([]);
+    }
+  });
+});
+
+test("convolutions on small matrices and wide subgroups leave out the tile that has too little to move", () => {
+  const bodies = bodiesOn({ m: 8, n: 8, k: 8, input: "f16", sum: "f32", subgroupSize: 32 });
+  const [product] = Object.values(products) as [Product];
+  const sides = bodies.map((makeBody) => makeBody(product).tile).map(({ m, n }) => `${m}x${n}`);
+  expect(sides).toEqual(["64x64", "64x32", "32x64", "32x32"]);
 });
 
 test("a task waits for the last writer of what it uses, and for the readers of what it writes", () => {

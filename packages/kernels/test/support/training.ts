@@ -1,12 +1,11 @@
 // Shared with the GPU suite, so nothing here may need vitest.
 import type { BackendName } from "@burnwatch/contract";
 import type { WebGpuDevice } from "../../src/backends/webgpu/device.ts";
-import { type Device, roundUp } from "../../src/device/device.ts";
+import type { Device } from "../../src/device/device.ts";
 import { instructionFor } from "../../src/workloads/gemm/multipliers/wgsl/index.ts";
 import { operationErrors } from "../../src/workloads/training/checks/operations.ts";
 import { cardEngine } from "../../src/workloads/training/engines/card.ts";
 import { miniature } from "../../src/workloads/training/graph/models.ts";
-import { bytesOf } from "../../src/workloads/training/graph/operations.ts";
 import { deriveProgram, type Precision } from "../../src/workloads/training/graph/program.ts";
 import {
   bodiesOn,
@@ -82,9 +81,9 @@ export const exerciseTraining = (device: Device, precision: Precision, slices?: 
     runUntilCovered(await training("miniature", "", miniature).prepare(setting), slices),
   );
 
-/** Gives each tensor a buffer of its own, and no larger than it needs, since some share one with the scratch space. */
+/** Gives each tensor a buffer of its own. */
 const takenApart = ({ slots }: Layout) =>
-  slots.flatMap(({ lives }) => lives.map((life) => ({ bytes: roundUp(bytesOf(life.tensor), 16), lives: [life] })));
+  slots.flatMap(({ lives }) => lives.map((life) => ({ bytes: life.bytes, lives: [{ ...life, offset: 0 }] })));
 
 /** The mean loss of each step on one batch, and the weights at the end. With `apart`, no tensors share memory. */
 export const trainOnOneBatch = (device: Device, precision: Precision, steps: number, apart = false) =>

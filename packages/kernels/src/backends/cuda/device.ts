@@ -14,6 +14,13 @@ interface CudaBuffer extends DeviceBuffer {
 
 export const addressOf = (buffer: DeviceBuffer) => (buffer as CudaBuffer).address;
 
+/** It goes when the whole is freed. */
+export const partOf = (whole: DeviceBuffer, offset: number, bytes: number): CudaBuffer => ({
+  address: addressOf(whole) + BigInt(offset),
+  bytes,
+  free() {},
+});
+
 const nonBlockingStream = 1;
 const untimedEvent = 2;
 const maxDynamicSharedBytes = 8;

@@ -30,6 +30,8 @@ export interface Engine {
   /** Of the library behind it. */
   version?: string;
   lower(operation: Operation): Task[];
+  /** A buffer within another. Absent where kernels cannot use two parts of one buffer at once. */
+  partOf?(buffer: DeviceBuffer, offset: number, bytes: number): DeviceBuffer;
   /** Makes one replayable unit of work in which each part waits only for those in its `after`. */
   record?(parts: { run(): void; after: number[] }[]): () => void;
 }

@@ -5,7 +5,7 @@ import type { Setting } from "../workload.ts";
 import { bytesOf, elementsOf, flopsOf, type Operation, type Tensor } from "./graph/operations.ts";
 import type { Program } from "./graph/tape.ts";
 import { prepareFills } from "./kernels/fill.ts";
-import { planMemory } from "./memory.ts";
+import { livesOf, packTogether, piecesOf, takeTurns } from "./memory.ts";
 import { type Bindings, dependencies, type Engine, type Ready, type Task } from "./tasks.ts";
 
 /** A step's tasks and where its tensors go. Touches no card. `kept` tensors still have their values after a step. */
@@ -14,8 +14,8 @@ export function layOut(engine: Engine, program: Program, kept: Tensor[] = []) {
     engine.lower(operation).map((task) => ({ ...task, operation })),
   );
   const lasting = [...program.state, ...program.batch].map(({ tensor }) => tensor);
-  const slots = planMemory(tasks, [...lasting, program.losses, ...kept], engine.record !== undefined);
-  return { engine, program, tasks, slots };
+  const lives = livesOf(tasks, [...lasting, program.losses, ...kept]);
+  return { engine, program, tasks, slots: engine.partOf ? packTogether(lives) : takeTurns(lives) };
 }
 
 export type Layout = ReturnType<typeof layOut>;
@@ -47,12 +47,13 @@ function inParts(tasks: ReadyTask[], mostFlops: number): (() => void)[] {
 
 const compiledOn = new WeakMap<object, Map<Kernel, Promise<unknown>>>();
 
-async function allocate({ device, arena }: Setting, { slots }: Layout): Promise<Bindings> {
+async function allocate({ device, arena }: Setting, { engine, slots }: Layout): Promise<Bindings> {
   const buffers = new Map<Tensor, DeviceBuffer>();
   for (const { bytes, lives } of slots) {
     const buffer = await arena.allocate(bytes);
     device.clear(buffer);
-    for (const { tensor } of lives) buffers.set(tensor, buffer);
+    for (const { tensor, offset, bytes } of lives)
+      buffers.set(tensor, engine.partOf?.(buffer, offset, bytes) ?? buffer);
   }
   const compiled = compiledOn.get(arena) ?? new Map();
   compiledOn.set(arena, compiled);
@@ -79,13 +80,15 @@ export async function prepareTrainer(setting: Setting, layout: Layout) {
     await submit();
   }
 
+  const pieces = piecesOf(layout.slots);
+
   /** Queued in order, the parts do these tasks. */
   function partsOf(some: ReadyTask[]): (() => void)[] {
     if (!engine.record) return inParts(some, flopsPerPart[device.adapter.kind]);
-    const buffersOf = (tensors: Tensor[], spare?: Tensor) =>
-      tensors.filter((each) => each !== spare).map(bindings.bufferOf);
+    const memoryOf = (tensors: Tensor[], spare?: Tensor) =>
+      tensors.filter((each) => each !== spare).flatMap((each) => pieces.get(each) as string[]);
     const after = dependencies(
-      some.map(({ reads, writes, spare }) => ({ reads: buffersOf(reads), writes: buffersOf(writes, spare) })),
+      some.map(({ reads, writes, spare }) => ({ reads: memoryOf(reads), writes: memoryOf(writes, spare) })),
     );
     return [engine.record(some.map(({ run }, index) => ({ run, after: after[index] ?? [] })))];
   }

@@ -74,13 +74,9 @@ async function prepare(setting: Setting, model: Layer): Promise<Prepared> {
   const layout = await fitted(setting, batch, (size) =>
     layOut(engine, deriveProgram({ model, batch: size, precision })),
   );
+  const outcomes = request.unchecked ? [] : await checkOperations(setting, engine, precision);
   const trainer = await prepareTrainer(setting, layout);
-  const outcomes = request.unchecked
-    ? []
-    : [
-        ...(await checkOperations(setting, engine, precision)),
-        ...(await checkConvolutions(setting, trainer, precision)),
-      ];
+  if (!request.unchecked) outcomes.push(...(await checkConvolutions(setting, trainer, precision)));
   const run = await trainInRounds(setting, trainer, batch, outcomes);
   return { run, amountPerRepeat: batch, problem: String(batch), implementationVersion: engine.version };
 }

@@ -1,5 +1,6 @@
 // Checks every operation of a small network against float64, each from the inputs that the card itself gave it.
 import type { Mismatch } from "@burnwatch/contract";
+import { Arena } from "../../../device/arena.ts";
 import type { Setting } from "../../workload.ts";
 import { miniature } from "../graph/models.ts";
 import { listed, type Operation, type Tensor } from "../graph/operations.ts";
@@ -58,8 +59,10 @@ export async function operationErrors(setting: Setting, engine: Engine, precisio
   return program.operations.map((operation) => ({ kind: operation.kind, error: errorOf(operation, given, after) }));
 }
 
+/** Gives its memory back, so that a model can have it. */
 export async function checkOperations(setting: Setting, engine: Engine, precision: Precision) {
-  const errors = await operationErrors(setting, engine, precision);
+  const arena = new Arena(setting.device);
+  const errors = await operationErrors({ ...setting, arena }, engine, precision).finally(() => arena.free());
   return errors.map(({ kind, error }): Mismatch | undefined => {
     if (error <= tolerances[precision]) return undefined;
     return { check: "reference", message: `${kind} is off by ${error.toPrecision(2)} of its largest value` };

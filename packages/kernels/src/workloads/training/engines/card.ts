@@ -83,5 +83,6 @@ export function cardEngine(setting: Setting, precision: Precision, convolver: Co
     ...elementOperations,
   };
   const lower = (operation: Operation) => (lowerings[operation.kind] as Engine["lower"])(operation);
-  return { version: convolver.version, record: convolver.record, lower };
+  const { version, partOf, record } = convolver;
+  return { version, partOf, record, lower };
 }

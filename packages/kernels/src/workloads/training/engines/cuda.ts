@@ -1,7 +1,7 @@
 import { UnsupportedError } from "../../../api.ts";
 import { cublasOn, workspaceBytes } from "../../../backends/cuda/cublas.ts";
 import { cudnnOn } from "../../../backends/cuda/cudnn.ts";
-import type { CudaDevice } from "../../../backends/cuda/device.ts";
+import { type CudaDevice, partOf } from "../../../backends/cuda/device.ts";
 import { recordGraph } from "../../../backends/cuda/graph.ts";
 import type { Setting } from "../../workload.ts";
 import type { Precision } from "../graph/program.ts";
@@ -30,6 +30,7 @@ export function cudaEngine(setting: Setting, precision: Precision): Engine {
   return cardEngine(setting, precision, {
     version: cudnn.version,
     libraries: [cudnn.version, cublas.version],
+    partOf,
 
     scratchBytes: (convolution) => (isPlainProduct(convolution) ? 1 : 1.5) * workspaceBytes,
 

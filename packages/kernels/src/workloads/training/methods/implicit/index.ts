@@ -1,6 +1,6 @@
 import { maxGroups } from "../../../../device/device.ts";
 import type { Tiling } from "../../../gemm/multipliers/wgsl/cores.ts";
-import type { Instruction, MatrixTiling } from "../../../gemm/multipliers/wgsl/matrices.ts";
+import { type Instruction, type MatrixTiling, threadsOf, tileOf } from "../../../gemm/multipliers/wgsl/matrices.ts";
 import { formatShape, type Shape } from "../../../gemm/problem.ts";
 import type { Convolution, Method } from "../../engines/card.ts";
 import { elementsOf, operandsOf, type Pass } from "../../graph/operations.ts";
@@ -55,9 +55,17 @@ const onCores =
 
 export const cudaBodies = narrowTilings.map(onCores);
 
+/** With small matrices and wide subgroups, a stage may have too few quads to give each thread its share. */
+function sharesEvenly(instruction: Instruction, tiling: MatrixTiling): boolean {
+  const { m, k, n } = tileOf(instruction, tiling);
+  return [m, n].every((side) => ((side * k) / 4) % threadsOf(instruction, tiling) === 0);
+}
+
 export const bodiesOn = (instruction: Instruction | undefined): MakeBody[] =>
   instruction
-    ? matrixTilings.map((tiling) => (product) => matrixBody(product, instruction, tiling))
+    ? matrixTilings
+        .filter((tiling) => sharesEvenly(instruction, tiling))
+        .map((tiling) => (product) => matrixBody(product, instruction, tiling))
     : coresTilings.map(onCores);
 
 interface Variant {
