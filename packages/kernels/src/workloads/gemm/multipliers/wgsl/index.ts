@@ -75,13 +75,13 @@ export function matrixMultiplier(
   shape: Shape,
 ): Multiplier {
   const stage = tileOf(instruction, tiling);
-  const staged = { run: vectorsOf(instruction).elements };
-  const { tile, a, kernelOf } = tiling.streams
-    ? { tile: { ...stage, k: 2 * stage.k }, a: { run: instruction.k }, kernelOf: streamingKernel }
-    : { tile: stage, a: staged, kernelOf: stagedKernel };
+  const streamed = { a: { run: instruction.k }, b: { run: vectorsOf(instruction).elements } };
+  const { tile, layout, kernelOf } = tiling.streams
+    ? { tile: { ...stage, k: 2 * stage.k }, layout: streamed, kernelOf: streamingKernel }
+    : { tile: stage, layout: bothOperands({ run: stage.k }), kernelOf: stagedKernel };
   return {
     name: `matrices ${formatShape(tile)} ${tiling.subgroups.join("x")}`,
-    layout: { a, b: staged },
+    layout,
     output: sumFormat(precision),
     sumError: truncatedSumError(shape.k),
     // RDNA 3 rounds whole sums that have negative terms, and only NVIDIA's units are known to be exact.

@@ -42,20 +42,22 @@ export const operandType = (name: "a" | "b", { input, m, n, k }: Instruction) =>
 export const matrixType = (name: "a" | "b", instruction: Instruction, alongK: boolean) =>
   `${operandType(name, instruction)}, ${alongK === (name === "a") ? "row_major" : "col_major"}`;
 
-/** A subgroup's matrices `sum<row>_<column>`, which lie from `part_row` and `part_column` on. `start` declares them all. */
+/** A subgroup's matrices `sum<row>_<column>`, which `start` declares. They lie from `place`'s `part_row` and `part_column` on. */
 export function matrixSums(instruction: Instruction, { subgroups, results }: MatrixTiling) {
   const eachSum = (line: (sum: string, row: number, column: number) => string) =>
     lines(results[0], (row) => lines(results[1], (column) => line(`sum${row}_${column}`, row, column)));
   // If subgroups are smaller than they may be, the spare ones repeat others' work.
-  const start = /* wgsl */ `
+  const place = /* wgsl */ `
       let part_row = subgroup % ${subgroups[0]} * ${results[0] * instruction.m};
-      let part_column = subgroup / ${subgroups[0]} % ${subgroups[1]} * ${results[1] * instruction.n};
-      ${eachSum((sum) => `var ${sum} = subgroup_matrix_result<${instruction.sum}, ${instruction.n}, ${instruction.m}>();`)}`;
+      let part_column = subgroup / ${subgroups[0]} % ${subgroups[1]} * ${results[1] * instruction.n};`;
+  const start = eachSum(
+    (sum) => `var ${sum} = subgroup_matrix_result<${instruction.sum}, ${instruction.n}, ${instruction.m}>();`,
+  );
   const directives = {
     enable: `${instruction.input === "f16" ? "enable f16; " : ""}enable subgroups, chromium_experimental_subgroup_matrix;`,
     builtins: "@builtin(subgroup_id) subgroup: u32,",
   };
-  return { directives, start, eachSum };
+  return { directives, place, start, eachSum };
 }
 
 /** The WGSL that loops over `stages`, and leaves their products in `matrixSums`. */
@@ -66,7 +68,7 @@ export function matrixLoop(
   stages: string,
 ) {
   const { steps } = tiling;
-  const { directives, start, eachSum } = matrixSums(instruction, tiling);
+  const { directives, place, start, eachSum } = matrixSums(instruction, tiling);
   const both = (part: "start" | "advance" | "fetch" | "stash") => `${a[part]}\n      ${b[part]}`;
   const take = (step: number) => `${a.take(step)}\n      ${b.take(step)}`;
   const multiply = (step: number) =>
@@ -75,8 +77,9 @@ export function matrixLoop(
     );
 
   // The next stage waits in registers: a second one in workgroup memory leaves room for too few groups.
-  const main = /* wgsl */ `${start}
+  const main = /* wgsl */ `${place}
       ${both("start")}
+      ${start}
       {
       ${both("fetch")}
       ${both("stash")}

@@ -44,10 +44,10 @@ function framed(
   });
 }
 
-/** Both operands go through workgroup memory. */
+/** Both operands go through workgroup memory, and are stored in runs of a stage's depth. */
 export function stagedKernel(instruction: Instruction, tiling: MatrixTiling, padded: Shape) {
   function staging(name: "a" | "b", matrices: number): MatrixStaging {
-    const operand = stagedOperand(name, instruction, tiling, padded);
+    const operand = stagedOperand(name, instruction, tiling, padded, tiling.steps * vectorsOf(instruction).inStep);
     return {
       declare: operand.declare(1),
       start: operand.start,
@@ -70,8 +70,9 @@ export function streamingKernel(instruction: Instruction, tiling: MatrixTiling, 
   const { steps } = tiling;
   const [rows, columns] = tiling.results;
   const { type, inStep } = vectorsOf(instruction);
-  const { start, eachSum } = matrixSums(instruction, tiling);
-  const b = stagedOperand("b", instruction, tiling, padded);
+  const { place, start, eachSum } = matrixSums(instruction, tiling);
+  // With runs of one vector, the threads that store B meet in no bank.
+  const b = stagedOperand("b", instruction, tiling, padded, 1);
   const strides = { a: padded.m * steps * inStep, b: b.stride };
 
   const advance = (name: "a" | "b") => `${name}_from = min(${name}_from + ${strides[name]}u, ${name}_last);`;
@@ -100,7 +101,8 @@ export function streamingKernel(instruction: Instruction, tiling: MatrixTiling, 
       ${multiply(steps - 1)}
       ${loadA(steps - 1)}`;
 
-  const main = /* wgsl */ `${start}
+  const main = /* wgsl */ `${place}
+      ${start}
       var a_from = (tile_row * ${tileOf(instruction, tiling).m} + part_row) * ${inStep};
       ${b.start}
       let a_last = a_from + (2 * p.steps - 1) * ${strides.a};

@@ -11,10 +11,15 @@ export function vectorsOf({ input, k }: Instruction) {
 
 /**
  * The places of a GEMM's operand on its way through workgroup memory, which may hold several copies of a stage. It is
- * stored in runs of one vector, so neighbouring threads move neighbouring lines. Each line gets 16 bytes of padding,
- * so that neither those threads nor a matrix's lines meet in a bank.
+ * stored in runs of `run` vectors. Each line gets 16 bytes of padding, so that a matrix's lines fall in different banks.
  */
-export function stagedOperand(name: "a" | "b", instruction: Instruction, tiling: MatrixTiling, padded: Shape) {
+export function stagedOperand(
+  name: "a" | "b",
+  instruction: Instruction,
+  tiling: MatrixTiling,
+  padded: Shape,
+  run: number,
+) {
   const isA = name === "a";
   const side = isA ? "m" : "n";
   const height = tileOf(instruction, tiling)[side];
@@ -24,20 +29,31 @@ export function stagedOperand(name: "a" | "b", instruction: Instruction, tiling:
   const pitch = width + 16 / vectors.bytes;
   const loads = (height * width) / threads;
   if (!Number.isInteger(loads)) throw new UnsupportedError("a stage cannot be shared evenly among the threads");
-  const lineOf = (load: number) => (load * threads) % height;
-  const depthOf = (load: number) => Math.floor((load * threads) / height);
+
+  // One run of each of the tile's lines makes a block of global memory, and neighbouring threads move its vectors.
+  const block = height * run;
+  const [inBlock, depth] = threads > block ? [`lane % ${block}`, `lane / ${block} * ${run}`] : ["lane", "0"];
+  const placeOf = (load: number) => ({
+    line: ((load * threads) % block) / run,
+    depth: Math.floor((load * threads) / block) * run,
+  });
   return {
     /** Vectors that each thread moves for a stage. */
     loads,
     /** What `<name>_from` moves on by for the next stage. */
     stride: padded[side] * width,
     declare: (copies: number) => `var<workgroup> ${name}_tiles: array<${vectors.type}, ${copies * height * pitch}>;`,
-    start: `var ${name}_from = ${isA ? "tile_row" : "tile_column"} * ${height} + lane % ${height} + lane / ${height} * ${padded[side]};
-      let ${name}_to = lane % ${height} * ${pitch} + lane / ${height};
+    start: `var ${name}_from = ${isA ? "tile_row" : "tile_column"} * ${block} + ${inBlock} + ${depth} * ${padded[side]};
+      let ${name}_to = ${inBlock} / ${run} * ${pitch} + lane % ${run} + ${depth};
       let ${name}_first = ${isA ? "part_row" : "part_column"} * ${pitch};`,
-    source: (load: number) => `${name}[${name}_from + ${lineOf(load) + depthOf(load) * padded[side]}]`,
-    target: (load: number, copy = 0) =>
-      `${name}_tiles[${name}_to + ${(copy * height + lineOf(load)) * pitch + depthOf(load)}]`,
+    source(load: number) {
+      const { line, depth } = placeOf(load);
+      return `${name}[${name}_from + ${line * run + depth * padded[side]}]`;
+    },
+    target(load: number, copy = 0) {
+      const { line, depth } = placeOf(load);
+      return `${name}_tiles[${name}_to + ${(copy * height + line) * pitch + depth}]`;
+    },
     matrix(step: number, matrix: number, copy = 0) {
       const offset = (copy * height + matrix * instruction[side]) * pitch + step * vectors.inStep;
       return `subgroupMatrixLoad<${matrixType(name, instruction, true)}>(&${name}_tiles, ${name}_first + ${offset}, ${pitch})`;
