@@ -3,6 +3,7 @@ import { type Adapter, type Load, SetupError, UnsupportedError, type Workbench, 
 import { backendOf, backends } from "./backends/backends.ts";
 import { Arena } from "./device/arena.ts";
 import type { Device } from "./device/device.ts";
+import { versionOf } from "./revision.ts";
 import { checkRequest } from "./workloads/registry.ts";
 import type { Workload } from "./workloads/workload.ts";
 
@@ -68,8 +69,16 @@ export function openWorkbench(options: WorkbenchOptions, open = openDevice): Wor
       const setting = { device, arena, submit, implementation, hardware, request, seed, cacheDirectory, openSeconds };
       const { run, ...figures } = await workload.prepare(setting);
       const { name, unit } = workload;
+      const work = {
+        workload: name,
+        variant: request.variant,
+        implementation,
+        unit,
+        memoryBytes: arena.bytes,
+        ...figures,
+      };
       return {
-        work: { workload: name, variant: request.variant, implementation, unit, memoryBytes: arena.bytes, ...figures },
+        work: { ...work, implementationVersion: versionOf(implementation, figures.implementationVersion) },
         run,
         dispose: () => arena.free(),
       };

@@ -134,6 +134,10 @@ describe.runIf(hasSoftwareVulkan())("in WGSL", async () => {
   test.each(["1x1x1", "1x300x1", "33x1x65"])("the problem %s", async (problem) => {
     const { work, mismatches } = await exercise(device, { workload: "gemm-fp32", problem });
     expect(mismatches).toEqual([]);
-    expect(work).toMatchObject({ problem, implementation: "wgsl" });
+    expect(work).toMatchObject({
+      problem,
+      implementation: "wgsl",
+      implementationVersion: expect.stringMatching(/^\d+$/),
+    });
   });
 });

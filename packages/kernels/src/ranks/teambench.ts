@@ -3,6 +3,7 @@ import { type Adapter, type Hardware, type Load, UnsupportedError, type Workbenc
 import { backendOf, backends } from "../backends/backends.ts";
 import { Arena } from "../device/arena.ts";
 import type { Device } from "../device/device.ts";
+import { versionOf } from "../revision.ts";
 import { firstThatWorks, watchedSubmit } from "../workbench.ts";
 import { relayedExchange } from "./exchange.ts";
 import { eachInTurn, type JointWorkload, type Team } from "./joint-workload.ts";
@@ -77,7 +78,8 @@ export function openTeambench(options: Options, open = openDevice, registry = jo
       const { implementation, request } = job;
       const memoryBytes = Math.max(...ranks.map(({ arena }) => arena.bytes));
       const work = { workload: name, variant: request.variant, implementation, unit, memoryBytes, ...figures };
-      return { work: { ...work, exchange: exchange.path }, run, dispose };
+      const implementationVersion = versionOf(implementation, figures.implementationVersion);
+      return { work: { ...work, implementationVersion, exchange: exchange.path }, run, dispose };
     } catch (error) {
       dispose();
       throw error;
