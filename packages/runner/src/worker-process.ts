@@ -35,6 +35,7 @@ export class WorkerProcess {
       this.#stderr = (this.#stderr + text).slice(-keptStderrCharacters);
     });
     this.#child.on("message", (message: Answer | Progress) => {
+      if (message.type === "heartbeat") this.tell({ type: "watching" });
       if (message.type === "heartbeat" || message.type === "sample" || message.type === "mismatch") {
         this.onProgress(message);
       } else this.#answer(message);

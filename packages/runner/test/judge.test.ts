@@ -127,6 +127,16 @@ describe("findings", () => {
     });
   });
 
+  test("a card that is gone after the host slept is untested", () => {
+    const script = new Script()
+      .begin(0)
+      .load(1)
+      .add({ type: "pause", seconds: 600 })
+      .sense({}, "lost")
+      .end("suspended");
+    expect(cardOf(script)).toMatchObject({ verdict: "untested", findings: [], untested: [{ reason: "suspended" }] });
+  });
+
   test("the sensors can tell of a lost card, and a stale or sleeping one is not lost", () => {
     expect(kindsOf(new Script().round().sense({}, "lost").end())).toEqual(["lost"]);
     expect(kindsOf(new Script().sense({}, "asleep").round().sense({}, "stale").end())).toEqual([]);

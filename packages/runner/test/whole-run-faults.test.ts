@@ -55,6 +55,17 @@ describe.runIf(hasFakeNvml())("fake NVIDIA cards and workers that fail", () => {
     expect(outcomes(await finished(run))).toEqual(["untested stalled"]);
   });
 
+  test("a standstill while the run is being set up does no harm", async () => {
+    useFakeCards([{}]);
+    const standStill = (milliseconds: number) =>
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
+    const run = await begin({
+      thresholds: { pauseSeconds: 1 },
+      onEvent: ({ type }) => type === "header" && standStill(1200),
+    });
+    expect((await run.report).verdict).toBe("pass");
+  });
+
   test("the sensors stop a card that nears its shutdown limit, and one that is gone", async () => {
     const nvml = useFakeCards([{}, {}]);
     const run = await begin({ forever: true, seconds: 60 });

@@ -105,6 +105,27 @@ describe.runIf(hasFakeNvml())("a sick driver", () => {
     expect(childrenOf()).toHaveLength(1);
   });
 
+  test.each(["SIGKILL", "SIGSEGV", "SIGSTOP"])(
+    "a sampler that meets %s before its first word is replaced",
+    async (signal) => {
+      useFakeNvml();
+      const script = `
+      import { existsSync, writeFileSync } from "node:fs";
+      const marker = new URL("struck", import.meta.url);
+      process.on("exit", () => process.kill(process.pid, "${signal}"));
+      if (!existsSync(marker)) {
+        writeFileSync(marker, "");
+        process.kill(process.pid, "${signal}");
+      }
+      await import(${JSON.stringify(entry)});`;
+      const sensors = watch({ entry: join(temporaryTree({ "sampler.mjs": script }), "sampler.mjs") });
+      await sensors.until((snapshot) => states(snapshot) === "up");
+      // It meets the same on its way out.
+      await sensors.stop();
+      await vi.waitFor(() => expect(childrenOf()).toEqual([]), 30_000);
+    },
+  );
+
   test("a sleeping card is not woken by starting the driver", async () => {
     useFakeNvml({ fault: "crash" });
     const sysfsRoot = temporaryTree(nvidiaOnBus({ "power/runtime_status": "suspended" }));

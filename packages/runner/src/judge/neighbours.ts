@@ -1,4 +1,4 @@
-import { type Card, type EventOf, type SensorSnapshot, sensorsOf } from "@burnwatch/contract";
+import { type Card, type EventOf, type SensorSnapshot, sensorsOf, sourcesOf } from "@burnwatch/contract";
 
 /** How long a driver may take to list a process that has begun to compute. */
 const listingSeconds = 2;
@@ -66,10 +66,9 @@ export class Neighbours {
   }
 
   #readUnderLoad(event: EventOf<"sensors">): boolean {
-    const used = sensorsOf(this.card, event)?.sources ?? [];
-    const ages = event.sources
-      .filter(({ source }) => used.includes(source))
-      .map(({ ageSeconds = 0, durationSeconds = 0 }) => ageSeconds + durationSeconds);
+    const ages = sourcesOf(this.card, event).map(
+      ({ ageSeconds = 0, durationSeconds = 0 }) => ageSeconds + durationSeconds,
+    );
     return this.#loadedSince !== undefined && event.t - Math.max(0, ...ages) > this.#loadedSince + listingSeconds;
   }
 }

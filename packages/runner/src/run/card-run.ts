@@ -2,6 +2,7 @@ import { type Card, type Plan, type SensorSnapshot, type Step, type StopReason, 
 import { workloads } from "@burnwatch/kernels";
 import type { JointRun } from "../scaling/joint-run.ts";
 import { asSentence } from "../wording.ts";
+import { hasJustWoken } from "./clock.ts";
 import type { Halt } from "./halt.ts";
 import { Schedule } from "./schedule.ts";
 import { SensorGuard } from "./sensor-guard.ts";
@@ -82,8 +83,7 @@ export class CardRun {
   /** The first reason stands. */
   halt(halt: Halt): void {
     if (this.#halt) return;
-    // Sleep can cost a healthy card its context, or leave a kernel unfinished.
-    const afterPause = this.context.clock.secondsSincePause() < 2 * this.context.thresholds.hungSeconds;
+    const afterPause = hasJustWoken(this.context.clock, this.context.thresholds);
     const excused = afterPause && (halt.reason === "lost" || halt.reason === "hung");
     this.#halt = excused ? { reason: "suspended", message: `After the host stood still: ${halt.message}` } : halt;
     this.#answering = this.#worker.stop();

@@ -68,8 +68,10 @@ export class CardWorker implements Worker {
 
   run(step: Step, seconds: number): Promise<Outcome> {
     const warmUpSeconds = warmUpFor(seconds);
-    const extensionSeconds = step.unchecked ? 0 : this.context.thresholds.extensionSeconds;
-    return this.#ask({ type: "run", seconds, warmUpSeconds, extensionSeconds }, step, "load");
+    const { thresholds } = this.context;
+    const extensionSeconds = step.unchecked ? 0 : thresholds.extensionSeconds;
+    const unwatchedSeconds = thresholds.pauseSeconds;
+    return this.#ask({ type: "run", seconds, warmUpSeconds, extensionSeconds, unwatchedSeconds }, step, "load");
   }
 
   trouble(): Halt | undefined {

@@ -1,5 +1,5 @@
 import { uptime } from "node:os";
-import { nowSeconds } from "@burnwatch/contract";
+import { nowSeconds, type Thresholds } from "@burnwatch/contract";
 
 export interface Clock {
   /** Monotonic seconds since the run began. */
@@ -45,3 +45,7 @@ export class RunClock implements Clock {
     return this.awake() - this.#resumedAt;
   }
 }
+
+/** Sleep can cost a healthy card its context, or leave a kernel unfinished. */
+export const hasJustWoken = (clock: Clock, { hungSeconds }: Thresholds): boolean =>
+  clock.secondsSincePause() < 2 * hungSeconds;

@@ -1,12 +1,12 @@
-import { type Card, readingsOf, type SensorSnapshot, sensorsOf, type Thresholds } from "@burnwatch/contract";
+import { type Card, readingsOf, type SensorSnapshot, sensorsOf, sourcesOf, type Thresholds } from "@burnwatch/contract";
 import { processesOn, settlingSeconds } from "../judge/neighbours.ts";
 import { lostToSensors } from "../judge/rules/lost.ts";
 import { safetyMargin } from "../safety.ts";
 import { inSeconds } from "../wording.ts";
 import type { Halt } from "./halt.ts";
 
-/** One wild reading condemns no card. */
-const hotReadingsToStop = 2;
+/** The most that a stop waits for a second reading, since one of a card's sources may be stuck. */
+const longestHotSeconds = 5;
 /** Where the driver hides its processes, this much use of the card shows one. */
 const busyUtilizationRatio = 0.9;
 
@@ -26,7 +26,9 @@ export class SensorGuard {
   #lost = false;
   #sensedAt = 0;
   #protectedAt: number | undefined;
-  #hot = { readings: 0, position: "" };
+  #hotSince: number | undefined;
+  /** Completes "The card was ...", once two readings in a row have said so. */
+  #overheated: string | undefined;
 
   constructor(
     private readonly card: Card,
@@ -40,7 +42,11 @@ export class SensorGuard {
     const margin = safetyMargin(readingsOf(this.card, snapshot), this.thresholds);
     if (!margin) return;
     this.#protectedAt = now;
-    this.#hot = { readings: margin.celsius <= 0 ? this.#hot.readings + 1 : 0, position: margin.position };
+    this.#hotSince = margin.celsius <= 0 ? (this.#hotSince ?? now) : undefined;
+    const hotSeconds = now - (this.#hotSince ?? now);
+    // One wild reading condemns no card, and snapshots repeat a slow source's. So a second must be well younger.
+    const age = Math.max(0, ...sourcesOf(this.card, snapshot).map(({ ageSeconds = 0 }) => ageSeconds));
+    this.#overheated = age < hotSeconds / 2 || hotSeconds > longestHotSeconds ? margin.position : undefined;
   }
 
   /** Whoever is still on the card now is not merely leaving it. */
@@ -54,9 +60,7 @@ export class SensorGuard {
 
   /** Why the load must stop now, if it must. */
   danger(now: number): Halt | undefined {
-    if (this.#hot.readings >= hotReadingsToStop) {
-      return { reason: "overheat", message: `The card was ${this.#hot.position}.` };
-    }
+    if (this.#overheated) return { reason: "overheat", message: `The card was ${this.#overheated}.` };
     // The card still guards its own limit, so the load carries on blind. Nothing else would keep the user's limit.
     const blindSeconds = now - (this.#protectedAt ?? now);
     if (this.thresholds.maxTemperatureCelsius === undefined || blindSeconds < this.thresholds.staleSeconds)

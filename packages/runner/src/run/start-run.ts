@@ -67,7 +67,9 @@ export function startRun(options: RunOptions): Run {
   } = options;
   const thresholds = { ...defaultThresholds, maxTemperatureCelsius, ...options.thresholds };
   const journal = new RunFiles(options.runDirectory, { required: options.needsDirectory });
-  const clock = new RunClock(thresholds.pauseSeconds, (seconds) => run.paused(seconds));
+  // A standstill before the run has begun, as on a slow disk, has nothing to excuse.
+  let onPause = (_seconds: number) => {};
+  const clock = new RunClock(thresholds.pauseSeconds, (seconds) => onPause(seconds));
   const start = { startedAt: new Date().toISOString(), processSeconds: clock.origin, gpusFound: countGpus(options) };
   for (const unused of discovered.filter((found) => !cards.includes(found))) void unused.surveyor?.kill();
   const { history, notes } = historyDirectory ? readHistory(historyDirectory, plan.cards) : {};
@@ -85,6 +87,7 @@ export function startRun(options: RunOptions): Run {
     teamWorkerFor: ([first, ...others], context) =>
       teamWorker([foundAs(first), ...others.map(foundAs)], { ...options, ...context }),
   });
+  onPause = run.paused;
   const ticker = setInterval(run.tick, tickSeconds * 1000);
   const report = run.report.finally(() => clearInterval(ticker)).then((final) => remembered(final, historyDirectory));
   return { sensed: run.sensed, stop: run.stop, report };

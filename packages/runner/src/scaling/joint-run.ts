@@ -1,4 +1,5 @@
 import { type Card, type EventOf, type JointStep, linkWorkload, type Plan, within } from "@burnwatch/contract";
+import { hasJustWoken } from "../run/clock.ts";
 import type { NewEvent } from "../run/event-stream.ts";
 import type { Outcome, Worker, WorkerContext } from "../run/worker.ts";
 
@@ -125,8 +126,7 @@ export class JointRun {
       outcome = await worker.run(step, step.seconds);
     }
     const end = current.cutShort ?? endOf(outcome);
-    // Sleep can cost a healthy card its context, or leave a kernel unfinished.
-    const afterPause = clock.secondsSincePause() < 2 * thresholds.hungSeconds;
+    const afterPause = hasJustWoken(clock, thresholds);
     return afterPause && (end.ending === "hung" || end.ending === "lost") ? { ...end, ending: "stalled" } : end;
   }
 

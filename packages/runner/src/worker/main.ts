@@ -21,6 +21,8 @@ let load: Load | undefined;
 let stop = new AbortController();
 /** Undefined while the card owes no answer. */
 let waitedSeconds: number | undefined;
+/** Counted in heartbeats, so that the time for which this process stood still is not the parent's silence. */
+let unansweredSeconds = 0;
 
 // The callback swallows the error of a closed channel, which "disconnect" deals with.
 const tell = (message: Answer | Progress) => process.send?.(message, () => {});
@@ -38,7 +40,7 @@ function prepare({ card, lineup, request, seed }: Extract<Command, { type: "prep
   return workbench.prepare(request, seed);
 }
 
-async function obey(command: Exclude<Command, { type: "stop" }>): Promise<Answer> {
+async function obey(command: Exclude<Command, { type: "stop" | "watching" }>): Promise<Answer> {
   switch (command.type) {
     case "survey":
       return { type: "surveyed", survey: await survey(command.backend) };
@@ -51,7 +53,7 @@ async function obey(command: Exclude<Command, { type: "stop" }>): Promise<Answer
       if (!load) throw new Error("No step has been prepared.");
       stop = new AbortController();
       onWaiting(true);
-      return runLoad(load, command, stop.signal, { tell, cardAnswered: () => onWaiting(true) });
+      return runLoad(load, command, stop.signal, { tell, onWaiting, unansweredSeconds: () => unansweredSeconds });
   }
 }
 
@@ -63,6 +65,8 @@ function failureReason(error: unknown): Failure["reason"] {
 }
 
 process.on("message", async (command: Command) => {
+  unansweredSeconds = 0;
+  if (command.type === "watching") return;
   if (command.type === "stop") return stop.abort();
   const answer = await obey(command).catch(
     (error): Failure => ({ type: "failed", reason: failureReason(error), message: messageOf(error) }),
@@ -86,6 +90,7 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGUSR1", "SIGUSR2"]) process.on(sig
 
 setInterval(() => {
   if (waitedSeconds !== undefined) waitedSeconds += heartbeatSeconds;
+  unansweredSeconds += heartbeatSeconds;
   tell({ type: "heartbeat", waitedSeconds: waitedSeconds ?? 0 });
 }, heartbeatSeconds * 1000);
 

@@ -10,6 +10,8 @@ export interface RunCommand {
   warmUpSeconds: number;
   /** The most time that may be added for the sake of the checks. */
   extensionSeconds: number;
+  /** The load is held once the parent, whose safety stop guards it, has not answered for this long. */
+  unwatchedSeconds: number;
 }
 
 /** From the parent to a worker. */
@@ -17,7 +19,9 @@ export type Command =
   | { type: "survey"; backend: BackendName }
   | { type: "prepare"; card: Omit<WorkbenchOptions, "onWaiting">; request: WorkRequest; seed: number; lineup?: Lineup }
   | RunCommand
-  | { type: "stop" };
+  | { type: "stop" }
+  /** The answer to each heartbeat. */
+  | { type: "watching" };
 
 export type Sample = Omit<EventOf<"sample">, "type" | "seq" | "t" | "uuid">;
 

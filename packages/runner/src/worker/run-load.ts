@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import { nowSeconds } from "@burnwatch/contract";
 import type { Load } from "@burnwatch/kernels";
 import type { Answer, Progress, RunCommand, Sample } from "./protocol.ts";
@@ -9,7 +9,10 @@ const describedMismatches = 3;
 
 export interface LoadListener {
   tell(progress: Progress): void;
-  cardAnswered(): void;
+  /** Starts the wait for the card afresh, or ends it. */
+  onWaiting(waitingForCard: boolean): void;
+  /** How long the parent has been silent. */
+  unansweredSeconds(): number;
 }
 
 const emptySample = (warmUp: boolean): Sample => ({
@@ -30,7 +33,7 @@ export async function runLoad(
 ): Promise<Answer> {
   const finish = new AbortController();
   stop.addEventListener("abort", () => finish.abort());
-  const start = nowSeconds();
+  let start = nowSeconds();
   let sampleStart = start;
   let sample = emptySample(true);
   let described = 0;
@@ -43,9 +46,23 @@ export async function runLoad(
     sample = emptySample(sampleStart - start < command.warmUpSeconds);
   }
 
+  /** A card that is always ahead of the host would otherwise leave no turn for heartbeats or a stop. */
+  async function yieldToParent(): Promise<void> {
+    await setImmediate();
+    const isUnwatched = () => listener.unansweredSeconds() > command.unwatchedSeconds;
+    if (!isUnwatched()) return;
+    const heldAt = nowSeconds();
+    listener.onWaiting(false);
+    while (isUnwatched()) await setTimeout(50);
+    listener.onWaiting(true);
+    const held = nowSeconds() - heldAt;
+    start += held;
+    sampleStart += held;
+  }
+
   try {
     for await (const slice of load.run(finish.signal)) {
-      listener.cardAnswered();
+      listener.onWaiting(true);
       const elapsed = nowSeconds() - start;
       sample.amount += slice.amount;
       sample.seconds += slice.seconds;
@@ -60,7 +77,7 @@ export async function runLoad(
 
       // A sample that held part of a repeat would give a false rate.
       if (slice.midway) {
-        await setImmediate();
+        await yieldToParent();
         continue;
       }
       const checked = covered || elapsed >= command.seconds + command.extensionSeconds;
@@ -70,8 +87,7 @@ export async function runLoad(
       }
       const warmedUp = sample.warmUp && elapsed >= command.warmUpSeconds;
       if (news.length > 0 || warmedUp || sample.wallSeconds >= sampleSeconds) flush();
-      // A card that is always ahead of the host would leave no turn for heartbeats or a stop.
-      await setImmediate();
+      await yieldToParent();
     }
   } finally {
     flush();

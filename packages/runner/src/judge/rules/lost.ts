@@ -14,9 +14,16 @@ export const lost: Rule = (tally) => {
       if (event.type === "card-stopped" && event.reason === "lost") account ??= asSentence(event.message);
       if (event.type === "sensors" && sensorsOf(tally.card, event)?.state === "lost") account ??= lostToSensors;
     },
-    finding: () => (account ? { kind: "lost", severity: "fail", message: `${account} ${advice}` } : undefined),
+    finding() {
+      // Sleep can cost a healthy card its place on the bus, and the run has then called it suspended.
+      if (!account || tally.stopped?.reason === "suspended") return undefined;
+      return { kind: "lost", severity: "fail", message: `${account} ${advice}` };
+    },
   };
 };
+
+/** Tells `missingCards`' finding from those that work gave the run, also in a saved report. */
+export const isOfMissingCards = ({ message }: Finding): boolean => /^Found \d+ GPU/.test(message);
 
 /** A card that was missing from the start has no report of its own, so this finding is the run's. */
 export function missingCards({ plan, gpusFound }: EventOf<"header">): Finding[] {
