@@ -1,7 +1,14 @@
 import { existsSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
-import { type ComparedRun, comparedReportSchema, namesHost, type Report, UsageError } from "@burnwatch/contract";
+import {
+  type ComparedRun,
+  comparedReportSchema,
+  isUnfinished,
+  namesHost,
+  type Report,
+  UsageError,
+} from "@burnwatch/contract";
 import { recordingName, replayRecording, reportName, runDirectoryOf } from "@burnwatch/runner";
 import { tell } from "./output.ts";
 import { readSavedReport } from "./saved-report.ts";
@@ -12,14 +19,22 @@ const deepestRun = 2;
 const holdsRun = (directory: string): boolean =>
   [reportName, recordingName].some((name) => existsSync(join(directory, name)));
 
-/** A folder of run directories stands for all of them, also for those that a host left empty. */
+async function foldersIn(directory: string): Promise<string[]> {
+  const entries = await readdir(directory, { withFileTypes: true }).catch(() => []);
+  return entries
+    .filter((entry) => !entry.isFile() && !entry.name.startsWith("."))
+    .map(({ name }) => join(directory, name));
+}
+
+/** A folder of run directories stands for all of them, also for those that a host left empty. A run may hold its retry. */
 async function runDirectoriesIn(path: string, depth = deepestRun): Promise<string[]> {
   const directory = runDirectoryOf(path);
-  if (holdsRun(directory) || depth === 0) return [directory];
-  const entries = await readdir(directory, { withFileTypes: true }).catch(() => []);
-  const folders = entries.filter((entry) => !entry.isFile() && !entry.name.startsWith("."));
-  const found = await Promise.all(folders.map(({ name }) => runDirectoriesIn(join(directory, name), depth - 1)));
-  const inside = found.flat().sort();
+  const isRun = holdsRun(directory);
+  if (!isRun && depth <= 0) return [directory];
+  // A link that leads back up would otherwise have no end.
+  const folders = depth > -deepestRun ? await foldersIn(directory) : [];
+  const inside = (await Promise.all(folders.map((folder) => runDirectoriesIn(folder, depth - 1)))).flat().sort();
+  if (isRun) return [directory, ...inside.filter(holdsRun)];
   return inside.some(holdsRun) ? inside : [directory];
 }
 
@@ -46,6 +61,14 @@ async function replayedReport(directory: string): Promise<Report | string> {
   });
 }
 
+/** A report that was saved while its run went on lacks what the recording gained afterwards. */
+async function latestReport(directory: string, saved: Report | undefined): Promise<Report | string> {
+  if (saved && !isUnfinished(saved)) return saved;
+  const replayed = await replayedReport(directory);
+  const losesMore = typeof replayed === "string" || (saved?.verdict === "fail" && replayed.verdict !== "fail");
+  return (losesMore && saved) || replayed;
+}
+
 /** The runs at these paths, and the hosts that gave no report. Such a host goes by its folder's name. */
 export async function readRuns(paths: string[], expectedHosts: string[] = []) {
   if (!paths.some(existsSync)) throw new UsageError(`${paths[0]} does not exist.`);
@@ -59,7 +82,7 @@ export async function readRuns(paths: string[], expectedHosts: string[] = []) {
   const silent: { host: string; reason: string }[] = [];
   const distinct = new Map(directories.map((each) => [resolve(each), each]));
   for await (const [directory, saved] of savedReportsIn([...distinct.values()])) {
-    const report = saved ?? (await replayedReport(directory));
+    const report = await latestReport(directory, saved);
     const folder = basename(resolve(directory));
     if (typeof report === "string") silent.push({ host: folder, reason: `It gave no report: ${report}` });
     else runs.push({ directory, report, host: report.host?.hostname ?? folder });

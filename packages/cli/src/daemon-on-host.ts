@@ -3,7 +3,7 @@ import type { DaemonState, Server } from "@burnwatch/exporter";
 import { daemonBoard, type RuntimeDirectory, runBoard, runsOn } from "@burnwatch/runner/host";
 import type { Logger } from "pino";
 import { AddressError } from "./listening.ts";
-import { reasonOf } from "./small-file.ts";
+import { reasonOf } from "./system-error.ts";
 
 const handOver = { tries: 50, restSeconds: 0.2 };
 

@@ -1,7 +1,8 @@
 import { messageOf, UsageError } from "@burnwatch/contract";
 import { type ExporterState, type Server, type ServerOptions, startServer } from "@burnwatch/exporter";
 import type { Configuration } from "./settings/resolve.ts";
-import { readSmallFile, readSmallText, reasonOf } from "./small-file.ts";
+import { readSmallFile, readSmallText } from "./small-file.ts";
+import { reasonOf } from "./system-error.ts";
 
 /** The address could not be had. A run gets by without the default one. */
 export class AddressError extends UsageError {}

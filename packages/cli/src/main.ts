@@ -23,6 +23,9 @@ process.on("beforeExit", () => crash("the command stalled with nothing left to w
 
 // A reader that has gone away, or a full disk behind a redirection, must not change the verdict.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+process.stdout.once("error", ({ code, message }: NodeJS.ErrnoException) => {
+  if (code !== "EPIPE") process.stderr.write(`burnwatch: the output is incomplete: ${message}\n`);
+});
 
 // A command keeps `process.exitCode` up to date, so that this deadline ends with the verdict so far.
 const interruption = new AbortController();

@@ -3,7 +3,7 @@ import { type Report, type Settings, within } from "@burnwatch/contract";
 import { formatBenchCsv, formatHtml, formatJunit, type Timeline } from "@burnwatch/report";
 import { saveText, workloads } from "@burnwatch/runner";
 import { tell } from "./output.ts";
-import { reasonOf } from "./small-file.ts";
+import { reasonOf } from "./system-error.ts";
 
 const patienceSeconds = 10;
 

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Report, Settings, StreamEvent } from "@burnwatch/contract";
 import { createProgressView, formatBenchCsv, formatReport } from "@burnwatch/report";
 import { statusOf } from "./exit-status.ts";
@@ -17,7 +18,7 @@ export class RunDisplay {
   /** Gives the exit status. */
   async finish(report: Report, runDirectory: string): Promise<number> {
     this.#view.close();
-    tell(`The run's files are in ${runDirectory}`);
+    if (existsSync(runDirectory)) tell(`The run's files are in ${runDirectory}`);
     if (this.settings.json) printJson(report);
     else if (this.settings.csv) await printCsv(report);
     else print(formatReport(report, { color: useColor(), columns: process.stdout.columns || undefined }));

@@ -11,7 +11,7 @@ import {
 import { tell } from "./output.ts";
 import { openRuntimeIfPossible } from "./runtime.ts";
 import type { Configuration } from "./settings/resolve.ts";
-import { reasonOf } from "./small-file.ts";
+import { reasonOf } from "./system-error.ts";
 
 /** A run's dealings with the other burnwatch processes of its host. */
 export class RunOnHost {

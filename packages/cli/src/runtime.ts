@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { linuxRuntimeDirectory, UsageError } from "@burnwatch/contract";
 import { RuntimeDirectory } from "@burnwatch/runner/host";
 import type { Configuration } from "./settings/resolve.ts";
-import { reasonOf } from "./small-file.ts";
+import { reasonOf } from "./system-error.ts";
 
 /** The same for every user, so neither XDG_RUNTIME_DIR nor TMPDIR. Some Linux systems keep /run/lock for root. */
 function usualPaths(): string[] {

@@ -1,14 +1,8 @@
 import { createReadStream } from "node:fs";
-import { getSystemErrorMap } from "node:util";
-import { messageOf, UsageError } from "@burnwatch/contract";
+import { UsageError } from "@burnwatch/contract";
+import { reasonOf } from "./system-error.ts";
 
 const usualLimitKilobytes = 64;
-
-/** The system's own words for an error, such as "permission denied", without the call and the code around them. */
-export function reasonOf(error: unknown): string {
-  const { errno = 0 } = error as NodeJS.ErrnoException;
-  return getSystemErrorMap().get(errno)?.[1] ?? messageOf(error);
-}
 
 /** Reads a file that the user named. It may be a pipe, so its size is known only by reading. */
 export async function readSmallFile(path: string, limitKilobytes = usualLimitKilobytes): Promise<Buffer> {

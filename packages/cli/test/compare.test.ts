@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { baselineSchema, type CardReport, type Report } from "@burnwatch/contract";
 import { parse } from "csv-parse/sync";
@@ -120,6 +120,12 @@ test("runs are found in a folder for each host, and logs beside them are no host
   expect(stderr).toContain("d.log");
 });
 
+test("a run inside another run's folder counts", async () => {
+  const files = { "runs/a/retry/report.json": runFile("e", "NVIDIA H100", [30]), "runs/a/notes/todo.txt": "" };
+  const { status, stdout } = await compare("runs --json", files);
+  expect([status, JSON.parse(stdout).hostProblems]).toEqual([1, []]);
+});
+
 test("a later run of a given problem does not set the card's rate", async () => {
   const card = cardAt(300, 0, "Tesla V100");
   const cards = [{ ...card, uuid: "GPU-c-0", results: card.results.map((each) => ({ ...each, givenProblem: true })) }];
@@ -145,6 +151,26 @@ test("a host that crashed is judged by what it recorded, and its cards are marke
   const { status, stdout } = await burnwatch(["compare", out]);
   expect([status, existsSync(join(out, "report.json"))]).toEqual([1, false]);
   expect(stdout).toMatch(/^return: simulated GPU 1.*are simulated.*FAIL \(cards: 1 fail, 3 untested\)/ms);
+});
+
+test("a report that was saved while the run went on does not hide a later failure", async () => {
+  const out = scratch();
+  await burnwatch(["demo", "wrong-results", "--instant", "--seed", "1", "--out", out, ...anyPort]);
+  const recording = join(out, "recording.jsonl");
+  const whole = readFileSync(recording, "utf8");
+  writeFileSync(recording, whole.slice(0, whole.indexOf('{"type":"work-started"')));
+  rmSync(join(out, "report.json"));
+  expect((await burnwatch(["report", out])).status).toBe(3);
+  writeFileSync(recording, whole.slice(0, -5000));
+  expect((await burnwatch(["compare", out])).status).toBe(1);
+});
+
+test("a price file or a report that has no end is refused", async () => {
+  const out = scratch();
+  symlinkSync("/dev/zero", join(out, "report.json"));
+  const [prices, report] = await Promise.all([compare("runs --prices /dev/zero"), burnwatch(["compare", out])]);
+  expect(prices).toMatchObject({ status: 2, stderr: expect.stringContaining("is larger than 1024 KB") });
+  expect(report).toMatchObject({ status: 3, stdout: expect.stringMatching(/cannot\s+be\s+read/) });
 });
 
 test.each([

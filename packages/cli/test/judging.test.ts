@@ -43,7 +43,7 @@ describe("demo", () => {
     [["demo", "--threshold", "slow-warn=3%"], /unknown threshold\. Did you mean slow-warn-ratio\?/],
     [["demo", "--threshold", "slow-warn-ratio=5"], /such as 0\.05 or 5%/],
     [["demo", "--threshold", "hung-seconds=0"], /a number above 0/],
-    [["report", "nowhere"], /nowhere is not a run's directory/],
+    [["report", "nowhere"], /nowhere is not a run's directory: it does not exist/],
   ])("%j is refused", async (args, message) => {
     expect(await burnwatch(args)).toMatchObject({ status: 2, stderr: expect.stringMatching(message) });
   });

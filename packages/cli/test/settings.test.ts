@@ -25,6 +25,18 @@ test("a flag beats a variable, which beats the file, which beats the default", a
   expect(settings).toMatchObject({ duration: 60, "max-temp": 80, force: true, backend: "auto" });
 });
 
+test("a variable that is nearly a setting is named, and others are left alone", async () => {
+  const written = vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  for (const name of ["EXPECT_GPU", "PORT", "SERVICE_HOST", "CUBLAS", "CUDNN", "HOSTNAME"])
+    vi.stubEnv(`BURNWATCH_${name}`, "8");
+  await configure("run", {});
+  const lines = written.mock.calls.flat();
+  written.mockRestore();
+  expect(lines).toEqual([
+    "burnwatch: BURNWATCH_EXPECT_GPU is no setting, and is ignored. Did you mean BURNWATCH_EXPECT_GPUS?\n",
+  ]);
+});
+
 test("a setting of another command has no effect", async () => {
   vi.stubEnv("BURNWATCH_UNCHECKED", "1");
   expect(await fromFile("size: 8x8x8\n")).toMatchObject({ unchecked: undefined, size: undefined });

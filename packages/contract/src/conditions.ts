@@ -3,7 +3,7 @@ import { temperatureOf } from "./card-sensors.ts";
 import type { CardReadings } from "./readings.ts";
 
 /** A card that draws this share of its limit is at its cap, whether or not the flickering bit says so. */
-const atCapRatio = 0.95;
+export const atCapRatio = 0.95;
 
 /** What a card's speed depends on at one moment. */
 export const conditionsSchema = z

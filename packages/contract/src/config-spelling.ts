@@ -12,12 +12,12 @@ function editDistance(from: string, to: string): number {
   return row[to.length] ?? 0;
 }
 
-/** ` Did you mean X?` for the valid spelling nearest to `text`, or nothing if none is near. */
-export function didYouMean(text: string, spellings: readonly string[]): string {
+/** ` Did you mean X?` for the valid spelling nearest to `text`, or nothing if over `share` of its letters differ. */
+export function didYouMean(text: string, spellings: readonly string[], share = 1 / 2): string {
   const typed = text.slice(0, 100).toLowerCase();
   const [nearest] = spellings
     .map((spelling) => ({ spelling, distance: editDistance(typed, spelling.toLowerCase()) }))
-    .filter(({ spelling, distance }) => distance <= Math.max(typed.length, spelling.length) / 2)
+    .filter(({ spelling, distance }) => distance <= share * Math.max(typed.length, spelling.length))
     .sort((a, b) => a.distance - b.distance);
   return nearest ? ` Did you mean ${nearest.spelling}?` : "";
 }

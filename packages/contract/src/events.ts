@@ -37,7 +37,7 @@ const sample = {
 };
 
 /** Why a card does no more work. The first three are the card's fault, and the last two nobody's. */
-export const stopReasons = [
+const stopReasons = [
   "lost",
   "hung",
   "overheat",

@@ -30,7 +30,6 @@ export const jointEndings = [
   "hung",
   "lost",
 ] as const;
-export type JointEnding = (typeof jointEndings)[number];
 
 const jointResultSchema = workSchema.extend({
   cards: z.array(z.string()),

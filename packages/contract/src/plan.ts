@@ -16,7 +16,7 @@ export interface ListedWork {
   seconds?: number;
 }
 
-export const stepSchema = workRequestSchema.extend({
+const stepSchema = workRequestSchema.extend({
   /** Time under load in each round, warm-up included. */
   seconds: z.number(),
   /** Named by the user: a card that cannot run it is untested. Other steps are passed over, with the reason. */

@@ -81,7 +81,7 @@ export const sensedCardSchema = z.object({
 });
 export type SensedCard = z.infer<typeof sensedCardSchema>;
 
-export const sourceStatusSchema = z.object({
+const sourceStatusSchema = z.object({
   source: z.string(),
   up: z.boolean(),
   /** How long the last read took. */
@@ -94,7 +94,7 @@ export const sourceStatusSchema = z.object({
 });
 export type SourceStatus = z.infer<typeof sourceStatusSchema>;
 
-export const hostReadingsSchema = z
+const hostReadingsSchema = z
   .object({
     cpuTemperatureCelsius: z.number(),
     cpuLoadRatio: z.number(),

@@ -49,7 +49,7 @@ const lossSchema = z.object({
 });
 export type Loss = z.infer<typeof lossSchema>;
 
-export const findingSchema = z.object({
+const findingSchema = z.object({
   kind: z.enum(findingKinds),
   severity: z.enum(["warn", "fail"]),
   cause: z.enum(causes).optional(),
@@ -59,7 +59,7 @@ export const findingSchema = z.object({
 export type Finding = z.infer<typeof findingSchema>;
 
 /** One reason why a run or a card earned no pass, though nothing speaks against the card. */
-export const shortfallSchema = z.object({
+const shortfallSchema = z.object({
   reason: z.enum([
     "unfinished",
     "damaged",
@@ -142,7 +142,7 @@ export const resultSchema = workSchema.extend({
 export type Result = z.infer<typeof resultSchema>;
 
 /** What a card's verdict rests on. */
-export const coverageSchema = z.object({
+const coverageSchema = z.object({
   loadSeconds: z.number(),
   /** Of the load, the time during which another process computed on the card. */
   sharedSeconds: z.number(),
@@ -206,3 +206,6 @@ export const reportSchema = z.object({
   links: z.array(linkResultSchema).optional(),
 });
 export type Report = z.infer<typeof reportSchema>;
+
+/** The run was still going on, or had been cut off. */
+export const isUnfinished = ({ untested }: Report): boolean => untested.some(({ reason }) => reason === "unfinished");

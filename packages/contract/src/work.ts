@@ -33,7 +33,7 @@ export const workSchema = z.object({
   variant: z.string(),
   problem: z.string(),
   implementation: z.enum(implementations),
-  /** Of the library behind the implementation, where there is one. */
+  /** Of the library behind the implementation, or the revision of burnwatch's own kernels. */
   implementationVersion: z.string().optional(),
   unit: z.enum(units),
   /** Operations, bytes or images in one repeat of the problem. */
@@ -59,3 +59,7 @@ export const mismatchSchema = z.object({
   message: z.string(),
 });
 export type Mismatch = z.infer<typeof mismatchSchema>;
+
+/** Tells apart the works of one card. */
+export const workIdentity = ({ workload, variant, problem, implementation }: Work): string =>
+  JSON.stringify([workload, variant, problem, implementation]);

@@ -9,6 +9,7 @@ import {
   type SensorSnapshot,
   type StreamEvent,
   type Work,
+  workIdentity,
 } from "@burnwatch/contract";
 import { History } from "./history.ts";
 
@@ -51,8 +52,7 @@ export interface RunState {
 }
 
 /** Tells apart the series of one card's works. */
-export const workKey = (uuid: string, work: Work): string =>
-  JSON.stringify([uuid, work.workload, work.variant, work.problem, work.implementation]);
+export const workKey = (uuid: string, work: Work): string => uuid + workIdentity(work);
 
 /** What only `serve` knows. */
 export interface DaemonState {

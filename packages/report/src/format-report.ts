@@ -24,24 +24,18 @@ import {
 import { jointLines, linkTable, scalingTable } from "./joint-tables.ts";
 import { type Paint, painter, verdictStyles } from "./paint.ts";
 import { plainText } from "./plain-text.ts";
-import { type Column, formatColumns } from "./table.ts";
+import { type Column, figure, formatColumns, label } from "./table.ts";
 import { wrap } from "./wrap.ts";
 
-const column = (title: string, cell: (result: Result) => string, figure = true): Column<Result> => ({
-  title,
-  cell,
-  figure,
-});
-
-const burnColumns = [
-  column("Workload", workName, false),
-  column("By", ({ implementation }) => implementation, false),
-  column("Sustained", ({ sustained, unit }) => formatRate(sustained, unit)),
-  column("Of peak", ({ shareOfPeak }) => formatShare(shareOfPeak)),
-  column("Clock", ({ clockHertz }) => formatClock(clockHertz)),
-  column("Power", ({ powerWatts }) => formatPower(powerWatts)),
-  column("Checks", ({ checks }) => String(checks)),
-  column("Errors", ({ errors }) => String(errors)),
+const burnColumns: Column<Result>[] = [
+  label("Workload", workName),
+  label("By", ({ implementation }) => implementation),
+  figure("Sustained", ({ sustained, unit }) => formatRate(sustained, unit)),
+  figure("Of peak", ({ shareOfPeak }) => formatShare(shareOfPeak)),
+  figure("Clock", ({ clockHertz }) => formatClock(clockHertz)),
+  figure("Power", ({ powerWatts }) => formatPower(powerWatts)),
+  figure("Checks", ({ checks }) => String(checks)),
+  figure("Errors", ({ errors }) => String(errors)),
 ];
 
 function burnLines(results: Result[], paint: Paint): string[] {

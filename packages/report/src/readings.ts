@@ -1,4 +1,4 @@
-import { type Conditions, type Report, workName } from "@burnwatch/contract";
+import { type Conditions, isUnfinished, type Report, workName } from "@burnwatch/contract";
 import { cardLabel, formatClock, formatPower, formatRate, formatTemperature, formatTime } from "./figures.ts";
 import { type Column, figure, formatColumns, label } from "./table.ts";
 import type { CardTimeline, Timeline } from "./timeline/timeline.ts";
@@ -28,8 +28,8 @@ export const lastReadingColumns: Column<CardTimeline>[] = [
 ];
 
 /** A recording that just stops may be a host that crashed, and then its last moments are the evidence. */
-export const cutOffCards = ({ untested }: Report, { cards }: Timeline): CardTimeline[] =>
-  untested.some(({ reason }) => reason === "unfinished") ? [...cards.values()] : [];
+export const cutOffCards = (report: Report, { cards }: Timeline): CardTimeline[] =>
+  isUnfinished(report) ? [...cards.values()] : [];
 
 /** Empty unless the run was cut off. */
 export function formatLastReadings(report: Report, timeline: Timeline): string {

@@ -1,6 +1,4 @@
-import { readFileSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
 import {
   baselineSchema,
   type Card,
@@ -10,17 +8,15 @@ import {
   steadyMeasurements,
 } from "@burnwatch/contract";
 import { fastestFirst, historyDepth } from "./judge/speed/compare.ts";
-import { codeOf } from "./recording/line-file.ts";
+import { cardFileOf, readCardFile } from "./recording/card-file.ts";
 import { saveJson } from "./recording/save-json.ts";
-
-const fileOf = (directory: string, { uuid }: Card): string => join(directory, `${encodeURIComponent(uuid)}.json`);
 
 /** Undefined for a file that is there but cannot be used. */
 function readFile(path: string): Measurement[] | undefined {
   try {
-    return baselineSchema.parse(JSON.parse(new TextDecoder().decode(readFileSync(path)))).measurements;
-  } catch (error) {
-    return codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR" ? [] : undefined;
+    return readCardFile(path, baselineSchema)?.measurements ?? [];
+  } catch {
+    return undefined;
   }
 }
 
@@ -29,7 +25,7 @@ export function readHistory(directory: string, cards: Card[]) {
   const history: Record<string, Measurement[]> = {};
   const notes: string[] = [];
   for (const card of cards) {
-    const path = fileOf(directory, card);
+    const path = cardFileOf(directory, card.uuid);
     const measurements = readFile(path);
     if (!measurements) notes.push(`${path} cannot be read, so GPU ${card.gpu} has no history. Repair or delete it.`);
     else if (measurements.length > 0) history[card.uuid] = measurements;
@@ -49,7 +45,7 @@ function worthKeeping(alike: Measurement[]): Measurement[] {
 /** Adds the cards that passed to their history. A file that cannot be read is left as it is. */
 export async function saveHistory(directory: string, report: Report): Promise<void> {
   for (const card of report.cards.filter(({ verdict }) => verdict === "pass" && !report.simulated)) {
-    const path = fileOf(directory, card);
+    const path = cardFileOf(directory, card.uuid);
     const fresh = steadyMeasurements(card, card.results);
     const earlier = fresh.length > 0 ? readFile(path) : undefined;
     if (!earlier) continue;

@@ -1,5 +1,6 @@
 import { type CardIdentity, slotUuid, UsageError } from "@burnwatch/contract";
 import type { Adapter } from "@burnwatch/kernels";
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import type { Discovery } from "../src/discovery/found-card.ts";
 import { type JoinedCard, joinCards } from "../src/discovery/join-cards.ts";
@@ -98,6 +99,22 @@ describe("CUDA_VISIBLE_DEVICES", () => {
       seenByCuda.map((identity) => adapter("cuda", identity)),
     );
     expect(visibleCards(cards, variable).map(({ identity }) => identity)).toEqual([...expected, radeon]);
+  });
+
+  test("no text hides another vendor's card, or one that CUDA lists", () => {
+    const entry = fc.oneof(
+      fc.constantFrom("0", "1", "2", "-1", "", " ", "GPU-", "GPU-aa", "GPU-bb", "MIG-"),
+      fc.string(),
+    );
+    const cards = joinCards([first, second, radeon], [adapter("cuda", second)]);
+    const property = fc.property(fc.array(entry), (entries) => {
+      const visible = visibleCards(cards, entries.join()).map(({ identity }) => identity);
+      expect([
+        [second, radeon],
+        [first, second, radeon],
+      ]).toContainEqual(visible);
+    });
+    fc.assert(property, { seed: 1 });
   });
 });
 

@@ -1,7 +1,8 @@
-import type { CardReport, ComparedRun, Finding, Report, ScenarioName } from "@burnwatch/contract";
-import { expect, test } from "vitest";
+import type { CardReport, ComparedRun, Finding, Report, Result, ScenarioName, Shortfall } from "@burnwatch/contract";
+import { describe, expect, test } from "vitest";
 import { scenarios } from "../src/simulation/scenarios.ts";
 import { judgeRuns } from "../src/standings/judge-runs.ts";
+import { Script } from "./support/script.ts";
 import { trial } from "./support/trial.ts";
 
 const simulated = async (scenario: ScenarioName, seed = 1) => (await trial(scenarios[scenario], seed)).report;
@@ -67,6 +68,13 @@ test.each(["power-limited", "thermal", "lost-card"] as const)(
     ]);
   },
 );
+
+test("a card that was lost early is not cleared by a run that is shorter than its peers had", async () => {
+  const lost = runOf(await simulated("lost-card"), "a", 1);
+  const after = async (durationSeconds: number) =>
+    judgeRuns([lost, runOf((await trial(scenarios.healthy, 1, { durationSeconds })).report, "a", 2)], []).verdict;
+  expect([await after(15), await after(60)]).toEqual(["fail", "pass"]);
+});
 
 test("a lowered power limit shows in the briefest run", async () => {
   const { report } = await trial(scenarios["power-limited"], 1, { durationSeconds: 2 });
@@ -138,5 +146,47 @@ test("a missing card is its host's problem until a later run of that host, and a
   expect(judgeRuns([short, runOf(report, "a", 2)], [{ host: "b", reason: "Silent." }])).toMatchObject({
     verdict: "untested",
     hostProblems: [{ host: "b", action: "retest" }],
+  });
+});
+
+describe("wrong results that belong to no one card", () => {
+  const wrong: Finding = { kind: "wrong-results", severity: "fail", message: "1 check failed in peer-copy." };
+  const because =
+    (reason: Shortfall["reason"]) =>
+    (card: CardReport): CardReport => ({
+      ...card,
+      verdict: "untested",
+      untested: [{ reason, message: "" }],
+    });
+  const brief = (card: CardReport) => ({ ...card, coverage: { ...card.coverage, loadSeconds: 1 } });
+
+  test("stand until the same joint work has passed by the same path", async () => {
+    const healthy = await simulated("healthy");
+    const linked = (exchange: "direct" | "host"): Report => {
+      const [work] = healthy.cards.flatMap(({ results }) => results) as [Result];
+      const cards = healthy.cards.map(({ uuid }) => uuid);
+      return { ...healthy, links: [{ ...work, workload: "peer-copy", exchange, cards, proofOnly: false }] };
+    };
+    const failed = runOf({ ...linked("direct"), findings: [wrong] }, "a", 1, because("implicated"));
+    const after = (report: Report, change?: typeof brief) => judgeRuns([failed, runOf(report, "a", 2, change)], []);
+    expect(after(healthy)).toMatchObject({ verdict: "fail" });
+    expect(after(healthy).cards[0]).toMatchObject({ action: "retest", reason: expect.stringContaining(wrong.message) });
+    expect(
+      [after(linked("host")), after(linked("direct"), brief), after(linked("direct"))].map(({ verdict }) => verdict),
+    ).toEqual(["fail", "fail", "pass"]);
+  });
+
+  test("of twins stand until a run as long has told them apart, unlike a missing card", async () => {
+    const healthy = await simulated("healthy");
+    const verdictAfter = (findings: Finding[], change?: typeof brief) =>
+      judgeRuns([runOf({ ...healthy, findings }, "a", 1, because("unconfirmed")), runOf(healthy, "a", 2, change)], [])
+        .verdict;
+    const missing = new Script({ expectGpus: 9 }).round().end().report.findings;
+    expect(missing).toMatchObject([{ kind: "lost" }]);
+    expect([verdictAfter([wrong], brief), verdictAfter([wrong]), verdictAfter(missing, brief)]).toEqual([
+      "fail",
+      "pass",
+      "pass",
+    ]);
   });
 });

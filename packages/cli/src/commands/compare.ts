@@ -9,7 +9,8 @@ import { exitStatus, statusOf } from "../exit-status.ts";
 import { interrupted } from "../interruption.ts";
 import { print, printJson, tell, useColor } from "../output.ts";
 import type { Configuration } from "../settings/resolve.ts";
-import { readSmallFile, reasonOf } from "../small-file.ts";
+import { readSmallFile } from "../small-file.ts";
+import { reasonOf } from "../system-error.ts";
 
 const priceLimitKilobytes = 1024;
 

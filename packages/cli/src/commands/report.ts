@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Report } from "@burnwatch/contract";
+import { isUnfinished, type Report } from "@burnwatch/contract";
 import { formatLastReadings, Timeline } from "@burnwatch/report";
 import { replayRecording, reportName, runDirectoryOf, saveJson } from "@burnwatch/runner";
 import { exitStatus } from "../exit-status.ts";
@@ -10,7 +10,7 @@ import { saveReportFiles } from "../report-files.ts";
 import { RunDisplay } from "../run-display.ts";
 import { readSavedReport } from "../saved-report.ts";
 import type { Configuration } from "../settings/resolve.ts";
-import { reasonOf } from "../small-file.ts";
+import { reasonOf } from "../system-error.ts";
 
 /** Judges a recording again, also one that was cut off. */
 export async function report(path: string, configuration: Configuration, interruption: AbortSignal): Promise<number> {
@@ -39,7 +39,7 @@ export async function report(path: string, configuration: Configuration, interru
 /** The report that a run saved itself is kept, since it can know more than a recording that the disk cut short. */
 async function saveUnlessFinal(path: string, replayed: Report): Promise<Report> {
   const saved = await readSavedReport(path);
-  if (saved?.untested.every(({ reason }) => reason !== "unfinished")) {
+  if (saved && !isUnfinished(saved)) {
     if (saved.verdict !== replayed.verdict) tell(`${path} says ${saved.verdict}, and is left as it is.`);
     return saved;
   }

@@ -1,11 +1,13 @@
 import {
   type CommandName,
+  didYouMean,
   type SettingName,
   type Settings,
   settingNames,
   UsageError,
   variableOf,
 } from "@burnwatch/contract";
+import { tell } from "../output.ts";
 import { definitionOf, type Given, type GivenSettings, parseSetting } from "./given.ts";
 
 /** A command's settings, and where each came from. */
@@ -47,8 +49,20 @@ function variable(name: string): Given | undefined {
   return text ? { text, origin } : undefined;
 }
 
+/** Only near misses, since Kubernetes makes such variables too, for a service of our name. */
+function tellOfMisspeltVariables(): void {
+  const prefix = variableOf("");
+  const known = [...settingNames, "config"].map((name) => variableOf(name).slice(prefix.length));
+  for (const name of Object.keys(process.env).filter((each) => each.startsWith(prefix))) {
+    const typed = name.slice(prefix.length);
+    const hint = known.includes(typed) ? "" : didYouMean(typed, known, 1 / 4);
+    if (hint) tell(`${name} is no setting, and is ignored.${hint.replace("mean ", `mean ${prefix}`)}`);
+  }
+}
+
 /** Takes each setting of the command from its flag, or else its variable, or else the config file. */
 export async function configure(command: CommandName, flags: GivenSettings, file?: string): Promise<Configuration> {
+  tellOfMisspeltVariables();
   const path = file ?? variable("config")?.text;
   const inFile = path === undefined ? {} : await (await import("./config-file.ts")).readConfigFile(path);
   const names = settingNames.filter((name) => definitionOf(name).commands.includes(command));

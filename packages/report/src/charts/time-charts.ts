@@ -1,7 +1,7 @@
-import { type Report, type Unit, units, type Work, workName } from "@burnwatch/contract";
+import { type Report, type Unit, units, type Work, workIdentity, workName } from "@burnwatch/contract";
 import { cardLabel, formatTime, rateUnitFor } from "../figures.ts";
 import type { Content } from "../html/markup.ts";
-import { type CardTimeline, type Timeline, workIdentity } from "../timeline/timeline.ts";
+import type { CardTimeline, Timeline } from "../timeline/timeline.ts";
 import { slotCount, type Track } from "../timeline/tracks.ts";
 import { colouredSeriesOf } from "./legend.ts";
 import { drawPlot, type Point } from "./plot.ts";

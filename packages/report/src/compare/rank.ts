@@ -1,6 +1,13 @@
-import { didYouMean, medianBy, namesHost, type Standing, type Standings, UsageError } from "@burnwatch/contract";
+import {
+  didYouMean,
+  medianBy,
+  namesHost,
+  type Standing,
+  type Standings,
+  UsageError,
+  workIdentity,
+} from "@burnwatch/contract";
 import { cardLabel, perJouleOf } from "../figures.ts";
-import { workIdentity } from "../timeline/timeline.ts";
 import { type TrainingFigures, trainingFiguresOf } from "../training.ts";
 import type { CardRow, Comparison, ModelRow } from "./comparison.ts";
 import { rankHosts, type WallReading } from "./hosts.ts";

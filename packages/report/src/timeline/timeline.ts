@@ -7,6 +7,7 @@ import {
   type SensorSnapshot,
   type StreamEvent,
   type Work,
+  workIdentity,
 } from "@burnwatch/contract";
 import { type Span, type Track, Tracks } from "./tracks.ts";
 
@@ -37,10 +38,6 @@ export interface CardTimeline {
   /** Of the latest sample. */
   rate?: { work: Work; value: number };
 }
-
-/** Tells apart the works of one card. */
-export const workIdentity = ({ workload, variant, problem, implementation }: Work): string =>
-  JSON.stringify([workload, variant, problem, implementation]);
 
 /** Folds events into what the charts show, in memory that does not grow with time. */
 export class Timeline {

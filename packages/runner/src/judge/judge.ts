@@ -3,6 +3,7 @@ import {
   type EventOf,
   type Finding,
   type HostInventory,
+  isUnfinished,
   noGpuMessage,
   type RecordedEvent,
   type Report,
@@ -96,7 +97,7 @@ export class Judge {
   }
 
   #carriedOn(report: Report): Report {
-    const isFinished = this.#last.type === "end" && report.untested.every(({ reason }) => reason !== "unfinished");
+    const isFinished = this.#last.type === "end" && !isUnfinished(report);
     const others = report.untested.filter(({ reason }) => reason !== "unfinished");
     return { ...report, seconds: this.#last.t, untested: [...this.#recordingShortfalls(isFinished), ...others] };
   }

@@ -1,6 +1,4 @@
-import { readFileSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import {
   type CardReport,
@@ -13,25 +11,22 @@ import {
   type WorkStatus,
   workStatusSchema,
 } from "@burnwatch/contract";
-import { codeOf } from "../recording/line-file.ts";
+import { cardFileOf, readCardFile } from "../recording/card-file.ts";
 import { saveJson } from "../recording/save-json.ts";
-
-const fileOf = (directory: string, uuid: string): string => join(directory, `${encodeURIComponent(uuid)}.json`);
 
 /** Undefined for a card that was never probed. Throws for a file that cannot be used. */
 export function readRecord(directory: string, uuid: string): ProbeRecord | undefined {
-  const path = fileOf(directory, uuid);
+  const path = cardFileOf(directory, uuid);
   try {
-    return probeRecordSchema.parse(JSON.parse(readFileSync(path, "utf8")));
-  } catch (error) {
-    if (codeOf(error) === "ENOENT") return undefined;
+    return readCardFile(path, probeRecordSchema);
+  } catch {
     throw new Error(`${path} cannot be read, so the card's earlier probes are forgotten.`);
   }
 }
 
 export async function saveRecord(directory: string, uuid: string, record: ProbeRecord): Promise<void> {
   await mkdir(directory, { recursive: true });
-  await saveJson(fileOf(directory, uuid), record);
+  await saveJson(cardFileOf(directory, uuid), record);
 }
 
 /** A fault counts whatever else went on. A rate counts only from a probe that nothing cut short. */

@@ -1,4 +1,4 @@
-import { createReadStream } from "node:fs";
+import { createReadStream, existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -73,7 +73,8 @@ export async function* readRecording(runDirectory: string): AsyncGenerator<Recor
     yield* eventsOf(runDirectoryOf(runDirectory));
   } catch (error) {
     if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") {
-      throw new UsageError(`${runDirectory} is not a run's directory: it has no ${recordingName}.`);
+      const why = existsSync(runDirectory) ? `it has no ${recordingName}` : "it does not exist";
+      throw new UsageError(`${runDirectory} is not a run's directory: ${why}.`);
     }
     throw codeOf(error) ? new UsageError(`Cannot read the recording in ${runDirectory}: ${messageOf(error)}.`) : error;
   }

@@ -1,5 +1,6 @@
 import { type Action, actions, type Decision, type Finding, type Sighting, workName } from "@burnwatch/contract";
 import { worst } from "../judge/judge.ts";
+import { isOfMissingCards } from "../judge/rules/lost.ts";
 import { missingHardware } from "../judge/rules/restricted.ts";
 import { immovable } from "../judge/speed/explain.ts";
 
@@ -81,9 +82,30 @@ function decideLatest(latest: Sighting, earlier: Sighting[]): Decision[] {
 
 /** Whether a later run tried the card as long as the run that found a fault, and so would have met it again. */
 function isAsSearching({ card, run }: Sighting, finder: Sighting): boolean {
-  const needed = Math.max(shortestRetestSeconds, finder.card.coverage.loadSeconds);
+  // A fault may have cut its own card's load short.
+  const needed = Math.max(
+    shortestRetestSeconds,
+    ...finder.run.report.cards.map(({ coverage }) => coverage.loadSeconds),
+  );
   const isWhole = card.untested.length + run.report.untested.length === 0;
   return isWhole && card.coverage.loadSeconds - card.coverage.sharedSeconds >= sameLengthRatio * needed;
+}
+
+/** The jobs of several cards that this one took part in, each with its size and its path between the cards. */
+const jointWorkOf = ({ run: { report }, card }: Sighting): string[] =>
+  [...(report.scaling ?? []), ...(report.links ?? [])]
+    .filter(({ cards }) => cards.includes(card.uuid))
+    .map((job) => [workName(job), job.cards.length, job.exchange].join());
+
+/** Faults of work that was this card's or another's. They stand until a retest has done the same work. */
+function unplacedFaults(sighting: Sighting, retests: Sighting[]): Finding[] {
+  const reasons = sighting.card.untested.map(({ reason }) => reason);
+  const isImplicated = reasons.includes("implicated");
+  if (!isImplicated && !reasons.includes("unconfirmed")) return [];
+  const redone = retests.flatMap(jointWorkOf);
+  const isRedone =
+    jointWorkOf(sighting).every((job) => redone.includes(job)) && (isImplicated ? redone : retests).length > 0;
+  return isRedone ? [] : sighting.run.report.findings.filter((finding) => !isOfMissingCards(finding));
 }
 
 /** A later run undoes no proof against the card. It clears the rest if it was as long, and ran the work that was slow. */
@@ -99,7 +121,10 @@ function decideEarlier(sighting: Sighting, later: Sighting[]): Decision[] {
     action,
     reason: `Earlier, ${when(sighting)}: ${finding.message}`,
   });
-  return [...blamed(sighting, "return").map(decision("return")), ...open.map(decision("retest"))];
+  return [
+    ...blamed(sighting, "return").map(decision("return")),
+    ...[...open, ...unplacedFaults(sighting, retests)].map(decision("retest")),
+  ];
 }
 
 /** What to do about a card, from its latest run and its earlier ones, the newest first. */

@@ -1,4 +1,5 @@
 import {
+  atCapRatio,
   type CardReport,
   type Finding,
   groupAlike,
@@ -15,7 +16,6 @@ import { explain } from "../judge/speed/explain.ts";
 
 /** Among this many, a card's own rate does not move the median, so that one median serves them all. */
 const manyCards = 30;
-const atCapRatio = 0.95;
 
 /** A report does not say how long each throttle lasted, so its findings and its power stand in. */
 function throttlesOf({ findings }: CardReport, { powerWatts = 0, powerLimitWatts }: Result): Comparison["tally"] {
