@@ -1,12 +1,14 @@
 import { mkdtempSync, readdirSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { afterEach, expect, test, vi } from "vitest";
 import { UnsupportedError } from "../src/api.ts";
-import { tune } from "../src/device/tuning.ts";
+import { timeRepeat, tune } from "../src/device/tuning.ts";
 
 /** Seconds in a short trial and in a long one. Undefined withdraws the candidate. */
 type Times = Record<string, [short: number, long?: number] | undefined>;
+
+afterEach(() => vi.restoreAllMocks());
 
 function contest(times: Times, cacheDirectory = mkdtempSync(join(tmpdir(), "burnwatch-tuning-"))) {
   const measured: string[] = [];
@@ -23,9 +25,9 @@ function contest(times: Times, cacheDirectory = mkdtempSync(join(tmpdir(), "burn
 }
 
 test("the fastest candidate that fits wins, once for each card", async () => {
-  const { winner, measured } = contest({ slow: [2], large: undefined, fast: [1] });
+  const { winner, measured } = contest({ large: undefined, fast: [1], slow: [2] });
   expect([await winner(), await winner()]).toEqual(["fast", "fast"]);
-  expect(measured).toEqual(["slow", "large", "fast"]);
+  expect(measured).toEqual(["large", "fast", "slow"]);
   await winner("another card");
   expect(measured).toHaveLength(6);
 });
@@ -37,6 +39,35 @@ test("close candidates are settled by a long trial", async () => {
 test("noise does not unseat the first candidate", async () => {
   expect(await contest({ first: [1], second: [0.995] }).winner()).toBe("first");
 });
+
+test.each<[string, Times]>([
+  ["the likeliest was disturbed", { likeliest: [9, 1], other: [2] }],
+  ["the other was timed too short", { likeliest: [1], other: [0.1, 2] }],
+])("a short trial alone does not unseat the likeliest candidate: %s", async (_, times) => {
+  expect(await contest(times).winner()).toBe("likeliest");
+});
+
+test("a candidate that beats the likeliest twice wins, however long the second trial takes", async () => {
+  const { winner, measured } = contest({ likeliest: [9], other: [1] });
+  vi.spyOn(performance, "now").mockImplementation(() => (measured.length > 2 ? 60_000 : 0));
+  expect(await winner()).toBe("other");
+});
+
+test.each([0, 1, 2, 3])(
+  "a false reading of the timer in slice %i does not change a short trial",
+  async (falseSlice) => {
+    const slices: number[] = [];
+    const loop = {
+      amountPerRepeat: 1,
+      enqueue(repeats: number) {
+        slices.push(repeats);
+        return () => ({ amount: repeats, checks: 0, mismatches: [], covered: true });
+      },
+    };
+    const submit = async () => Number(slices.at(-1)) * (slices.length - 1 === falseSlice ? 0.001 : 0.01);
+    expect(await timeRepeat(loop, submit, 0)).toBeCloseTo(0.01, 6);
+  },
+);
 
 test("when nothing fits, the reason is given", async () => {
   await expect(contest({ one: undefined, other: undefined }).winner()).rejects.toThrow("other does not fit");

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { UnsupportedError } from "../api.ts";
 import { type Loop, repeatsPerSlice } from "./slices.ts";
 
-/** Tuning stops after this long with the best so far, so list the likeliest candidates first. */
+/** The short trials stop after this long with the best so far, so list the likeliest candidates first. */
 const budgetMilliseconds = 15_000;
 /** A later candidate wins only if it is this much faster, so that like cards choose alike in spite of noise. */
 const winningRatio = 0.99;
@@ -52,7 +52,7 @@ interface Trial<Candidate> {
 }
 
 async function tryEach<Candidate>({ measure }: Contest<Candidate>, candidates: Candidate[], seconds: number) {
-  const deadline = performance.now() + budgetMilliseconds;
+  const deadline = seconds > 0 ? Number.POSITIVE_INFINITY : performance.now() + budgetMilliseconds;
   const trials: Trial<Candidate>[] = [];
   let refusal = new UnsupportedError("no kernel fits this card");
   for (const candidate of candidates) {
@@ -71,27 +71,30 @@ async function tryEach<Candidate>({ measure }: Contest<Candidate>, candidates: C
 async function fastest<Candidate>(contest: Contest<Candidate>): Promise<Candidate> {
   let trials = await tryEach(contest, contest.candidates, 0);
   const least = Math.min(...trials.map(({ seconds }) => seconds));
-  const close = trials.filter(({ seconds }) => seconds <= final.ratio * least).map(({ candidate }) => candidate);
-  if (contest.heavy && close.length > 1)
-    trials = await tryEach(contest, close.slice(0, final.candidates), final.seconds);
+  const close = trials.filter(({ seconds }) => seconds <= final.ratio * least).slice(0, final.candidates);
+  // The likeliest is always a finalist: one disturbed trial must not leave a card with a slow kernel for good.
+  const finalists = trials.filter((trial, index) => index === 0 || close.includes(trial)).map((each) => each.candidate);
+  if (contest.heavy && finalists.length > 1) trials = await tryEach(contest, finalists, final.seconds);
   return trials.reduce((best, trial) => (trial.seconds < winningRatio * best.seconds ? trial : best)).candidate;
 }
 
-/** Seconds for one repeat of `loop`: the mean over `seconds`, or for 0 the best of the few slices that warm it up. */
+/** Seconds for one repeat of `loop`: the mean over `seconds`, or for 0 the second best of the slices that warm it up. */
 export async function timeRepeat(loop: Loop, submit: () => Promise<number>, seconds: number): Promise<number> {
   const timeSlice = (repeats: number) => {
     loop.enqueue(repeats);
     return submit();
   };
-  let best = Number.POSITIVE_INFINITY;
+  const warmUps: number[] = [];
   for (let slice = 0; slice < 4; slice++) {
-    const repeats = repeatsPerSlice(best);
-    best = Math.min(best, (await timeSlice(repeats)) / repeats);
+    const repeats = repeatsPerSlice(warmUps.at(-1) ?? Number.POSITIVE_INFINITY);
+    warmUps.push((await timeSlice(repeats)) / repeats);
   }
+  // Not the best, so that one false reading of the card's timer decides nothing.
+  const [, secondBest] = warmUps.sort((left, right) => left - right) as [number, number];
   const total = { seconds: 0, repeats: 0 };
   while (total.seconds < seconds) {
-    total.seconds += await timeSlice(repeatsPerSlice(best));
-    total.repeats += repeatsPerSlice(best);
+    total.seconds += await timeSlice(repeatsPerSlice(secondBest));
+    total.repeats += repeatsPerSlice(secondBest);
   }
-  return seconds > 0 ? total.seconds / total.repeats : best;
+  return seconds > 0 ? total.seconds / total.repeats : secondBest;
 }
