@@ -32,7 +32,11 @@ export async function runProgram(args: string[], interruption: AbortSignal): Pro
       if (name === "run" && argument !== undefined) {
         throw new UsageError(`run takes only flags, not "${argument}". Try --duration, --workload or --profile.`);
       }
-      if (name === "demo" && argument !== undefined) flags.scenario = { text: argument, origin: "SCENARIO" };
+      if (name === "demo" && argument !== undefined) {
+        const { text = argument } = flags.scenario ?? {};
+        if (text !== argument) throw new UsageError(`demo takes one scenario, not both "${argument}" and "${text}".`);
+        flags.scenario = { text, origin: "SCENARIO" };
+      }
       if (name === "bench" && argument !== undefined) {
         const text = [...command.args, flags.workload?.text ?? ""].join(",");
         flags.workload = { text, origin: "WORKLOAD" };

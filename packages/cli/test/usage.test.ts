@@ -18,6 +18,7 @@ test.each([
   ["run --profile soak --workload gemm-fp32", "--profile cannot go with --workload"],
   ["run --config absent.yaml", "cannot read absent.yaml: no such file"],
   ["run 60", 'not "60". Try --duration'],
+  ["demo slow-card --scenario healthy", 'one scenario, not both "slow-card" and "healthy"'],
   ["bench train", "Choose from train-resnet50, train-vgg16, train-inception3."],
   ["compare . --expect-hosts gpu[01,03-64]", "has a range. Name each host"],
   ["bench gemm-fp32 --size 8x8", "MxKxN"],
