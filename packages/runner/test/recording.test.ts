@@ -169,6 +169,22 @@ test("a reading that counts against a card survives the summary, however brief i
   );
 });
 
+test("a summary that is cut anywhere, or has a gap, is never a pass", () => {
+  const script = new Script();
+  script.t = detailSeconds - 5;
+  const [header, ...rest] = script.begin(0).load(100).finishStep().step(1).end().events;
+  if (header?.type !== "header") throw new Error("A recording begins with its header.");
+  const summarizer = new Summarizer(header);
+  const summary = [header, ...rest.flatMap((event) => summarizer.add(event))];
+  expect(summary.length).toBeLessThan(rest.length / 4);
+  expect(judge(summary).verdict).toBe("pass");
+  for (let index = 1; index < summary.length; index++) {
+    for (const length of [1, 2, 5, summary.length]) {
+      expect(judge(summary.toSpliced(index, length)).verdict).toBe("untested");
+    }
+  }
+});
+
 describe("reading a recording", () => {
   const lines = new Script()
     .round()
