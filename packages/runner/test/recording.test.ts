@@ -143,6 +143,12 @@ describe("a recording that has reached its limit", () => {
   });
 });
 
+function summarize([header, ...rest]: RecordedEvent[]): RecordedEvent[] {
+  if (header?.type !== "header") throw new Error("A recording begins with its header.");
+  const summarizer = new Summarizer(header);
+  return [header, ...rest.flatMap((event) => summarizer.add(event))];
+}
+
 test("a reading that counts against a card survives the summary, however brief it is", () => {
   const blips = [
     { remapPending: true },
@@ -157,10 +163,7 @@ test("a reading that counts against a card survives the summary, however brief i
       script.t = detailSeconds - 5;
       script.begin(0).load(quarters / 4, { readings: usual });
       script.load(0.25, { readings: { ...usual, ...blip } }).load(40, { readings: usual });
-      const [header, ...rest] = script.finishStep().step(1).end().events;
-      if (header?.type !== "header") throw new Error("A recording begins with its header.");
-      const summarizer = new Summarizer(header);
-      const report = judge([header, ...rest.flatMap((event) => summarizer.add(event))]);
+      const report = judge(summarize(script.finishStep().step(1).end().events));
       expect(report.untested).toEqual([]);
       expect(report.cards[0]?.findings).toHaveLength(1);
       expect(report.cards[0]?.findings).toEqual(script.report.cards[0]?.findings);
@@ -172,11 +175,9 @@ test("a reading that counts against a card survives the summary, however brief i
 test("a summary that is cut anywhere, or has a gap, is never a pass", () => {
   const script = new Script();
   script.t = detailSeconds - 5;
-  const [header, ...rest] = script.begin(0).load(100).finishStep().step(1).end().events;
-  if (header?.type !== "header") throw new Error("A recording begins with its header.");
-  const summarizer = new Summarizer(header);
-  const summary = [header, ...rest.flatMap((event) => summarizer.add(event))];
-  expect(summary.length).toBeLessThan(rest.length / 4);
+  const { events } = script.begin(0).load(100).finishStep().step(1).end();
+  const summary = summarize(events);
+  expect(summary.length).toBeLessThan((events.length - 1) / 4);
   expect(judge(summary).verdict).toBe("pass");
   for (let index = 1; index < summary.length; index++) {
     for (const length of [1, 2, 5, summary.length]) {
