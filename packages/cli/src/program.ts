@@ -10,6 +10,12 @@ const statuses = `
 Exit status:
   0  pass or warn    1  fail    2  bad usage or config    3  untested    4  internal error`;
 
+function usageMessage(parserError: string, [first]: string[]): string {
+  const message = parserError.trim().replace("error: ", "").replaceAll("\n", " ");
+  const misplaced = first?.startsWith("-") && !message.includes("Did you mean");
+  return misplaced ? `${message}. A command's flags go after it, as in "burnwatch run --json".` : message;
+}
+
 /** Runs the command line and gives its exit status. Each command is imported only when it is the one. */
 export async function runProgram(args: string[], interruption: AbortSignal): Promise<number> {
   let status: number = exitStatus.ok;
@@ -17,7 +23,7 @@ export async function runProgram(args: string[], interruption: AbortSignal): Pro
     .description("GPU burn-in with checked results, Prometheus metrics and a verdict for each card.")
     .version(version)
     .addHelpText("after", statuses)
-    .configureOutput({ outputError: (text) => tell(text.trim().replace("error: ", "").replaceAll("\n", " ")) })
+    .configureOutput({ outputError: (text) => tell(usageMessage(text, args)) })
     .exitOverride();
 
   function addCommand(

@@ -9,6 +9,7 @@ const oneLine = expect.stringMatching(/^burnwatch: [^\n]+\n$/);
 
 test.each([
   ["runn", "Did you mean run?"],
+  ["--config burnwatch.yaml run", "'--config'. A command's flags go after it"],
   ["run --durration 1m", "Did you mean --duration?"],
   ["run --duration", "argument missing"],
   ["run --duration 90", '--duration: "90" is not a duration'],
