@@ -161,6 +161,12 @@ describe("against a baseline", () => {
     ]);
   });
 
+  test.each(["cpu", "software"] as const)("a %s device says that it was not held to it", (kind) => {
+    const notesOf = (options = {}) => burn([{ card: { kind } }], options).cards[0]?.coverage.notes.join();
+    expect(notesOf({ header })).toContain("The baseline was not used");
+    expect(notesOf()).not.toContain("baseline");
+  });
+
   test("another driver's shader compiler fails no card", () => {
     const wgsl = (driver: string, rate: number): Behaviour => ({
       card: { driver },

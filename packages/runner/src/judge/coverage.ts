@@ -6,7 +6,7 @@ import { settlingSeconds } from "./neighbours.ts";
 import type { Comparison } from "./speed/compare.ts";
 import { referencesUsed, speedNotes } from "./speed/notes.ts";
 
-const notes = [kindNote, protectionNote, neighboursNote, deadWorkerNote, outOfStepNote];
+const notes = [kindNote, baselineNote, protectionNote, neighboursNote, deadWorkerNote, outOfStepNote];
 
 /** What a card's verdict rests on. */
 export function coverageOf(tally: CardTally, comparisons: Comparison[], header: EventOf<"header">): Coverage {
@@ -28,7 +28,10 @@ export function coverageOf(tally: CardTally, comparisons: Comparison[], header: 
     maxTemperatureCelsius: tally.maxTemperatureCelsius,
     maxPowerWatts: tally.maxPowerWatts,
     powerLimitWatts: tally.powerLimitWatts,
-    notes: [...notes.flatMap((note) => note(tally) ?? []), ...(tally.stopped ? speedNotes(comparisons, header) : [])],
+    notes: [
+      ...notes.flatMap((note) => note(tally, header) ?? []),
+      ...(tally.stopped ? speedNotes(comparisons, header) : []),
+    ],
   };
 }
 
@@ -38,6 +41,11 @@ function kindNote({ card }: CardTally): string | undefined {
   return card.board
     ? "A MIG slice: the rest of its board was not tested, the readings are the board's, and speed is not judged."
     : undefined;
+}
+
+function baselineNote({ card }: CardTally, { references }: EventOf<"header">): string | undefined {
+  const unused = references?.baseline && card.kind !== "gpu";
+  return unused ? "The baseline was not used: only a GPU's speed is judged." : undefined;
 }
 
 function protectionNote({ loadSeconds, unprotectedSeconds, maxTemperatureCelsius }: CardTally): string | undefined {
