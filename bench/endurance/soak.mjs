@@ -95,7 +95,8 @@ function rateRatios(turns) {
 
 export async function soak([program, ...args]) {
   const directory = mkdtempSync(join(tmpdir(), "burnwatch-soak-"));
-  const flags = ["--out", directory, "--listen", "127.0.0.1:0", "--no-history"];
+  // The crowd hears late that the last step has ended, and must not find the server gone by then.
+  const flags = ["--out", directory, "--listen", "127.0.0.1:0", "--linger", "3s", "--no-history"];
   const command = spawn(program, [...args, ...flags], { stdio: ["ignore", "pipe", "pipe"] });
   const counts = { answered: 0, failed: 0 };
   try {
