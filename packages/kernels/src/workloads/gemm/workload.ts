@@ -19,7 +19,11 @@ const offers: Partial<Record<Implementation, () => Promise<{ offer: Offer }>>> =
   js: () => import("./multipliers/js.ts"),
 };
 
-const heavyOperations = 3e11;
+/**
+ * On all but toy problems, each kernel is timed after its warm-up, and for long enough to meet the power cap, where the
+ * thriftiest wins.
+ */
+const longTrial = { operations: 1e9, seconds: 0.6 };
 
 /** The bare multiplication on one random input: for tuning, and for measuring what the checks cost. */
 async function uncheckedLoop(
@@ -50,8 +54,9 @@ export async function prepareGemm(setting: Setting, precision: Precision, shape:
   const source = await offers[implementation]?.();
   if (!source) throw new UnsupportedError(`GEMM has no ${implementation} implementation`);
   const { multipliers, version } = await source.offer(setting, precision, shape);
+  const seconds = operationsOf(shape) >= longTrial.operations ? longTrial.seconds : 0;
 
-  async function measure(candidate: Multiplier, seconds: number): Promise<number> {
+  async function measure(candidate: Multiplier): Promise<number> {
     const arena = new Arena(device);
     try {
       const loop = await uncheckedLoop({ ...setting, arena }, precision, shape, candidate);
@@ -62,8 +67,7 @@ export async function prepareGemm(setting: Setting, precision: Precision, shape:
   }
 
   const key = [model, driver, implementation, version, precision.name, problem];
-  const heavy = operationsOf(shape) >= heavyOperations;
-  const multiplier = await tune({ cacheDirectory, key, candidates: multipliers, heavy, measure });
+  const multiplier = await tune({ cacheDirectory, key, candidates: multipliers, measure });
   const loop = await (request.unchecked ? uncheckedLoop : checkedLoop)(setting, precision, shape, multiplier);
   return { loop, problem, implementationVersion: version };
 }

@@ -53,7 +53,6 @@ export function cardEngine(setting: Setting, precision: Precision, convolver: Co
       choices,
       key: [model, driver, precision, convolver.libraries, identityOf(convolution), scratchBytes],
       candidates,
-      heavy: false,
       measure: async (method) => convolver.time((await method.prepare(bindings)).on(operands)),
     });
     return winner.prepare(bindings);
