@@ -31,14 +31,16 @@ export function testWorkloads(device: Device): void {
   describe("workloads other than GEMM and training", () => {
     for (const { name, variants } of workloads.filter(({ name }) => !/^(gemm|train)/.test(name))) {
       for (const variant of variants) {
-        test(`${name} ${variant}`, async () => {
-          const { mismatches, checks } = await exercise(device, {
-            workload: name,
-            variant,
-            problem: smallProblems[name],
-          });
-          assert.deepEqual(mismatches, []);
-          assert.ok(checks > 0);
+        test(`${name} ${variant}`, (context) => {
+          async function expectClean() {
+            const request = { workload: name, variant, problem: smallProblems[name] };
+            const { mismatches, checks } = await exercise(device, request);
+            assert.deepEqual(mismatches, []);
+            assert.ok(checks > 0);
+          }
+          // The driver decides whether WebGPU can time an upload.
+          const mayBeUnsupported = device.adapter.backend === "webgpu" && variant === "to-card";
+          return mayBeUnsupported ? unlessUnsupported(context, expectClean) : expectClean();
         });
       }
     }

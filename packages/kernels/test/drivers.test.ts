@@ -4,6 +4,7 @@ import { cudnnOn } from "../src/backends/cuda/cudnn.ts";
 import type { CudaDevice } from "../src/backends/cuda/device.ts";
 import { lossError } from "../src/backends/webgpu/loss.ts";
 import { survey, workerEnvironment } from "../src/index.ts";
+import { openBusyCard } from "./support/busy-card.ts";
 import { openDevice } from "./support/exercise.ts";
 
 afterEach(() => vi.unstubAllEnvs());
@@ -36,4 +37,29 @@ test("cuDNN from 9.11 on is refused for a Volta card, and not for a Turing", asy
 test("a worker inherits no variable that changes a card's arithmetic or speed", () => {
   const names = ["NVIDIA_TF32_OVERRIDE", "CUBLAS_EMULATE_DOUBLE_PRECISION", "CUDA_LAUNCH_BLOCKING", "CUDA_HOME"];
   expect(workerEnvironment([], Object.fromEntries(names.map((name) => [name, "1"])))).toEqual({ CUDA_HOME: "1" });
+});
+
+test("CUDA's reads keep their own bytes while the ring that they land in goes round", async () => {
+  const device = await openBusyCard();
+  const buffer = await device.allocate(3 * 2 ** 20);
+  async function sendAndRead(value: number) {
+    device.write(buffer, Float32Array.of(value));
+    const readback = device.read(buffer, 0, buffer.bytes);
+    await device.submit();
+    return new Float32Array(readback())[0];
+  }
+  for (let first = 0; first < 40; first += 8) {
+    const values = Array.from({ length: 8 }, (_, index) => first + index);
+    expect(await Promise.all(values.map(sendAndRead))).toEqual(values);
+  }
+});
+
+test("CUDA refuses a read that would land on one that has not been collected", async () => {
+  const device = await openBusyCard();
+  const buffer = await device.allocate(3 * 2 ** 20);
+  const read = () => device.read(buffer, 0, buffer.bytes);
+  for (let count = 0; count < 10; count++) read();
+  expect(read).toThrow("Too many reads");
+  await device.submit();
+  expect(read).not.toThrow();
 });

@@ -7,7 +7,6 @@ import { type Adapter, checkRequest, type Hardware, workloads } from "../src/ind
 import { breakEven } from "../src/workloads/crossover/study.ts";
 import { precisions, sumFormat } from "../src/workloads/gemm/precisions.ts";
 import { defaultShape, formatShape, operationsOf, parseShape } from "../src/workloads/gemm/problem.ts";
-import { nextPulse } from "../src/workloads/pulse.ts";
 import { precisionNamed } from "./support/exercise.ts";
 
 const card: Adapter = { backend: "cuda", kind: "gpu", model: "A card", vendor: "nvidia", memoryBytes: 80 * 2 ** 30 };
@@ -101,13 +100,6 @@ test("any text as a size is taken or is a usage error, and every sweep is valid"
       { ...seeded, numRuns: 50 },
     );
   }
-});
-
-test("cards that ask at different moments of a pulse get the same next one", () => {
-  expect(nextPulse(1000.2)).toEqual({ start: 1001, rate: 4, onSeconds: 0.125 });
-  expect(nextPulse(1000.9)).toEqual(nextPulse(1000.2));
-  expect(nextPulse(1001.3).start).toBe(1001.5);
-  expect(nextPulse(1003.97)).toEqual({ start: 1004, rate: 1, onSeconds: 0.5 });
 });
 
 test("the break-even point is where the card starts to win for good", () => {

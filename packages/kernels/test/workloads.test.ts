@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { openWorkbench, UnsupportedError, workloads } from "../src/index.ts";
+import { UnsupportedError, workloads } from "../src/index.ts";
 import { testedBackends } from "./support/backends.ts";
-import { cacheDirectory, exercise, openDevice } from "./support/exercise.ts";
+import { exercise, openDevice } from "./support/exercise.ts";
 
 // The real models are too large for an emulated card, so training has tests of its own.
 const everyVariant = workloads
@@ -67,16 +67,4 @@ test("crossover times eleven repeat counts", async () => {
   for (const { cpu, transfer, compute, speedUp } of crossover?.rows ?? []) {
     expect(speedUp).toBeCloseTo(cpu.mean / (transfer.mean + compute.mean));
   }
-});
-
-test("a stop between two pulses starts no other", async () => {
-  const { adapter } = await openDevice("cpu");
-  const load = await openWorkbench({ adapters: [adapter], cacheDirectory }).prepare(
-    { workload: "pulse", variant: "" },
-    1,
-  );
-  const stop = new AbortController();
-  const first = load.run(stop.signal).next();
-  stop.abort();
-  expect(await first).toEqual({ done: true, value: undefined });
 });

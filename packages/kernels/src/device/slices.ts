@@ -4,7 +4,7 @@ import type { Device } from "./device.ts";
 /** Short enough for a prompt stop and a quiet desktop watchdog, long enough to hide the cost of submitting. */
 const sliceSeconds = 0.05;
 /** The card works on the later slices while the host checks the first. */
-const slicesInFlight = 3;
+export const slicesInFlight = 3;
 export const maxRepeatsPerSlice = 1024;
 
 export const repeatsPerSlice = (secondsPerRepeat: number) =>

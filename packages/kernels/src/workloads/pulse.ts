@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { Slice } from "../api.ts";
 import type { Device } from "../device/device.ts";
-import { type Loop, repeatsPerSlice } from "../device/slices.ts";
+import { type Loop, repeatsPerSlice, slicesInFlight } from "../device/slices.ts";
 import { type Precision, precisions } from "./gemm/precisions.ts";
 import { defaultShape, parseShape } from "./gemm/problem.ts";
 import { prepareGemm } from "./gemm/workload.ts";
@@ -20,7 +20,7 @@ export function nextPulse(now: number) {
   return { start, rate: rateAt(start), onSeconds: 0.5 / rateAt(start) };
 }
 
-async function* runPulses(device: Device, loop: Loop, stop: AbortSignal): AsyncGenerator<Slice, void> {
+export async function* runPulses(device: Device, loop: Loop, stop: AbortSignal): AsyncGenerator<Slice, void> {
   const ratesLeft = new Set(pulseRates);
   let secondsPerRepeat = Number.POSITIVE_INFINITY;
   while (!stop.aborted) {
@@ -31,7 +31,13 @@ async function* runPulses(device: Device, loop: Loop, stop: AbortSignal): AsyncG
     const queued: { repeats: number; judge: ReturnType<Loop["enqueue"]>; finished: Promise<number> }[] = [];
     for (let left = Math.max(1, Math.round(onSeconds / secondsPerRepeat)); left > 0; ) {
       const repeats = Math.min(left, repeatsPerSlice(secondsPerRepeat));
-      queued.push({ repeats, judge: loop.enqueue(repeats), finished: device.submit() });
+      // A small problem takes dozens of slices to fill a pulse, and the backend has no room for all their reads at once.
+      await queued.at(-slicesInFlight)?.finished;
+      const judge = loop.enqueue(repeats);
+      const finished = device.submit();
+      // A failure surfaces when its slice's turn comes, and must not count as unhandled before.
+      finished.catch(() => {});
+      queued.push({ repeats, judge, finished });
       left -= repeats;
     }
     const times = await Promise.all(queued.map(({ finished }) => finished));

@@ -2,11 +2,12 @@ import { setImmediate, setTimeout } from "node:timers/promises";
 import koffi from "koffi";
 import { type Adapter, SetupError, UnsupportedError } from "../../api.ts";
 import { mebibytes } from "../../device/arena.ts";
-import { type Device, type Link, pendingRead, type Readback, roundUp } from "../../device/device.ts";
+import { type Device, type Link, pendingRead, type Readback } from "../../device/device.ts";
 import { type DeviceBuffer, inOrder, type Kernel } from "../../device/kernel.ts";
 import { enter, inContext } from "./context.ts";
 import { CudaError, type Driver, receiveHandle, receiveInt } from "./driver.ts";
 import { ptxFor } from "./modules.ts";
+import { ReadRing, ringBytes } from "./read-ring.ts";
 
 interface CudaBuffer extends DeviceBuffer {
   address: bigint;
@@ -26,8 +27,6 @@ const untimedEvent = 2;
 const maxDynamicSharedBytes = 8;
 const sharedBytesAllowed = 97;
 const launchKey = { end: 0n, buffer: 1n, size: 2n };
-/** Reads land in pinned memory, used as a ring. It holds many times what the slices in flight can read. */
-const ringBytes = 2 ** 25;
 /** With nothing else queued the card idles until the host notices, so a short submission is watched without a pause. */
 const watchMilliseconds = 20;
 
@@ -45,8 +44,8 @@ export class CudaDevice implements Device {
   /** Its calls are made in this device's context. */
   readonly driver: Driver;
   private readonly stream: bigint;
-  private readonly ring: bigint;
-  private ringUsed = 0;
+  private readonly pinned: bigint;
+  private readonly ring = new ReadRing();
   private readonly modules = new Map<string, bigint>();
   private readonly maxSharedBytes: number;
   private inFlight = 0;
@@ -65,7 +64,7 @@ export class CudaDevice implements Device {
     this.driver = driver;
     this.architecture = adapter.hardware?.architecture ?? 0;
     this.maxSharedBytes = receiveInt((value) => driver.cuDeviceGetAttribute(value, sharedBytesAllowed, card));
-    this.ring = receiveHandle((address) => driver.cuMemAllocHost_v2(address, ringBytes));
+    this.pinned = receiveHandle((address) => driver.cuMemAllocHost_v2(address, ringBytes));
     this.stream = receiveHandle((stream) => driver.cuStreamCreate(stream, nonBlockingStream));
   }
 
@@ -153,13 +152,14 @@ export class CudaDevice implements Device {
   }
 
   read(buffer: DeviceBuffer, offset: number, bytes: number): Readback {
-    if (bytes > ringBytes / 8) throw new RangeError(`A read of ${bytes} bytes is too large.`);
-    if (this.ringUsed + bytes > ringBytes) this.ringUsed = 0;
-    const landing = this.ring + BigInt(this.ringUsed);
-    this.ringUsed += roundUp(bytes, 64);
+    const place = this.ring.take(bytes);
+    const landing = this.pinned + BigInt(place.offset);
     this.driver.cuMemcpyDtoHAsync_v2(landing, addressOf(buffer) + BigInt(offset), bytes, this.queue());
     const [readback, complete] = pendingRead();
-    this.arrivals.push(() => complete(koffi.view(landing, bytes).slice(0)));
+    this.arrivals.push(() => {
+      complete(koffi.view(landing, bytes).slice(0));
+      place.release();
+    });
     return readback;
   }
 
