@@ -19,6 +19,21 @@ export interface Loop {
   enqueue(repeats: number): () => Outcome;
 }
 
+export interface SentSlice {
+  repeats: number;
+  judge(): Outcome;
+  /** Its seconds on the card. */
+  finished: Promise<number>;
+}
+
+export function sendSlice(device: Device, loop: Loop, repeats: number): SentSlice {
+  const judge = loop.enqueue(repeats);
+  const finished = device.submit();
+  // A failure surfaces when its slice's turn comes, and must not count as unhandled before.
+  finished.catch(() => {});
+  return { repeats, judge, finished };
+}
+
 /** What a workload that is one steady loop gives the runner. */
 export const looping = (device: Device, loop: Loop) => ({
   amountPerRepeat: loop.amountPerRepeat,
@@ -29,16 +44,10 @@ export const looping = (device: Device, loop: Loop) => ({
 async function* runSlices(device: Device, loop: Loop, stop: AbortSignal): AsyncGenerator<Slice, void> {
   // The cpu backend works as it queues, so slices in flight would only delay their own results.
   const depth = device.adapter.backend === "cpu" ? 1 : slicesInFlight;
-  const inFlight: { judge: () => Outcome; finished: Promise<number> }[] = [];
+  const inFlight: SentSlice[] = [];
   let repeats = 1;
   while (true) {
-    while (inFlight.length < depth && !stop.aborted) {
-      const judge = loop.enqueue(repeats);
-      const finished = device.submit();
-      // A failure surfaces when its slice's turn comes, and must not count as unhandled before.
-      finished.catch(() => {});
-      inFlight.push({ judge, finished });
-    }
+    while (inFlight.length < depth && !stop.aborted) inFlight.push(sendSlice(device, loop, repeats));
     const oldest = inFlight.shift();
     if (!oldest) return;
     const seconds = await oldest.finished;

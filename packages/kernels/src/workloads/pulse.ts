@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { Slice } from "../api.ts";
 import type { Device } from "../device/device.ts";
-import { type Loop, repeatsPerSlice, slicesInFlight } from "../device/slices.ts";
+import { type Loop, repeatsPerSlice, type SentSlice, sendSlice, slicesInFlight } from "../device/slices.ts";
 import { type Precision, precisions } from "./gemm/precisions.ts";
 import { defaultShape, parseShape } from "./gemm/problem.ts";
 import { prepareGemm } from "./gemm/workload.ts";
@@ -28,16 +28,12 @@ export async function* runPulses(device: Device, loop: Loop, stop: AbortSignal):
     // Short naps hear a stop, and make up for a timer that fires early.
     while (hostSeconds() < start && !stop.aborted) await setTimeout(Math.min(50, 1000 * (start - hostSeconds())));
     if (stop.aborted) return;
-    const queued: { repeats: number; judge: ReturnType<Loop["enqueue"]>; finished: Promise<number> }[] = [];
+    const queued: SentSlice[] = [];
     for (let left = Math.max(1, Math.round(onSeconds / secondsPerRepeat)); left > 0; ) {
       const repeats = Math.min(left, repeatsPerSlice(secondsPerRepeat));
       // A small problem takes dozens of slices to fill a pulse, and the backend has no room for all their reads at once.
       await queued.at(-slicesInFlight)?.finished;
-      const judge = loop.enqueue(repeats);
-      const finished = device.submit();
-      // A failure surfaces when its slice's turn comes, and must not count as unhandled before.
-      finished.catch(() => {});
-      queued.push({ repeats, judge, finished });
+      queued.push(sendSlice(device, loop, repeats));
       left -= repeats;
     }
     const times = await Promise.all(queued.map(({ finished }) => finished));
