@@ -1,8 +1,7 @@
 import type { Slice } from "../api.ts";
 import type { Device } from "../device/device.ts";
-import { type Outcome, repeatsPerSlice } from "../device/slices.ts";
+import { type Outcome, repeatsPerSlice, slicesInFlight } from "../device/slices.ts";
 
-const slicesInFlight = 3;
 /** A repeat is several launches, and one WebGPU submission holds only so many. */
 const mostRepeats = 128;
 
