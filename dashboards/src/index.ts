@@ -5,6 +5,9 @@ import { dashboardsFor } from "./boards/index.ts";
 import { ruleFile } from "./rules/index.ts";
 import { alertmanagerConfig } from "./rules/inhibition.ts";
 
+export { alertName } from "./rules/alert.ts";
+export { alerts, duration } from "./rules/index.ts";
+
 const asYaml = (comment: string, content: object) =>
   `# ${comment}\n${stringify(content, { lineWidth: 0, aliasDuplicateObjects: false })}`;
 

@@ -5,52 +5,36 @@ const ratio = z.number().positive().max(1);
 
 /** Every limit that a run is stopped or judged by. A recording's header holds the ones that applied. */
 export const thresholdsSchema = z.object({
-  /** The load stops this near to the card's own shutdown temperature. */
-  shutdownMarginCelsius: z.number().positive(),
-  /** The load also stops at this core temperature. */
-  maxTemperatureCelsius: z.number().optional(),
-  /** Sensor readings that are older than this no longer protect a card. */
-  staleSeconds: seconds,
-  /** A live worker has waited this long for its card. */
-  hungSeconds: seconds,
-  /** One of our own processes has been silent for this long. */
-  stalledSeconds: seconds,
-  /** The most that setting one step up may take, with tuning. */
-  setUpSeconds: seconds,
-  /** The most that a step is extended by, to finish each of its checks once. */
-  extensionSeconds: seconds,
-  /** The most that a card waits for the others, before a step that all should begin together. */
-  inStepSeconds: seconds,
-  /** A standstill of this length is a pause, and is not judged. */
-  pauseSeconds: seconds,
-  /** Another process has computed on the card for this long. */
-  sharedSeconds: seconds,
-  /** The share of the run that must have been undisturbed load. */
-  undisturbedRatio: ratio,
-  /** Speed is judged on at least this much undisturbed load after warm-up. */
-  speedSeconds: seconds,
-  /** A rate whose quartiles lie further apart is unsteady. */
-  unsteadyRatio: ratio,
-  /** The loss against a reference. */
-  slowWarnRatio: ratio,
-  slowFailRatio: ratio,
-  /** The same, where the loss is all clock at an equal power cap. */
-  cappedWarnRatio: ratio,
-  cappedFailRatio: ratio,
-  /** The loss against a card's own usual rate where its clock explains that, and the time of a slow spell. */
-  slowSpellRatio: ratio,
-  slowSpellSeconds: seconds,
-  /** Throttling warns once it has lasted this long, and for this share of the load. */
-  throttleSeconds: seconds,
-  throttleWarnRatio: ratio,
-  /** Throttling fails once it has cost this share of the run's work. */
-  throttleFailRatio: ratio,
-  /** A clock under this share of its highest, with no throttling to explain it, is held down. */
-  heldClockRatio: ratio,
-  /** A link has been below what it can do for this long under load. */
-  linkSeconds: seconds,
-  /** The loss of a link between two cards against links of the same kind. */
-  slowLinkRatio: ratio,
+  shutdownMarginCelsius: z
+    .number()
+    .positive()
+    .describe("How near to the card's own shutdown temperature the load stops"),
+  maxTemperatureCelsius: z.number().optional().describe("A core temperature at which the load also stops"),
+  staleSeconds: seconds.describe(
+    "The age at which readings are too old to judge by. The load pauses at 0.3 of it, and ends at 6 times it",
+  ),
+  hungSeconds: seconds.describe("How long a live worker may wait for a kernel"),
+  stalledSeconds: seconds.describe("How long one of burnwatch's own processes may be silent"),
+  setUpSeconds: seconds.describe("How long setting one step up may take, with tuning"),
+  extensionSeconds: seconds.describe("How much a step may be extended, to finish each of its checks once"),
+  inStepSeconds: seconds.describe("How long a card waits for the others, before a step that all begin together"),
+  pauseSeconds: seconds.describe("A standstill of this length is a pause, and is neither counted nor judged"),
+  sharedSeconds: seconds.describe("How long another process may compute on the card before it counts as shared"),
+  undisturbedRatio: ratio.describe("The share of the run for which the card must be loaded and have no other user"),
+  speedSeconds: seconds.describe("The least undisturbed load after warm-up on which speed is judged"),
+  unsteadyRatio: ratio.describe("A rate whose quartiles lie further apart than this is unsteady"),
+  slowWarnRatio: ratio.describe("The loss against a reference that warns"),
+  slowFailRatio: ratio.describe("The loss against a reference that fails"),
+  cappedWarnRatio: ratio.describe("The loss that warns, where it is all clock at an equal power cap"),
+  cappedFailRatio: ratio.describe("The loss that fails, where it is all clock at an equal power cap"),
+  slowSpellRatio: ratio.describe("The loss against a card's usual rate that counts, where its clock explains the loss"),
+  slowSpellSeconds: seconds.describe("The total time of slow spells that warns"),
+  throttleSeconds: seconds.describe("How long throttling must last to warn"),
+  throttleWarnRatio: ratio.describe("The share of the load for which throttling must also last to warn"),
+  throttleFailRatio: ratio.describe("Throttling fails once it has cost this share of the run's work"),
+  heldClockRatio: ratio.describe("An unthrottled clock under this share of its highest counts as held down"),
+  linkSeconds: seconds.describe("How long PCIe may stay below what it can do under load"),
+  slowLinkRatio: ratio.describe("The loss that warns, for a link between two cards or nodes against its reference"),
 });
 export type Thresholds = z.infer<typeof thresholdsSchema>;
 

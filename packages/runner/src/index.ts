@@ -6,6 +6,7 @@ export { readHistory, saveHistory } from "./history.ts";
 export { makePlan, type PlanOptions } from "./make-plan.ts";
 export { type NodeNetwork, type NodeState, openNodeNetwork, type Rendezvous } from "./nodes/network.ts";
 export { partnersOf } from "./nodes/pairing.ts";
+export { profiles } from "./profiles.ts";
 export { cardFileOf, readCardFile } from "./recording/card-file.ts";
 export { codeOf } from "./recording/line-file.ts";
 export { bootId } from "./recording/order.ts";
