@@ -10,8 +10,8 @@ import { fileURLToPath } from "node:url";
 import { publishedSeries, startBurnwatch } from "./sensors-vs-smi/command.mjs";
 import { startSampler } from "./sensors-vs-smi/cost.mjs";
 
-/** Dense BF16 operations of one Hopper SM in a cycle. */
-const tensorOperations = 4096;
+/** The share of all cycles that the load "gemm" needs on the tensor cores. One thread waits out the rest. */
+const tensorShare = 0.25;
 /** `serve` samples every 5 s, so after this long its last two samples both lie within the load. */
 const serveSeconds = 10.5;
 
@@ -72,12 +72,11 @@ for (const [load, direction] of Object.entries({ "to-card": "receive", "to-host"
 }
 
 const gemm = await under("gemm");
-const tensorShare = gemm.rate / (sms * tensorOperations * gemm.readings.clockHertz.core);
-compare("gemm: sm", gemm.readings.activityRatio?.sm, 1, 0.08);
-compare("gemm: tensor", gemm.readings.activityRatio?.tensor, tensorShare, 0.08);
+compare("gemm: sm", gemm.readings.activityRatio?.sm, tensorShare, 0.03);
+compare("gemm: tensor", gemm.readings.activityRatio?.tensor, tensorShare, 0.02);
 await sleep((serveSeconds - 2) * 1000);
 const metrics = await serve.scrape();
-compare("gemm: tensor, in /metrics", publishedSeries(metrics)[uuid]["activity_ratio tensor"], tensorShare, 0.08);
+compare("gemm: tensor, in /metrics", publishedSeries(metrics)[uuid]["activity_ratio tensor"], tensorShare, 0.02);
 compare("read errors", Number(/^burnwatch_sensor_read_errors_total.*nvml.* (\d+)$/m.exec(metrics)?.[1]), 0, 0);
 
 python.stdin.end();
