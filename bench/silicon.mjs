@@ -61,7 +61,7 @@ for (const [name, when] of Object.entries(classes)) {
   const [start, trials, caught] = [performance.now(), Math.ceil(values.trials / 3), []];
   for (let left = trials; left > 0; left--) {
     const site = sites[below(sites.length)];
-    const fault = { site, sm: below(device.adapter.hardware.units), lane: below(32), bit: below(64), ...when(site) };
+    const fault = { site, sm: below(device.adapter.hardware.sms), lane: below(32), bit: below(64), ...when(site) };
     const { turns, location } = await trial(fault, quick.turns);
     if (location && turns <= quick.turns) caught.push({ fault, location });
     else

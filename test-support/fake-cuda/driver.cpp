@@ -208,13 +208,13 @@ int cuModuleGetFunction(Function** function, Module* module, const char* name) {
   return *launcher ? give(function, new Function{module->context, launcher}) : NOT_FOUND;
 }
 
-int cuLaunchKernel(Function* function, unsigned groups, unsigned, unsigned, unsigned threads, unsigned, unsigned,
+int cuLaunchKernel(Function* function, unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned,
                    unsigned shared_bytes, Stream* stream, void**, void** extra) {
   if (function->context != current || stream->context != current) return INVALID_HANDLE;
-  if (groups == 0) return INVALID_VALUE;
+  if (blocks == 0) return INVALID_VALUE;
   auto fitted = std::make_shared<bool>(true);
   stream->enqueue([=, launcher = function->launcher, arguments = std::string((char*)extra[1], *(size_t*)extra[3])] {
-    gridDim.x = groups;
+    gridDim.x = blocks;
     blockDim.x = threads;
     *fitted = (*launcher)(arguments.data(), arguments.size(), shared_bytes > 0);
     if (launcher == &kernels["copy_sweep"] && fake_fault("wrong-results")) ((unsigned**)arguments.data())[1][5] ^= 1;

@@ -2,10 +2,10 @@
 #define __CUDA_ARCH__ 800
 #include "instructions.h"
 
-#include "../../packages/kernels/src/workloads/gemm/multipliers/ptx/cores.cu"
-#include "../../packages/kernels/src/workloads/gemm/multipliers/ptx/mma-double.cu"
-#include "../../packages/kernels/src/workloads/gemm/multipliers/ptx/mma-float.cu"
-#include "../../packages/kernels/src/workloads/gemm/multipliers/ptx/mma-integer.cu"
+#include "../../packages/kernels/src/workloads/gemm/kernels/ptx/cores.cu"
+#include "../../packages/kernels/src/workloads/gemm/kernels/ptx/mma-double.cu"
+#include "../../packages/kernels/src/workloads/gemm/kernels/ptx/mma-float.cu"
+#include "../../packages/kernels/src/workloads/gemm/kernels/ptx/mma-integer.cu"
 
 REGISTER(cores_fp32_128x8x128)
 REGISTER(cores_fp32_128x16x128)

@@ -2,7 +2,7 @@
 #pragma once
 #include "emulation.h"
 
-#include "../../packages/kernels/src/workloads/gemm/multipliers/ptx/instructions.cuh"
+#include "../../packages/kernels/src/workloads/gemm/kernels/ptx/instructions.cuh"
 
 inline float from_f16(u32 half) { return reinterpret<_Float16>((unsigned short)half); }
 inline u32 to_f16(float single) { return reinterpret<unsigned short>((_Float16)single); }
@@ -13,8 +13,8 @@ u32 round_pair(u32 low, u32 high) {
   return round(low) | round(high) << 16;
 }
 
-inline u32 fma_f16_pair(u32 a, u32 b, u32 sums) {
-  auto half = [&](int shift) { return to_f16(from_f16(a >> shift) * from_f16(b >> shift) + from_f16(sums >> shift)) << shift; };
+inline u32 fma_f16_pair(u32 a, u32 b, u32 acc) {
+  auto half = [&](int shift) { return to_f16(from_f16(a >> shift) * from_f16(b >> shift) + from_f16(acc >> shift)) << shift; };
   return half(0) | half(16);
 }
 
@@ -56,7 +56,7 @@ inline void load_matrices(u32 (&words)[4], const uint4* row) {
 
 // Lane 4i + j has part j of rows i and i + 8 and of column i, and the sums of those rows with columns 2j and 2j + 1.
 template <Operand OPERAND, typename Word, u32 DEPTH>
-void mma(Word (&sums)[4], const Word (&a)[2 * DEPTH], const Word (&b)[DEPTH]) {
+void mma(Word (&acc)[4], const Word (&a)[2 * DEPTH], const Word (&b)[DEPTH]) {
   struct Fragments {
     Word a[2 * DEPTH], b[DEPTH];
   } own;
@@ -67,8 +67,8 @@ void mma(Word (&sums)[4], const Word (&a)[2 * DEPTH], const Word (&b)[DEPTH]) {
     for (u32 part = 0; part < 4 * DEPTH; part++) {
       Word left = lanes[threadIdx.x % 32 / 4 * 4 + part % 4].a[part / 4 * 2 + sum / 2];
       Word right = lanes[(threadIdx.x % 4 * 2 + sum % 2) * 4 + part % 4].b[part / 4];
-      if constexpr (OPERAND == F64) sums[sum] += left * right;
-      else sums[sum] = add_products<OPERAND>(left, right, sums[sum]);
+      if constexpr (OPERAND == F64) acc[sum] += left * right;
+      else acc[sum] = add_products<OPERAND>(left, right, acc[sum]);
     }
   }
 }

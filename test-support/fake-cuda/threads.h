@@ -1,4 +1,4 @@
-// Runs a group's threads on one CPU thread. Those that wait for each other take turns as coroutines.
+// Runs a block's threads on one CPU thread. Those that wait for each other take turns as coroutines.
 #pragma once
 #include <ucontext.h>
 
@@ -39,7 +39,7 @@ inline void barrier() { pass(marks[threadIdx.x], scheduler); }
   if (__builtin_setjmp(scheduler) == 0) setcontext(&context);
 }
 
-inline void run_group_in_turns() {
+inline void run_block_in_turns() {
   for (; started < blockDim.x; started++) threadIdx.x = started, start_coroutine();
   for (finished = 0; finished < blockDim.x;) {
     for (threadIdx.x = 0; threadIdx.x < blockDim.x; threadIdx.x++) pass(scheduler, marks[threadIdx.x]);
@@ -48,7 +48,7 @@ inline void run_group_in_turns() {
 
 inline void run_grid(bool has_barriers) {
   for (blockIdx.x = 0; blockIdx.x < gridDim.x; blockIdx.x++) {
-    if (has_barriers) run_group_in_turns();
+    if (has_barriers) run_block_in_turns();
     else for (threadIdx.x = 0; threadIdx.x < blockDim.x; threadIdx.x++) body();
   }
 }

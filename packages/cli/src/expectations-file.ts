@@ -53,11 +53,11 @@ async function ratesIn(value: unknown, origin: string, placeOf: YamlFile["placeO
   return pairs.map(({ key, value }) => {
     const work = (textOf(key) ?? "").trim().toLowerCase();
     const [request] = laidAt(`${placeOf(key)}: rates`, () => expandWorkName(work));
-    const { unit = "flop/s", traits, jointOnly } = workloads.find(({ name }) => name === request?.workload) ?? {};
+    const { unit = "flop/s", traits, multiGpuOnly } = workloads.find(({ name }) => name === request?.workload) ?? {};
     const origin = `${placeOf(key)}: ${work}`;
-    if (jointOnly && traits?.kind !== "all-reduce" && traits?.kind !== "across-nodes")
+    if (multiGpuOnly && traits?.kind !== "all-reduce" && traits?.kind !== "across-nodes")
       throw new UsageError(`${origin} takes no expected rate. Give one for all-reduce.`);
     const rate = parseGiven(rateSchemas[unit], { text: valueText(value, origin), origin });
-    return { work, unit, rate, ...(jointOnly && { traits }) };
+    return { work, unit, rate, ...(multiGpuOnly && { traits }) };
   });
 }

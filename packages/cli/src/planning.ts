@@ -1,10 +1,10 @@
 import { type Card, type Plan, type Settings, UsageError } from "@burnwatch/contract";
-import { checkJointOptions, type JointOptions, kindOf, makePlan, withJointWork } from "@burnwatch/runner";
+import { checkMultiGpuOptions, kindOf, type MultiGpuOptions, makePlan, withMultiGpuWork } from "@burnwatch/runner";
 import { readPciRoutes } from "@burnwatch/sensors";
 import { rendezvousFor } from "./rendezvous.ts";
 import type { Configuration } from "./settings/resolve.ts";
 
-function jointOptions(mode: Plan["mode"], settings: Settings): JointOptions {
+function multiGpuOptions(mode: Plan["mode"], settings: Settings): MultiGpuOptions {
   const { scaling, links, ranks, exchange, profile = "quick", workload, duration } = settings;
   const inProfile = mode === "burn" && profile !== "quick" && !workload?.length && links !== false;
   return {
@@ -37,7 +37,7 @@ export function planFor(mode: "burn" | "bench", { settings }: Configuration): Pl
     unchecked: settings.unchecked,
     expectGpus: settings["expect-gpus"],
   });
-  checkJointOptions(plan, jointOptions(mode, settings));
+  checkMultiGpuOptions(plan, multiGpuOptions(mode, settings));
   return plan;
 }
 
@@ -55,9 +55,9 @@ export async function planWithCards(
   { settings }: Configuration,
   partners?: string[],
 ): Promise<Plan> {
-  const options = jointOptions(plan.mode, settings);
+  const options = multiGpuOptions(plan.mode, settings);
   const addresses = options.links ? cards.flatMap(({ pci }) => pci ?? []) : [];
   const route = await readPciRoutes(settings.sysfs, addresses);
   const routeOf = (from: Card, to: Card) => route(from.pci, to.pci);
-  return withJointWork({ ...plan, cards, failOn: settings["fail-on"] }, { ...options, routeOf, partners });
+  return withMultiGpuWork({ ...plan, cards, failOn: settings["fail-on"] }, { ...options, routeOf, partners });
 }

@@ -7,7 +7,7 @@ import {
   thresholdKeys,
   workName,
 } from "@burnwatch/contract";
-import { isJointOnly, kindOf, makePlan } from "@burnwatch/runner";
+import { isMultiGpuOnly, kindOf, makePlan } from "@burnwatch/runner";
 
 /** A report's text may be anyone's, and this is pasted into a shell. */
 const quoted = (word: string): string => (/^[\w:=,.-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
@@ -27,7 +27,9 @@ function workFlags({ mode, steps, joint = [] }: Plan, { cards }: Report): string
     cards.some(({ results, coverage }) => isAmong(results, step) || !(step.standIn || isAmong(coverage.skipped, step))),
   );
   const seconds = new Map<string, number>();
-  const named = joint.filter((step) => step.required && isJointOnly(step) && kindOf(step) !== "link" && !step.partner);
+  const named = joint.filter(
+    (step) => step.required && isMultiGpuOnly(step) && kindOf(step) !== "link" && !step.partner,
+  );
   for (const step of [...named, ...ran]) seconds.set(workName(step), (seconds.get(workName(step)) ?? 0) + step.seconds);
   return ["--workload", [...seconds].map(([work, time]) => `${work}=${inWholeSeconds(time)}`).join(",")];
 }
@@ -44,7 +46,7 @@ export function repeatCommand(report: Report): string {
   const { plan, thresholds = defaultThresholds } = report.facts?.header ?? {};
   if (!plan) return `burnwatch ${report.mode === "bench" ? "bench" : "run"}`;
   const work = workFlags(plan, report);
-  const flagOf = (step: Step) => (kindOf(step) === "link" ? "--links" : !isJointOnly(step) && "--scaling");
+  const flagOf = (step: Step) => (kindOf(step) === "link" ? "--links" : !isMultiGpuOnly(step) && "--scaling");
   const joint = new Set(plan.joint?.map((step) => step.required && flagOf(step)));
   const implementation = plan.steps[0]?.implementation;
   const changed = [...thresholdKeys].filter(([, key]) => thresholds[key] !== defaultThresholds[key]);

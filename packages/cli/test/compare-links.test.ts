@@ -1,6 +1,6 @@
 import type { Card, Report, Work } from "@burnwatch/contract";
 import type { Comparison } from "@burnwatch/report";
-import { makePlan, withJointWork } from "@burnwatch/runner";
+import { makePlan, withMultiGpuWork } from "@burnwatch/runner";
 import { expect, test } from "vitest";
 import { gpu, planOf, Script } from "../../../test-support/script.ts";
 import { burnwatch, scratch } from "./command.ts";
@@ -23,7 +23,7 @@ function reportOf(hostname: string, { copies, allReduce, card, board, nvlink = t
   const training = makePlan({ mode: "bench", cards, workloads: [{ work: "train-resnet50:fp32" }], scaling: true });
   const wish = { workload: "all-reduce", variant: "", problem: "1GiB", seconds: 1, required: true, cards: [] };
   const options = { scaling: true, links: copies ? ("required" as const) : undefined };
-  const { joint = [] } = withJointWork({ ...training, joint: allReduce ? [wish] : [] }, options);
+  const { joint = [] } = withMultiGpuWork({ ...training, joint: allReduce ? [wish] : [] }, options);
   const startedAt = `2026-01-0${day}T00:00:00.000Z`;
   const script = new Script({ ...planOf({ cards }), joint }, { startedAt }).add({
     type: "inventory",

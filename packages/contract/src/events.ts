@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { conditionsSchema } from "./conditions.ts";
 import { headerSchema } from "./header.ts";
-import { jointEndings, partnerResultsSchema } from "./joint.ts";
+import { multiGpuEndings, partnerResultsSchema } from "./multi-gpu.ts";
 import type { Plan } from "./plan.ts";
 import { readingFactsSchema } from "./reading-facts.ts";
 import { hostInventorySchema, sensorSnapshotSchema } from "./readings.ts";
@@ -114,7 +114,7 @@ const jobEventSchema = z.discriminatedUnion("type", [
   event("sample", { job, ...sample }),
   event("mismatch", { job, ...mismatchSchema.shape }),
   /** Comes for each joint step, also for one that never began. */
-  event("work-ended", { job, ending: z.enum(jointEndings), covered: z.boolean(), message: z.string() }),
+  event("work-ended", { job, ending: z.enum(multiGpuEndings), covered: z.boolean(), message: z.string() }),
   /** Comes for each job across nodes, once the partner has ended its rounds or has been given up. */
   event("partner-results", { job, ...partnerResultsSchema.shape }),
 ]);

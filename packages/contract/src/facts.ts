@@ -3,7 +3,7 @@ import { z } from "zod";
 import { throttles } from "./conditions.ts";
 import { findingSchema, untestedReasonSchema } from "./finding.ts";
 import { headerSchema } from "./header.ts";
-import { jointEndings, linkResultSchema, partnerResultsSchema, scalingPointSchema } from "./joint.ts";
+import { linkResultSchema, multiGpuEndings, partnerResultsSchema, scalingPointSchema } from "./multi-gpu.ts";
 import { readingFactsSchema } from "./reading-facts.ts";
 import { hostInventorySchema } from "./readings.ts";
 import { stopReasons } from "./stop-reasons.ts";
@@ -117,7 +117,7 @@ export type CardFacts = z.infer<typeof cardFactsSchema>;
 const jobFactsSchema = z.object({
   /** Absent until it begins. */
   work: workSchema.optional(),
-  end: z.object({ ending: z.enum(jointEndings), covered: z.boolean(), message: z.string() }).optional(),
+  end: z.object({ ending: z.enum(multiGpuEndings), covered: z.boolean(), message: z.string() }).optional(),
   firstMismatch: mismatchSchema.optional(),
   seconds: z.number(),
   checks: z.int(),

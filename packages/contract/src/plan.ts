@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { cardSchema } from "./card.ts";
-import { jointStepSchema } from "./joint.ts";
+import { multiGpuStepSchema } from "./multi-gpu.ts";
 import { modeSchema, workRequestSchema } from "./work.ts";
 
 export const profileNames = ["quick", "standard", "soak"] as const;
@@ -40,7 +40,7 @@ export const planSchema = z.object({
   cards: z.array(cardSchema),
   /** One round. */
   steps: z.array(stepSchema),
-  joint: z.array(jointStepSchema).optional(),
+  joint: z.array(multiGpuStepSchema).optional(),
   /** Null for a run that lasts until it is stopped. */
   durationSeconds: z.number().nullable(),
   /** Of a benchmark: each step runs this often and for exactly its time, whatever the others take. */

@@ -3,8 +3,8 @@ import { cardSchema } from "./card.ts";
 import { runFactsSchema } from "./facts.ts";
 import { checklistRowSchema, findingSchema, referenceKinds, untestedReasonSchema } from "./finding.ts";
 import { headerSchema } from "./header.ts";
-import { jointResultSchema, linkResultSchema, nodeResultSchema, scalingPointSchema } from "./joint.ts";
 import { leftOutSchema } from "./left-out.ts";
+import { linkResultSchema, multiGpuResultSchema, nodeResultSchema, scalingPointSchema } from "./multi-gpu.ts";
 import { hostInventorySchema } from "./readings.ts";
 import { modeSchema, workSchema } from "./work.ts";
 
@@ -144,9 +144,9 @@ export const reportSchema = z.object({
   /** One for each direction between two cards. */
   links: z.array(linkResultSchema).optional(),
   /** Among the host's cards, from the smallest size to the largest. The rate is bus bandwidth. */
-  allReduce: z.array(jointResultSchema).optional(),
+  allReduce: z.array(multiGpuResultSchema).optional(),
   /** The rate is that of GEMM on all cards, beside the transfers and the all-reduce. */
-  fullLoad: jointResultSchema.optional(),
+  fullLoad: multiGpuResultSchema.optional(),
   /** The all-reduce with each partner, in the order of the rounds. */
   nodes: z.array(nodeResultSchema).optional(),
   /** What all of the above follows from. Release 0.1.0 wrote none. */

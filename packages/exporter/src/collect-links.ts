@@ -1,9 +1,9 @@
 import {
   type AllReduceStatus,
-  type JointStep,
   type LinkStatus,
   linkMetrics,
   linkWorkload,
+  type MultiGpuStep,
   sum,
 } from "@burnwatch/contract";
 import type { Scrape } from "./scrape.ts";
@@ -31,7 +31,7 @@ export function collectLinks(card: Scrape, links: LinkStatus[] = []): void {
 
 /** Undefined where the plan has none on this card. Ranks that share a card give no rate. */
 export function allReduceStatusOf({ header: { plan }, report }: RunState, uuid: string): AllReduceStatus | undefined {
-  const sums = ({ traits, partner }: JointStep) => partner || traits?.kind === "all-reduce";
+  const sums = ({ traits, partner }: MultiGpuStep) => partner || traits?.kind === "all-reduce";
   if (!plan.joint?.some((step) => sums(step) && step.cards.includes(uuid))) return undefined;
   const withinHost = report?.allReduce?.map((result) => ({ ...result, partner: "" })) ?? [];
   const results = [...withinHost, ...(report?.nodes ?? [])].filter(({ cards }) => cards?.includes(uuid));

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { offer as cublas } from "../src/workloads/gemm/multipliers/cublas.ts";
-import { offer as ptx } from "../src/workloads/gemm/multipliers/ptx/index.ts";
+import { listCandidates as cublas } from "../src/workloads/gemm/kernels/cublas.ts";
+import { listCandidates as ptx } from "../src/workloads/gemm/kernels/ptx/index.ts";
 import { precisions } from "../src/workloads/gemm/precisions.ts";
 import { openDevice, settingOn } from "../test/support/exercise.ts";
 import { expectRight, oddShape, testFaults, testSilicon, testWorkloads, unlessUnsupported } from "./suites.ts";
@@ -12,7 +12,7 @@ const own = device.adapter.hardware?.architecture ?? 0;
 // PTX for an older card runs on a newer one, so one card tests the kernels of every generation before it.
 const generations = [...new Set([60, 61, 70, 75, 80, own].filter((architecture) => architecture <= own))];
 
-for (const [name, offer, architectures] of [
+for (const [name, listCandidates, architectures] of [
   ["cuBLAS", cublas, [own]],
   ["our PTX", ptx, generations],
 ] as const) {
@@ -22,9 +22,9 @@ for (const [name, offer, architectures] of [
         test(precision.name, (context) =>
           unlessUnsupported(context, async () => {
             const posing = await openDevice("cuda", architecture);
-            const { multipliers } = await offer(settingOn(posing), precision, oddShape);
-            assert.notEqual(multipliers.length, 0);
-            for (const multiplier of multipliers.slice(0, 3)) await expectRight(posing, precision, multiplier);
+            const { candidates } = await listCandidates(settingOn(posing), precision, oddShape);
+            assert.notEqual(candidates.length, 0);
+            for (const kernel of candidates.slice(0, 3)) await expectRight(posing, precision, kernel);
           }),
         );
       }

@@ -3,9 +3,9 @@ import assert from "node:assert/strict";
 import { describe, type TestContext, test } from "node:test";
 import type { Device } from "../src/device/device.ts";
 import { UnsupportedError, workloads } from "../src/index.ts";
-import type { Multiplier } from "../src/workloads/gemm/multipliers/multiplier.ts";
+import type { GemmKernel } from "../src/workloads/gemm/kernels/gemm-kernel.ts";
 import type { Precision } from "../src/workloads/gemm/precisions.ts";
-import { exercise, exerciseMultiplier } from "../test/support/exercise.ts";
+import { exercise, exerciseGemmKernel } from "../test/support/exercise.ts";
 import { expectCaught } from "../test/support/expect-caught.ts";
 import { faultCasesOn } from "../test/support/fault-cases.ts";
 import { referenceErrors } from "../test/support/silicon.ts";
@@ -13,8 +13,8 @@ import { referenceErrors } from "../test/support/silicon.ts";
 /** More tiles than a large card runs at once, and no side a whole number of them. */
 export const oddShape = { m: 2309, k: 5003, n: 2051 };
 
-export async function expectRight(device: Device, precision: Precision, multiplier: Multiplier): Promise<void> {
-  assert.deepEqual((await exerciseMultiplier(device, precision, oddShape, multiplier)).mismatches, [], multiplier.name);
+export async function expectRight(device: Device, precision: Precision, kernel: GemmKernel): Promise<void> {
+  assert.deepEqual((await exerciseGemmKernel(device, precision, oddShape, kernel)).mismatches, [], kernel.name);
 }
 
 export async function unlessUnsupported(context: TestContext, attempt: () => Promise<void>): Promise<void> {
@@ -31,7 +31,7 @@ const smallProblems: Record<string, string> = { nbody: "70001", memtest: "3000Mi
 export function testWorkloads(device: Device): void {
   describe("workloads other than GEMM and training", () => {
     for (const { name, variants } of workloads.filter(
-      ({ traits, jointOnly }) => traits?.kind !== "gemm" && !jointOnly,
+      ({ traits, multiGpuOnly }) => traits?.kind !== "gemm" && !multiGpuOnly,
     )) {
       for (const variant of variants) {
         test(`${name} ${variant}`, (context) => {

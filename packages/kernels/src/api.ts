@@ -17,7 +17,7 @@ export interface Hardware {
   /** CUDA compute capability as major * 10 + minor. */
   architecture: number;
   /** Streaming multiprocessors. */
-  units: number;
+  sms: number;
   maxClockHertz: number;
   memoryBytesPerSecond: number;
   memoryBusBits?: number;
@@ -65,8 +65,8 @@ export interface WorkloadInfo {
   inStep: boolean;
   /** It can be split among cards of one model, which alone promise the same bits. */
   scales?: boolean;
-  /** It runs only as a joint job, before the cards' own steps. */
-  jointOnly?: boolean;
+  /** It runs only as a multi-GPU job, before the cards' own steps. */
+  multiGpuOnly?: boolean;
   /** The problems of a sweep, from small to large. Empty where there is none. */
   sweep: readonly string[];
 }
@@ -114,7 +114,7 @@ export interface Gate {
   now(): number;
 }
 
-export interface WorkbenchOptions {
+export interface DeviceContextOptions {
   /** The ways in which the card may be reached, best first. Each is opened when first needed. */
   adapters: Adapter[];
   /** For peaks and problem sizes, from any adapter of this card, also one that may not be used. */
@@ -137,8 +137,8 @@ export interface Meeting {
   ranks: number;
 }
 
-/** The cards of one job. */
-export interface Lineup {
+/** Which card each of a job's ranks runs on. */
+export interface RankPlacement {
   /** For each rank, the ways in which its card may be reached. Ranks may share a card. */
   ranks: Adapter[][];
   hardware?: Hardware;
@@ -148,12 +148,12 @@ export interface Lineup {
 }
 
 /** The cards that one process has opened for work. */
-export interface Workbench {
+export interface DeviceContext {
   /**
-   * Sets up the fastest implementation that works. Throws one of the errors below. Without a lineup the job has one
-   * rank, on the workbench's own card.
+   * Sets up the fastest implementation that works. Throws one of the errors below. Without a placement the job has one
+   * rank, on the context's own card.
    */
-  prepare(request: WorkRequest, seed: number, lineup?: Lineup): Promise<Load>;
+  prepare(request: WorkRequest, seed: number, placement?: RankPlacement): Promise<Load>;
   close(): void;
 }
 

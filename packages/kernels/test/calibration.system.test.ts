@@ -12,8 +12,8 @@ test.each(testedBackends)("on %s, calibration catches a product that is slightly
   const compile = device.compile.bind(device);
   async function compileWrongly(kernel: Kernel) {
     const launch = await compile(kernel);
-    return (groups: number, args: Parameters<typeof launch>[1]) =>
-      launch(groups, Object.assign(args, { oneBits: Number(args.oneBits) + 1 }));
+    return (blocks: number, args: Parameters<typeof launch>[1]) =>
+      launch(blocks, Object.assign(args, { oneBits: Number(args.oneBits) + 1 }));
   }
   Object.assign(device, { compile: compileWrongly });
   const { mismatches } = await exercise(device, calibration);

@@ -11,8 +11,8 @@ import { defaultShape } from "../src/workloads/gemm/problem.ts";
 import { precisionNamed } from "./support/exercise.ts";
 
 const adapter: Adapter = { backend: "cuda", kind: "gpu", model: "A card", vendor: "nvidia", memoryBytes: 80 * 2 ** 30 };
-const card = (model: string, architecture: number, units: number, megahertz: number, terabytes: number): Hardware => ({
-  ...{ model: `NVIDIA ${model}`, architecture, units, l2Bytes: 1 },
+const card = (model: string, architecture: number, sms: number, megahertz: number, terabytes: number): Hardware => ({
+  ...{ model: `NVIDIA ${model}`, architecture, sms, l2Bytes: 1 },
   maxClockHertz: megahertz * 1e6,
   memoryBytesPerSecond: terabytes * 1e12,
 });

@@ -8,7 +8,7 @@ import { hasTool } from "../../../test-support/tools.ts";
 import { constants, prototypes } from "../src/backends/cuda/nccl.ts";
 import { type Adapter, BrokenLibraryError, survey } from "../src/index.ts";
 import { always, flipBit, onlyAt } from "./support/faults.ts";
-import { exerciseJointly, ranksOnOneCard } from "./support/teams.ts";
+import { exerciseOnRanks, ranksOnOneCard } from "./support/multi-gpu.ts";
 
 async function fakeCards(options: FakeCudaOptions): Promise<Adapter[]> {
   // The fake cards put work off until something waits for it, so work that is not ordered gives a wrong result.
@@ -25,7 +25,7 @@ describe.each(["nccl", "ptx"] as const)("all-reduce by %s", (implementation) => 
   const request = { ...allReduce, implementation };
 
   test.each([2, 3, 8])("is exact on %i cards, and counts bus bandwidth as nccl-tests does", async (cards) => {
-    const { work, mismatches, checks, amount } = await exerciseJointly(await fakeCards({ cards }), request);
+    const { work, mismatches, checks, amount } = await exerciseOnRanks(await fakeCards({ cards }), request);
     expect(mismatches).toEqual([]);
     expect(work.amountPerRepeat).toBe((17 * 1024 * 2 * (cards - 1)) / cards);
     // Every rank checks every all-reduce.
@@ -34,7 +34,7 @@ describe.each(["nccl", "ptx"] as const)("all-reduce by %s", (implementation) => 
 
   test("finds one bit of one rank's last term, in a later slice", async () => {
     const fault = { kernel: /^fill_terms$/, buffer: "data", when: onlyAt(1), damage: flipBit(22, 15 * 17 * 256 - 1) };
-    const { mismatches } = await exerciseJointly(await fakeCards({ cards: 2 }), request, { fault });
+    const { mismatches } = await exerciseOnRanks(await fakeCards({ cards: 2 }), request, { fault });
     expect(mismatches.map(({ message }) => message.slice(0, 23))).toEqual([
       "rank 0 got 1 wrong word",
       "rank 1 got 1 wrong word",
@@ -44,7 +44,7 @@ describe.each(["nccl", "ptx"] as const)("all-reduce by %s", (implementation) => 
 
 test("NCCL is preferred, and its rate is that of the slowest link", async () => {
   const cards = await fakeCards({ cards: 4, nccl: { bytesPerSecond: 1000 } });
-  const { work, amount, seconds } = await exerciseJointly(cards, allReduce);
+  const { work, amount, seconds } = await exerciseOnRanks(cards, allReduce);
   expect(work).toMatchObject({ implementation: "nccl", implementationVersion: "2.28.3" });
   expect(amount / seconds).toBeCloseTo(1500, -1);
 });
@@ -52,12 +52,12 @@ test("NCCL is preferred, and its rate is that of the slowest link", async () => 
 test("our own exchange takes ranks that share a card, and the way through the host", async () => {
   const cards = await fakeCards({ cards: 2 });
   const own = (exchange: string) => ({ mismatches: [], work: { implementation: "ptx", exchange } });
-  expect(await exerciseJointly(await ranksOnOneCard("cuda"), allReduce)).toMatchObject(own("direct"));
-  expect(await exerciseJointly(cards, allReduce, { throughHost: true })).toMatchObject(own("host"));
+  expect(await exerciseOnRanks(await ranksOnOneCard("cuda"), allReduce)).toMatchObject(own("direct"));
+  expect(await exerciseOnRanks(cards, allReduce, { throughHost: true })).toMatchObject(own("host"));
 });
 
 test("trouble in NCCL's set-up is named, and is not hidden by our own exchange", async () => {
-  const attempt = exerciseJointly(await fakeCards({ cards: 5, nccl: { fault: "shm" } }), allReduce);
+  const attempt = exerciseOnRanks(await fakeCards({ cards: 5, nccl: { fault: "shm" } }), allReduce);
   await expect(attempt).rejects.toThrow(BrokenLibraryError);
   await expect(attempt).rejects.toThrow(
     /NCCL could not be set up: .*\/dev\/shm\/nccl-fake\. Give \/dev\/shm more room/,
@@ -72,7 +72,7 @@ describe("full-load", () => {
     [2, undefined, "nccl"],
     [2, "ptx", "ptx"],
   ] as const)("on %i cards, asked for %s, is right by %s", async (cards, implementation, expected) => {
-    const { work, mismatches, amount } = await exerciseJointly(await fakeCards({ cards }), {
+    const { work, mismatches, amount } = await exerciseOnRanks(await fakeCards({ cards }), {
       ...fullLoad,
       implementation,
     });
@@ -87,7 +87,7 @@ describe("full-load", () => {
   ])("finds damage after %s, and knows whose it is if it can", async (kernel, buffer, rank, message) => {
     const fault = { kernel, buffer, when: always, damage: flipBit(30, 0) };
     const cards = await fakeCards({ cards: 2, cublas: false });
-    const [first] = (await exerciseJointly(cards, fullLoad, { fault })).mismatches;
+    const [first] = (await exerciseOnRanks(cards, fullLoad, { fault })).mismatches;
     expect([first?.rank, first?.message]).toEqual([rank, expect.stringMatching(message)]);
   });
 });

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { hasTool } from "../../../test-support/tools.ts";
 import type { CpuDevice } from "../src/backends/cpu/device.ts";
-import { multiplierOn } from "../src/backends/cpu/product.ts";
+import { cpuGemmOn } from "../src/backends/cpu/product.ts";
 import { formats } from "../src/tiles/formats.ts";
 import { exercise, openDevice } from "./support/exercise.ts";
 import { productsAreExact } from "./support/products.ts";
@@ -40,7 +40,7 @@ describe.runIf(hasTool("OpenBLAS", process.env.TEST_OPENBLAS ?? ""))("with OpenB
 
   test("it multiplies in every layout that training needs", async () => {
     vi.stubEnv("BURNWATCH_BLAS", process.env.TEST_OPENBLAS);
-    await fc.assert(productsAreExact(device, await multiplierOn(device, "blas", formats.f32)), {
+    await fc.assert(productsAreExact(device, await cpuGemmOn(device, "blas", formats.f32)), {
       seed: 1,
       numRuns: 20,
     });

@@ -3,14 +3,14 @@ import { expect, test } from "vitest";
 import { SetupError } from "../src/api.ts";
 import type { CpuDevice } from "../src/backends/cpu/device.ts";
 import { Heap } from "../src/backends/cpu/heap.ts";
-import { multiplierOn } from "../src/backends/cpu/product.ts";
+import { cpuGemmOn } from "../src/backends/cpu/product.ts";
 import { formats } from "../src/tiles/formats.ts";
 import { openDevice } from "./support/exercise.ts";
 import { productsAreExact } from "./support/products.ts";
 
 test("the CPU multiplies any shape, in any layout, and adds to C", async () => {
   const device = (await openDevice("cpu")) as CpuDevice;
-  await fc.assert(productsAreExact(device, await multiplierOn(device, "js", formats.f32)), { seed: 1, numRuns: 40 });
+  await fc.assert(productsAreExact(device, await cpuGemmOn(device, "js", formats.f32)), { seed: 1, numRuns: 40 });
 });
 
 test("the heap gives freed memory out again, as zeros, and refuses more than it has", () => {

@@ -5,33 +5,33 @@ import type { WebGpuDevice } from "../src/backends/webgpu/device.ts";
 import type { Device } from "../src/device/device.ts";
 import type { MatrixTiling } from "../src/tiles/matrices.ts";
 import { instructionFor } from "../src/tiles/matrices.ts";
-import { offer as js } from "../src/workloads/gemm/multipliers/cpu.ts";
-import { offer as cublas } from "../src/workloads/gemm/multipliers/cublas.ts";
-import type { Multiplier, Offer } from "../src/workloads/gemm/multipliers/multiplier.ts";
-import { offer as ptx } from "../src/workloads/gemm/multipliers/ptx/index.ts";
-import {
-  coresMultiplier,
-  coresTilings,
-  matrixMultiplier,
-  matrixTilings,
-} from "../src/workloads/gemm/multipliers/wgsl/index.ts";
+import { listCandidates as js } from "../src/workloads/gemm/kernels/cpu.ts";
+import { listCandidates as cublas } from "../src/workloads/gemm/kernels/cublas.ts";
+import type { GemmKernel, ListCandidates } from "../src/workloads/gemm/kernels/gemm-kernel.ts";
+import { listCandidates as ptx } from "../src/workloads/gemm/kernels/ptx/index.ts";
+import { coresGemm, coresTilings, matrixGemm, matrixTilings } from "../src/workloads/gemm/kernels/wgsl/index.ts";
 import { precisions } from "../src/workloads/gemm/precisions.ts";
-import { exercise, exerciseMultiplier, openDevice, precisionNamed, settingOn } from "./support/exercise.ts";
+import { exercise, exerciseGemmKernel, openDevice, precisionNamed, settingOn } from "./support/exercise.ts";
 import { always, flipBit, withFault } from "./support/faults.ts";
 
 /** Two tiles down, no side a whole number of anything, and K long enough to go round the stages. */
 const shapeFor = (name: string) => ({ m: 131, k: Math.ceil(3500 / precisionNamed(name).input.bits) | 1, n: 67 });
 
-async function expectRight(device: Device, name: string, multiplier: Multiplier): Promise<void> {
-  const { mismatches, checks } = await exerciseMultiplier(device, precisionNamed(name), shapeFor(name), multiplier);
-  expect(mismatches, multiplier.name).toEqual([]);
+async function expectRight(device: Device, name: string, kernel: GemmKernel): Promise<void> {
+  const { mismatches, checks } = await exerciseGemmKernel(device, precisionNamed(name), shapeFor(name), kernel);
+  expect(mismatches, kernel.name).toEqual([]);
   expect(checks).toBeGreaterThan(2);
 }
 
-async function expectAllRight(device: Device, offer: Offer, name: string, limit?: number): Promise<void> {
-  const { multipliers } = await offer(settingOn(device), precisionNamed(name), shapeFor(name));
-  expect(multipliers).not.toEqual([]);
-  for (const multiplier of multipliers.slice(0, limit)) await expectRight(device, name, multiplier);
+async function expectAllRight(
+  device: Device,
+  listCandidates: ListCandidates,
+  name: string,
+  limit?: number,
+): Promise<void> {
+  const { candidates } = await listCandidates(settingOn(device), precisionNamed(name), shapeFor(name));
+  expect(candidates).not.toEqual([]);
+  for (const kernel of candidates.slice(0, limit)) await expectRight(device, name, kernel);
 }
 
 const namesWith = (implementation: string) =>
@@ -73,7 +73,7 @@ test.each([
   await expect(attempt).rejects.toThrow(`the card has no ${workload.slice(5)} hardware`);
 });
 
-test("without cuBLAS our own kernels take over, and FP8 is passed over with advice", async () => {
+test("without cuBLAS our own kernels take over, and FP8 is skipped with advice", async () => {
   vi.stubEnv("BURNWATCH_CUBLAS", "/absent");
   onTestFinished(() => void vi.unstubAllEnvs());
   const device = await openDevice("cuda");
@@ -87,12 +87,12 @@ describe.runIf(hasSoftwareVulkan())("in WGSL", async () => {
   const device = (await openDevice("webgpu")) as WebGpuDevice;
 
   test.each(coresTilings)("fp32 in tiles of $tile", (tiling) =>
-    expectRight(device, "fp32", coresMultiplier(device, precisionNamed("fp32"), tiling, shapeFor("fp32"))),
+    expectRight(device, "fp32", coresGemm(device, precisionNamed("fp32"), tiling, shapeFor("fp32"))),
   );
 
   test.each(["fp16", "int8"])("%s without subgroup matrices", async (name) => {
     for (const tiling of coresTilings.slice(-1)) {
-      await expectRight(device, name, coresMultiplier(device, precisionNamed(name), tiling, shapeFor(name)));
+      await expectRight(device, name, coresGemm(device, precisionNamed(name), tiling, shapeFor(name)));
     }
   });
 
@@ -102,18 +102,14 @@ describe.runIf(hasSoftwareVulkan())("in WGSL", async () => {
     for (const full of matrixTilings) {
       // At its full width, software Vulkan takes half a minute to compile the streaming kernel.
       const tiling = full.streams ? { ...full, results: [2, 2] as [number, number] } : full;
-      await expectRight(
-        device,
-        name,
-        matrixMultiplier(device, precisionNamed(name), instruction, tiling, shapeFor(name)),
-      );
+      await expectRight(device, name, matrixGemm(device, precisionNamed(name), instruction, tiling, shapeFor(name)));
     }
   });
 
   test("a tiling with more threads than vectors to move is withdrawn, since it would give wrong results", async () => {
     const small = { m: 8, n: 8, k: 8, input: "f16", sum: "f32", subgroupSize: 32 } as const;
     const tiling: MatrixTiling = { subgroups: [2, 2], results: [2, 2], steps: 2 };
-    const { compile, output } = matrixMultiplier(device, precisionNamed("fp16"), small, tiling, shapeFor("fp16"));
+    const { compile, output } = matrixGemm(device, precisionNamed("fp16"), small, tiling, shapeFor("fp16"));
     await expect(compile(output, settingOn(device).arena)).rejects.toBeInstanceOf(UnsupportedError);
   });
 
@@ -124,11 +120,11 @@ describe.runIf(hasSoftwareVulkan())("in WGSL", async () => {
     if (!instruction || !tiling) throw new Error("The software adapter has no subgroup matrices.");
     const shape = { m: 30, k: 64, n: 30 };
     const rounding = await withFault(device, { kernel: /^gemm/, buffer: "c", when: always, damage: flipBit(0, 5) });
-    const multiplier = matrixMultiplier(rounding.device, precision, instruction, tiling, shape);
-    const { inexact } = matrixMultiplier(radeon, precision, instruction, tiling, shape);
-    const errors = async (each: Multiplier) => (await exerciseMultiplier(device, precision, shape, each)).mismatches;
-    expect(await errors({ ...multiplier, inexact })).toEqual([]);
-    expect(await errors(multiplier)).not.toEqual([]);
+    const kernel = matrixGemm(rounding.device, precision, instruction, tiling, shape);
+    const { inexact } = matrixGemm(radeon, precision, instruction, tiling, shape);
+    const errors = async (each: GemmKernel) => (await exerciseGemmKernel(device, precision, shape, each)).mismatches;
+    expect(await errors({ ...kernel, inexact })).toEqual([]);
+    expect(await errors(kernel)).not.toEqual([]);
   });
 
   test.each(["1x1x1", "1x300x1", "33x1x65"])("the problem %s", async (problem) => {

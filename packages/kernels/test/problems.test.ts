@@ -6,14 +6,14 @@ import { arithmeticPeak } from "../src/device/peaks.ts";
 import { type Adapter, checkRequest, type Hardware, workloads } from "../src/index.ts";
 import { formatShape } from "../src/tiles/shape.ts";
 import { breakEven } from "../src/workloads/crossover/study.ts";
-import { precisions, sumFormat } from "../src/workloads/gemm/precisions.ts";
+import { accumulatorFormat, precisions } from "../src/workloads/gemm/precisions.ts";
 import { defaultShape, operationsOf, parseShape } from "../src/workloads/gemm/problem.ts";
 import { precisionNamed } from "./support/exercise.ts";
 
 const card: Adapter = { backend: "cuda", kind: "gpu", model: "A card", vendor: "nvidia", memoryBytes: 80 * 2 ** 30 };
 const h100: Hardware = {
   architecture: 90,
-  units: 132,
+  sms: 132,
   maxClockHertz: 1.98e9,
   memoryBytesPerSecond: 3.35e12,
   l2Bytes: 50 * 2 ** 20,
@@ -22,7 +22,7 @@ const seeded = { seed: 20261225, numRuns: 300 };
 
 test("operations and peaks agree with published figures", () => {
   expect(operationsOf(parseShape("20480x15360x10240"))).toBe(6_442_450_944_000);
-  const p100 = { ...h100, architecture: 60, units: 56, maxClockHertz: 1.303e9 };
+  const p100 = { ...h100, architecture: 60, sms: 56, maxClockHertz: 1.303e9 };
   expect(Number(arithmeticPeak(p100, "fp32").peak) / 1e12).toBeCloseTo(9.3, 1);
   expect(Number(arithmeticPeak(h100, "fp32").peak) / 1e12).toBeCloseTo(67, 0);
   expect(arithmeticPeak({ ...h100, architecture: 999 }, "fp32")).toEqual({});
@@ -36,15 +36,15 @@ test.each([
   ["L4", 89, 58, 2.04, { fp32: 30.3, tf32: 60, fp16: 121, bf16: 121, fp8: 242, int8: 242 }],
   ["L40S", 89, 142, 2.52, { fp32: 91.6, tf32: 183, fp8: 733, int8: 733 }],
   ["H100 PCIe", 90, 114, 1.755, { fp64: 51, fp32: 51.2 }],
-])("the peaks of the %s are its rated ones to 1%%", (_, architecture, units, gigahertz, rated) => {
-  const hardware = { ...h100, architecture, units, maxClockHertz: gigahertz * 1e9 };
+])("the peaks of the %s are its rated ones to 1%%", (_, architecture, sms, gigahertz, rated) => {
+  const hardware = { ...h100, architecture, sms, maxClockHertz: gigahertz * 1e9 };
   for (const [name, tera] of Object.entries(rated)) {
     const { peak } = arithmeticPeak(hardware, precisionNamed(name).name);
     expect(Math.abs(Number(peak) / 1e12 / tera - 1), name).toBeLessThan(0.01);
   }
 });
 
-test("FP16 with FP32 sums has no rated peak on Pascal", () => {
+test("FP16 with FP32 accumulation has no rated peak on Pascal", () => {
   for (const architecture of [60, 61]) expect(arithmeticPeak({ ...h100, architecture }, "fp16")).toEqual({});
 });
 
@@ -58,12 +58,12 @@ test.each([
 });
 
 test("every card's problem is a valid one that takes at most a quarter of its memory", () => {
-  const cards = fc.record({ units: fc.integer({ min: 1, max: 200 }), gibibytes: fc.constantFrom(2, 4, 16, 80) });
+  const cards = fc.record({ sms: fc.integer({ min: 1, max: 200 }), gibibytes: fc.constantFrom(2, 4, 16, 80) });
   fc.assert(
-    fc.property(cards, fc.constantFrom(...precisions), ({ units, gibibytes }, precision) => {
-      const shape = defaultShape(precision, { ...card, memoryBytes: gibibytes * 2 ** 30 }, { ...h100, units });
+    fc.property(cards, fc.constantFrom(...precisions), ({ sms, gibibytes }, precision) => {
+      const shape = defaultShape(precision, { ...card, memoryBytes: gibibytes * 2 ** 30 }, { ...h100, sms });
       const { m, k, n } = parseShape(formatShape(shape));
-      const bits = (2 * m * k + k * n) * precision.input.bits + m * n * sumFormat(precision).bits;
+      const bits = (2 * m * k + k * n) * precision.input.bits + m * n * accumulatorFormat(precision).bits;
       expect(bits / 8).toBeLessThanOrEqual(gibibytes * 2 ** 28);
     }),
     seeded,

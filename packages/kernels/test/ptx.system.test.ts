@@ -8,7 +8,7 @@ import { hasTool } from "../../../test-support/tools.ts";
 import type { CudaDevice } from "../src/backends/cuda/device.ts";
 import { ptxFor } from "../src/backends/cuda/modules.ts";
 import type { Kernel } from "../src/device/kernel.ts";
-import { offer } from "../src/workloads/gemm/multipliers/ptx/index.ts";
+import { listCandidates } from "../src/workloads/gemm/kernels/ptx/index.ts";
 import { precisions } from "../src/workloads/gemm/precisions.ts";
 import { settingOn } from "./support/exercise.ts";
 
@@ -63,8 +63,8 @@ test.each([
         if (Number(cuda?.sharedBytes) <= 1024 * kibibytes) fitting.add(precision.name);
       }
       const setting = settingOn({ architecture, adapter: {}, compile } as unknown as CudaDevice);
-      const offered = await offer(setting, precision, { m: 1, k: 1, n: 1 }).catch(() => ({ multipliers: [] }));
-      for (const multiplier of offered.multipliers) await multiplier.compile(multiplier.output, setting.arena);
+      const listed = await listCandidates(setting, precision, { m: 1, k: 1, n: 1 }).catch(() => ({ candidates: [] }));
+      for (const kernel of listed.candidates) await kernel.compile(kernel.output, setting.arena);
     }
     expect([...fitting].join(" ")).toBe(names);
   },

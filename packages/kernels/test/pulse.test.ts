@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { type Loop, maxRepeatsPerSlice } from "../src/device/slices.ts";
-import { openWorkbench } from "../src/index.ts";
+import { openDeviceContext } from "../src/index.ts";
 import { nextPulse, runPulses } from "../src/workloads/pulse.ts";
 import { openBusyCard } from "./support/busy-card.ts";
 import { cacheDirectory, openDevice, runUntilCovered } from "./support/exercise.ts";
@@ -14,7 +14,7 @@ test("cards that ask at different moments of a pulse get the same next one", () 
 
 test("a stop between two pulses starts no other", async () => {
   const { adapter } = await openDevice("cpu");
-  const load = await openWorkbench({ adapters: [adapter], cacheDirectory }).prepare(
+  const load = await openDeviceContext({ adapters: [adapter], cacheDirectory }).prepare(
     { workload: "pulse", variant: "" },
     1,
   );

@@ -3,7 +3,7 @@ import { type FakeLink, fakeCudaEnvironment } from "../../../test-support/fake-c
 import { type Adapter, survey } from "../src/index.ts";
 import { testedBackends } from "./support/backends.ts";
 import { flipBit, onlyAt } from "./support/faults.ts";
-import { exerciseJointly, ranksOnOneCard } from "./support/teams.ts";
+import { exerciseOnRanks, ranksOnOneCard } from "./support/multi-gpu.ts";
 
 /** Three blocks, of which the last is not whole. */
 const nbody = { workload: "nbody", problem: "2100" };
@@ -22,7 +22,7 @@ describe.each(testedBackends)("two ranks on one %s adapter", (backend) => {
   const small = { workload: "nbody", problem: "1100" };
 
   test("end each step of nbody with the bodies that one card gets", async () => {
-    const { mismatches, checks, work } = await exerciseJointly(await twice(), small);
+    const { mismatches, checks, work } = await exerciseOnRanks(await twice(), small);
     expect(mismatches).toEqual([]);
     expect(checks).toBeGreaterThan(2 * 4);
     expect(work.exchange).toBe(backend === "cuda" ? "direct" : "host");
@@ -31,7 +31,7 @@ describe.each(testedBackends)("two ranks on one %s adapter", (backend) => {
   test("are caught when the second gets one bit of a place or a velocity wrong", async () => {
     const [word, step] = backend === "cpu" ? [4 * (1100 + 1050), 4] : [4 * 1050, 1];
     const fault = { kernel: /^advance$/, buffer: "next", when: onlyAt(step - 1), damage: flipBit(0, word) };
-    const { mismatches } = await exerciseJointly(await twice(), small, { fault });
+    const { mismatches } = await exerciseOnRanks(await twice(), small, { fault });
     expect(mismatches[0]?.message).toBe(`after step ${step}, rank 0 did not hold the bodies that one card got alone`);
   });
 });
@@ -40,14 +40,14 @@ test.each([
   ["direct", []],
   ["mixed", [{ from: 2, to: 0, kind: "none" }]],
 ] as const)("three CUDA cards give the one-card result by the %s path", async (path, links) => {
-  const { mismatches, work } = await exerciseJointly(await fakeCards(3, [...links]), nbody);
+  const { mismatches, work } = await exerciseOnRanks(await fakeCards(3, [...links]), nbody);
   expect([work.exchange, mismatches]).toEqual([path, []]);
 });
 
 test("a job is not split among unlike cards, nor among more ranks than it has blocks", async () => {
   const [first, second] = (await fakeCards(2)) as [Adapter, Adapter];
-  await expect(exerciseJointly([first, { ...second, model: "Other" }], nbody)).rejects.toThrow("cards of one model");
-  await expect(exerciseJointly([first, second], { ...nbody, problem: "1024" })).rejects.toThrow(
+  await expect(exerciseOnRanks([first, { ...second, model: "Other" }], nbody)).rejects.toThrow("cards of one model");
+  await expect(exerciseOnRanks([first, second], { ...nbody, problem: "1024" })).rejects.toThrow(
     "--bodies 2048 or more",
   );
 });
@@ -57,21 +57,21 @@ describe("peer-copy", () => {
 
   test("times the link that it names, and says what that is", async () => {
     const cards = await fakeCards(2, [{ from: 0, to: 1, kind: "pcie", bytesPerSecond: 1000 }]);
-    const { amount, seconds, work, mismatches } = await exerciseJointly(cards, peerCopy);
+    const { amount, seconds, work, mismatches } = await exerciseOnRanks(cards, peerCopy);
     expect(amount / seconds).toBeCloseTo(1000, -1);
     expect([work.exchange, work.wiring?.nvlink, mismatches]).toEqual(["direct", false, []]);
   });
 
   test("goes through the host when a card has no room for another peer", async () => {
     const cards = await fakeCards(2, [{ from: 1, to: 0, kind: "exhausted" }]);
-    expect(await exerciseJointly(cards, peerCopy)).toMatchObject({ mismatches: [], work: { exchange: "host" } });
+    expect(await exerciseOnRanks(cards, peerCopy)).toMatchObject({ mismatches: [], work: { exchange: "host" } });
   });
 
   test("finds a bit that the link flips, which the way through the host avoids", async () => {
     const cards = await fakeCards(2);
     vi.stubEnv("FAKE_CUDA_FAULT_0", "wrong-copies 0");
-    expect((await exerciseJointly(cards, peerCopy)).mismatches[0]?.message).toMatch(/^1 wrong word: bits 0x00000001/);
-    const relayed = await exerciseJointly(cards, peerCopy, { throughHost: true });
+    expect((await exerciseOnRanks(cards, peerCopy)).mismatches[0]?.message).toMatch(/^1 wrong word: bits 0x00000001/);
+    const relayed = await exerciseOnRanks(cards, peerCopy, { throughHost: true });
     expect(relayed).toMatchObject({ mismatches: [], work: { exchange: "host", wiring: undefined } });
   });
 });

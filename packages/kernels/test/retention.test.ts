@@ -1,15 +1,15 @@
 import { expect, test } from "vitest";
 import type { Device } from "../src/device/device.ts";
-import { openWorkbench } from "../src/index.ts";
+import { openDeviceContext } from "../src/index.ts";
 import { cacheDirectory, openDevice, runUntilCovered } from "./support/exercise.ts";
 import { flipBit, onlyAt, withFault } from "./support/faults.ts";
 
 /** Two steps that hold the pattern, and then `memtest`. */
 async function memtestAfterArithmetic(device: Device) {
-  const workbench = openWorkbench({ adapters: [device.adapter], cacheDirectory }, async () => device);
+  const context = openDeviceContext({ adapters: [device.adapter], cacheDirectory }, async () => device);
   for (const seed of [1, 2])
-    (await workbench.prepare({ workload: "calibration", variant: "", retention: true }, seed)).dispose();
-  const load = await workbench.prepare({ workload: "memtest", variant: "", problem: "64KiB" }, 3);
+    (await context.prepare({ workload: "calibration", variant: "", retention: true }, seed)).dispose();
+  const load = await context.prepare({ workload: "memtest", variant: "", problem: "64KiB" }, 3);
   const { mismatches } = await runUntilCovered(load);
   return { bytes: load.work.retained?.bytes, messages: mismatches.map(({ message }) => message) };
 }

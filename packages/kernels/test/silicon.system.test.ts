@@ -104,7 +104,7 @@ describe.runIf(hasSoftwareVulkan())("on software Vulkan", () => {
   });
 
   test("a workgroup that errs is outvoted", async () => {
-    const wrong = "countOneBits(a) ^ u32(group == 3 && lane == 37 && row > 40)";
+    const wrong = "countOneBits(a) ^ u32(block == 3 && lane == 37 && row > 40)";
     const device = withEdit(await openDevice("webgpu"), "countOneBits(a)", wrong);
     const { location } = (await runSilicon(device, 1, 1, "bits:1")).mismatches[0] ?? {};
     expect(location).toMatchObject({ lane: 5, instruction: "countOneBits(a) on u32", recurrences: 16 });

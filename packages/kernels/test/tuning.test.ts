@@ -10,7 +10,7 @@ type Times = Record<string, number | undefined>;
 
 afterEach(() => vi.restoreAllMocks());
 
-function contest(times: Times, cacheDirectory = mkdtempSync(join(tmpdir(), "burnwatch-tuning-"))) {
+function autotune(times: Times, cacheDirectory = mkdtempSync(join(tmpdir(), "burnwatch-tuning-"))) {
   const measured: string[] = [];
   async function measure({ name }: { name: string }): Promise<number> {
     measured.push(name);
@@ -42,7 +42,7 @@ function trial(seconds: number, secondsIn: (slice: number) => number): Promise<n
 }
 
 test("the fastest candidate that fits wins, once for each card", async () => {
-  const { winner, measured } = contest({ large: undefined, slow: 2, fast: 1, slower: 3 });
+  const { winner, measured } = autotune({ large: undefined, slow: 2, fast: 1, slower: 3 });
   expect([await winner(), await winner()]).toEqual(["fast", "fast"]);
   expect(measured).toEqual(["large", "slow", "fast", "slower"]);
   await winner("another card");
@@ -50,11 +50,11 @@ test("the fastest candidate that fits wins, once for each card", async () => {
 });
 
 test("noise does not unseat the first candidate", async () => {
-  expect(await contest({ first: 1, second: 0.995 }).winner()).toBe("first");
+  expect(await autotune({ first: 1, second: 0.995 }).winner()).toBe("first");
 });
 
 test("when time is up, the best so far wins", async () => {
-  const { winner, measured } = contest({ first: 3, second: 2, third: 1 });
+  const { winner, measured } = autotune({ first: 3, second: 2, third: 1 });
   vi.spyOn(performance, "now").mockImplementation(() => (measured.length > 1 ? 60_000 : 0));
   expect(await winner()).toBe("second");
 });
@@ -91,24 +91,24 @@ test.each([
   ["never comes", [2, 1, 2.1], "second", 1],
   ["comes after the first trial", [2, 3, 6], "first", 0],
   ["leaves after the first trial", [3, 2, 1], "first", 0],
-])("with unlisted work that %s, only an undisturbed choice is offered", async (_, times, name, offered) => {
+])("with unlisted work that %s, only an undisturbed choice is cached", async (_, times, name, cached) => {
   const autotuner = new Autotuner({ cacheDirectory: "absent" });
   const candidates = [{ name: "first" }, { name: "second" }];
   const trials = { key: [], candidates, measure: async () => Number(times.shift()), isRepeatable: true };
   // The load's other ranks get the same kernel, with no further trial.
   expect([await autotuner.tune(trials), await autotuner.tune(trials)]).toEqual([{ name }, { name }]);
-  expect(autotuner.choices).toHaveLength(offered);
+  expect(autotuner.choices).toHaveLength(cached);
 });
 
 test("when nothing fits, the reason is given", async () => {
-  await expect(contest({ one: undefined, other: undefined }).winner()).rejects.toThrow("other does not fit");
+  await expect(autotune({ one: undefined, other: undefined }).winner()).rejects.toThrow("other does not fit");
 });
 
 test("a damaged or unwritable cache only costs time", async () => {
-  const { winner, cacheDirectory } = contest({ slow: 2, fast: 1 });
+  const { winner, cacheDirectory } = autotune({ slow: 2, fast: 1 });
   await winner();
   const file = join(cacheDirectory, String(readdirSync(cacheDirectory)[0]));
   writeFileSync(file, "\0\0");
   expect(await winner()).toBe("fast");
-  expect(await contest({ slow: 2, fast: 1 }, join(file, "below a file")).winner()).toBe("fast");
+  expect(await autotune({ slow: 2, fast: 1 }, join(file, "below a file")).winner()).toBe("fast");
 });

@@ -4,7 +4,7 @@ import { testedBackends } from "./support/backends.ts";
 import { exercise, openDevice } from "./support/exercise.ts";
 
 const everyVariant = workloads
-  .filter(({ jointOnly }) => !jointOnly)
+  .filter(({ multiGpuOnly }) => !multiGpuOnly)
   .flatMap(({ name, variants }) => variants.map((variant) => ({ workload: name, variant })));
 
 const unsupported = {

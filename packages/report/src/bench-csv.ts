@@ -64,7 +64,7 @@ function cardRows({ gpu, uuid, model, verdict, results, coverage, findings, unte
 }
 
 /** A job of several cards has no `gpu`, but `gpus`: one for each rank, or a link's sender and receiver. */
-function jointRow(result: ScalingPoint & LinkResult, { cards, verdict }: Report): Row {
+function multiGpuRow(result: ScalingPoint & LinkResult, { cards, verdict }: Report): Row {
   const { workload, variant, problem, implementation, unit, sustained, checks, errors, exchange } = result;
   return {
     ...{ verdict, workload, variant, problem, implementation, unit, sustained, checks, errors, exchange },
@@ -83,6 +83,6 @@ function jointRow(result: ScalingPoint & LinkResult, { cards, verdict }: Report)
 export function formatBenchCsv(report: Report): Promise<string> {
   const joint = [report.links, report.allReduce, report.fullLoad, report.scaling]
     .flatMap((results) => results ?? [])
-    .map((result) => jointRow(result, report));
+    .map((result) => multiGpuRow(result, report));
   return formatCsv(columns, [...report.cards.flatMap(cardRows), ...joint]);
 }

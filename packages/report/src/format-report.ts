@@ -4,7 +4,7 @@ import { burnLines } from "./burn-table.ts";
 import { cardGroups, type Group, gravestFirst, groupByText, groupLabel } from "./card-groups.ts";
 import { checklistLines, checklistRows } from "./checklist.ts";
 import { cardLabel } from "./figures.ts";
-import { jointLines, linkTable, nodeTable, scalingTable, togetherTable } from "./joint-tables.ts";
+import { linkTable, multiGpuLines, nodeTable, scalingTable, togetherTable } from "./multi-gpu-tables.ts";
 import { nextSteps } from "./next-steps.ts";
 import { type Paint, painter, verdictStyles } from "./paint.ts";
 import { plainText } from "./plain-text.ts";
@@ -32,10 +32,10 @@ export function formatReport(report: Report, options: { color: boolean; columns?
   const wrapIndented = (line: string) => wrap(line, options.columns && options.columns - indent.length);
   return [
     ...groups.map((cards) => cardSection(cards, report, paint, options.columns)),
-    ...jointLines(linkTable(report), paint, wrapIndented),
-    ...jointLines(togetherTable(report), paint, wrapIndented),
-    ...jointLines(nodeTable(report), paint, wrapIndented),
-    ...jointLines(scalingTable(report), paint, wrapIndented),
+    ...multiGpuLines(linkTable(report), paint, wrapIndented),
+    ...multiGpuLines(togetherTable(report), paint, wrapIndented),
+    ...multiGpuLines(nodeTable(report), paint, wrapIndented),
+    ...multiGpuLines(scalingTable(report), paint, wrapIndented),
     closing.flatMap((line) => wrap(line, options.columns)).join("\n"),
   ].join("\n\n");
 }

@@ -45,7 +45,7 @@ export class Progress {
   add(event: StreamEvent): void {
     if (event.type === "sensors") for (const each of this.cards) each.readings = readingsOf(each.card, event);
     if ("job" in event) {
-      this.#addJoint(event);
+      this.#addMultiGpu(event);
       return;
     }
     const state = "uuid" in event ? this.find(event.uuid) : undefined;
@@ -71,7 +71,7 @@ export class Progress {
   }
 
   /** A joint job's rate and errors are no one card's, and its time is every card's. */
-  #addJoint(event: JobEvent): void {
+  #addMultiGpu(event: JobEvent): void {
     for (const state of this.cards) {
       if (event.type === "sample") state.elapsedSeconds += event.wallSeconds;
       if (event.type === "work-ended") state.work = undefined;

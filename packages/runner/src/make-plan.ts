@@ -9,7 +9,7 @@ import {
   workName,
 } from "@burnwatch/contract";
 import { type ProfileStep, profiles } from "./profiles.ts";
-import { checkRequest, isJointOnly, kindOf, workloads } from "./registry.ts";
+import { checkRequest, isMultiGpuOnly, kindOf, workloads } from "./registry.ts";
 import {
   asksForTraining,
   isTraining,
@@ -34,7 +34,7 @@ export interface PlanOptions extends TrainingOptions {
   bodies?: number;
   /** Runs each workload on problems from small to large. */
   sweep?: boolean;
-  /** A benchmark with these, and no workloads named, runs what goes with them. `withJointWork` adds the rest. */
+  /** A benchmark with these, and no workloads named, runs what goes with them. `withMultiGpuWork` adds the rest. */
   scaling?: boolean;
   links?: boolean;
   /** How often a benchmark measures each step. */
@@ -48,7 +48,7 @@ const stepSeconds = { burn: 20, bench: 4 };
 const sweepPointSeconds = 1;
 const defaultScaling = ["nbody", "train-resnet50:fp32"];
 /** A card's verdict needs some work of its own, which also tells a faulty card from a faulty link. */
-const besideJointWork = { work: "pcie", seconds: 2 };
+const besideMultiGpuWork = { work: "pcie", seconds: 2 };
 const defaultSweep = ["gemm-fp32", "memory-global:read"];
 
 /** Lays the work out in steps and rounds. Throws `UsageError` for work that does not exist. */
@@ -60,23 +60,23 @@ export function makePlan(options: PlanOptions): Plan {
   );
   // Work that nobody named is passed over where it lacks the implementation.
   for (const step of steps) checkRequest(listed ? step : { ...step, implementation: undefined });
-  if (unchecked && steps.some(isJointOnly))
+  if (unchecked && steps.some(isMultiGpuOnly))
     throw new UsageError("Work that cards do together is always checked. Leave out --unchecked.");
-  const all = steps.every(isJointOnly) ? [...steps, ...stepsOf(besideJointWork, options, false)] : steps;
+  const all = steps.every(isMultiGpuOnly) ? [...steps, ...stepsOf(besideMultiGpuWork, options, false)] : steps;
   const timing = mode === "bench" ? benchTiming(all, options) : burnTiming(withRetention(all), options);
-  return { mode, cards, ...withJointApart(timing), expectGpus };
+  return { mode, cards, ...withMultiGpuApart(timing), expectGpus };
 }
 
-/** Joint work comes once, with the time of all its rounds. `withJointWork` gives it its cards. */
-function withJointApart(timing: Timing): Timing & Pick<Plan, "joint"> {
+/** Joint work comes once, with the time of all its rounds. `withMultiGpuWork` gives it its cards. */
+function withMultiGpuApart(timing: Timing): Timing & Pick<Plan, "joint"> {
   const { steps, durationSeconds } = timing;
-  if (!steps.some(isJointOnly)) return timing;
+  if (!steps.some(isMultiGpuOnly)) return timing;
   if (durationSeconds === null) {
     throw new UsageError("Work that cards do together comes once in a run, so it needs a --duration that ends.");
   }
   const rounds = durationSeconds / secondsOf(steps);
-  const joint = steps.filter(isJointOnly).map((step) => ({ ...step, seconds: rounds * step.seconds, cards: [] }));
-  return { ...timing, steps: steps.filter((step) => !isJointOnly(step)), joint };
+  const joint = steps.filter(isMultiGpuOnly).map((step) => ({ ...step, seconds: rounds * step.seconds, cards: [] }));
+  return { ...timing, steps: steps.filter((step) => !isMultiGpuOnly(step)), joint };
 }
 
 function listedWork(options: PlanOptions): ListedWork[] | undefined {
@@ -131,8 +131,8 @@ function defaultBenchWork({ scaling, sweep, links }: PlanOptions): string[] {
   if (scaling) return defaultScaling;
   if (sweep) return defaultSweep;
   // Training takes minutes and gigabytes, so it runs only when named.
-  const own = workloads.filter(({ name, jointOnly }) => !jointOnly && !trainingNames.includes(name));
-  return links ? [besideJointWork.work] : own.map(({ name }) => name);
+  const own = workloads.filter(({ name, multiGpuOnly }) => !multiGpuOnly && !trainingNames.includes(name));
+  return links ? [besideMultiGpuWork.work] : own.map(({ name }) => name);
 }
 
 function profileSteps(round: ProfileStep[], options: PlanOptions): Step[] {

@@ -9,5 +9,5 @@ export const checkRequest = (request: WorkRequest) => kernels.checkRequest(reque
 export const kindOf = ({ workload }: { workload: string }) =>
   workloads.find(({ name }) => name === workload)?.traits?.kind;
 
-export const isJointOnly = ({ workload }: { workload: string }): boolean =>
-  workloads.some(({ name, jointOnly }) => name === workload && jointOnly);
+export const isMultiGpuOnly = ({ workload }: { workload: string }): boolean =>
+  workloads.some(({ name, multiGpuOnly }) => name === workload && multiGpuOnly);

@@ -6,7 +6,7 @@ import { cardOf } from "../src/discovery/card-of.ts";
 const sensed: CardIdentity = { uuid: "GPU-1", model: "NVIDIA H200", vendor: "nvidia", pciId: "10de:2335" };
 const hardware = {
   architecture: 90,
-  units: 132,
+  sms: 132,
   memoryBusBits: 6016,
   maxClockHertz: 1,
   memoryBytesPerSecond: 1,

@@ -95,7 +95,7 @@ async function tell({ plan: more, sensors, faults = {}, standstill }: Story) {
     host: { hostname: "test" },
     firstSnapshot: snapshotAt(0),
     workerFor: ({ uuid }) => workerNamed(uuid),
-    teamWorkerFor: () => workerNamed("team"),
+    multiGpuWorkerFor: () => workerNamed("team"),
     onEvent: (event) => events.push(event),
   });
   for (await setImmediate(); !run.ended; await setImmediate()) {
@@ -116,7 +116,7 @@ async function tell({ plan: more, sensors, faults = {}, standstill }: Story) {
 }
 
 const two = [gpu(0), gpu(1)];
-const jointStep = (cards: Card[]) => ({
+const multiGpuStep = (cards: Card[]) => ({
   workload: "nbody",
   variant: "",
   cards: cards.map(({ uuid }) => uuid),
@@ -149,7 +149,7 @@ describe("sensors that stop answering", () => {
     [35, "completed", ["completed", "completed"]],
     [999, "left", ["unprotected", "completed"]],
   ])("until %i s hold a job of several cards, which ends as %s", async (until, ending, expected) => {
-    const plan = { cards: two, joint: [jointStep(two)] };
+    const plan = { cards: two, joint: [multiGpuStep(two)] };
     const { jobEnding, reasons, loadSeconds } = await tell({ plan, sensors: staleFrom(5, until) });
     expect(loadSeconds("team", 5, until - 0.1)).toBe(0);
     expect([jobEnding, reasons]).toEqual([ending, expected]);
@@ -235,8 +235,8 @@ test("a card's second kernel fault stops it, though its first step passed in bet
 
 test("an ECC error in a job stops its only card, and leaves several to show it alone", async () => {
   const faults = { 5: failure("ecc") };
-  const alone = await tell({ plan: { cards: two, joint: [jointStep([gpu(0)])] }, faults });
-  const together = await tell({ plan: { cards: two, joint: [jointStep(two)] }, faults });
+  const alone = await tell({ plan: { cards: two, joint: [multiGpuStep([gpu(0)])] }, faults });
+  const together = await tell({ plan: { cards: two, joint: [multiGpuStep(two)] }, faults });
   expect(alone.reasons).toEqual(["ecc", "completed"]);
   expect([together.jobEnding, together.reasons]).toEqual(["lost", ["completed", "completed"]]);
 });

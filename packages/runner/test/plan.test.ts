@@ -7,7 +7,7 @@ import { SweepLimit } from "../src/run/sweep-limit.ts";
 
 const plan = (options: Partial<PlanOptions> = {}) => makePlan({ mode: "burn", cards: [], ...options });
 
-const untrained = workloads.filter(({ jointOnly }) => !jointOnly).filter(({ unit }) => unit !== "image/s");
+const untrained = workloads.filter(({ multiGpuOnly }) => !multiGpuOnly).filter(({ unit }) => unit !== "image/s");
 
 const named = (...names: string[]) => names.map((work) => ({ work }));
 

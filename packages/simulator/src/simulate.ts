@@ -10,12 +10,12 @@ import {
   type Thresholds,
 } from "@burnwatch/contract";
 import type { StreamOptions } from "@burnwatch/runner";
-import { conduct, type Run, withJointWork } from "@burnwatch/runner";
+import { conduct, type Run, withMultiGpuWork } from "@burnwatch/runner";
 import { Random } from "./random.ts";
 import type { Scenario } from "./scenarios.ts";
 import { SimulatedCard } from "./simulated-card.ts";
 import type { SimulatedNode } from "./simulated-fabric.ts";
-import { SimulatedTeam } from "./simulated-team.ts";
+import { SimulatedMultiGpuWorker } from "./simulated-multi-gpu-worker.ts";
 import { SimulatedWorker } from "./simulated-worker.ts";
 
 export const realTickSeconds = 0.25;
@@ -45,7 +45,7 @@ export function simulate(options: SimulationOptions): Pick<Run, "stop" | "report
   const random = new Random(options.seed);
   const cards = options.scenario(random).map((spec, gpu) => new SimulatedCard(spec, gpu, random));
   const planned = cards.map(({ card }) => card);
-  const workers: (SimulatedWorker | SimulatedTeam)[] = [];
+  const workers: (SimulatedWorker | SimulatedMultiGpuWorker)[] = [];
   const links = options.links || cards.some(({ spec }) => spec.linkRatio) ? "optional" : undefined;
   const clock = { t: 0, awake: () => clock.t };
   const snapshot = (): SensorSnapshot => ({
@@ -61,7 +61,7 @@ export function simulate(options: SimulationOptions): Pick<Run, "stop" | "report
       simulated: true,
       startedAt: new Date().toISOString(),
       processSeconds: 0,
-      plan: withJointWork({ ...options.plan, cards: planned }, { links, partners: node?.partners }),
+      plan: withMultiGpuWork({ ...options.plan, cards: planned }, { links, partners: node?.partners }),
       thresholds: { ...defaultThresholds, ...options.thresholds },
       references: { baseline: baselineFor(planned, options.baseline) },
       expectations: options.expectations,
@@ -78,8 +78,8 @@ export function simulate(options: SimulationOptions): Pick<Run, "stop" | "report
       workers.push(worker);
       return worker;
     },
-    teamWorkerFor(_members, context) {
-      const team = new SimulatedTeam(cards, context, random, node);
+    multiGpuWorkerFor(_members, context) {
+      const team = new SimulatedMultiGpuWorker(cards, context, random, node);
       workers.push(team);
       return team;
     },

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { unlessUnsupported } from "../../kernels/gpu-test/suites.ts";
 import { always, flipBit, onlyAt, setWord } from "../../kernels/test/support/faults.ts";
-import { exerciseJointly, ranksOnOneCard } from "../../kernels/test/support/teams.ts";
+import { exerciseOnRanks, ranksOnOneCard } from "../../kernels/test/support/multi-gpu.ts";
 import { distanceFromMean, exerciseParallelTraining, firstStepBothWays } from "../test/support/parallel-training.ts";
 
 const ways = [
@@ -21,7 +21,7 @@ for (const { backend, exchange } of ways) {
 
   describe(`two ranks on ${backend}, by the ${exchange} path`, () => {
     test("nbody ends each step as on one card", async () => {
-      const { mismatches, checks, work } = await exerciseJointly(ranks, nbody, { throughHost, slices: 12 });
+      const { mismatches, checks, work } = await exerciseOnRanks(ranks, nbody, { throughHost, slices: 12 });
       assert.deepEqual([work.exchange, mismatches], [exchange, []]);
       assert.ok(checks > 8);
     });
@@ -29,14 +29,14 @@ for (const { backend, exchange } of ways) {
     if (backend === "cuda") {
       for (const request of [{ workload: "all-reduce", problem: "64MiB" }, { workload: "full-load" }]) {
         test(`${request.workload} is right by our own exchange`, async () => {
-          const { mismatches, work, amount } = await exerciseJointly(ranks, request, { throughHost, slices: 12 });
+          const { mismatches, work, amount } = await exerciseOnRanks(ranks, request, { throughHost, slices: 12 });
           assert.deepEqual([work.exchange, mismatches], [exchange, []]);
           assert.ok(amount > 0);
         });
       }
 
       test("copies arrive whole", async (context) => {
-        const copied = await exerciseJointly(ranks, { workload: "peer-copy" }, { throughHost });
+        const copied = await exerciseOnRanks(ranks, { workload: "peer-copy" }, { throughHost });
         assert.deepEqual([copied.work.exchange, copied.mismatches, copied.checks], [exchange, [], 10]);
         context.diagnostic(
           `${(copied.amount / copied.seconds / 1e9).toFixed(1)} GB/s between two contexts on one card`,
@@ -66,12 +66,12 @@ describe("on cuda, the checks catch", async () => {
 
   test("one wrong bit in the second rank's bodies", async () => {
     const fault = { kernel: /^advance$/, buffer: "next", when: onlyAt(1), damage: flipBit(0, 4 * 200_000) };
-    assert.match((await exerciseJointly(ranks, nbody, { fault })).mismatches[0]?.message ?? "", /^after step 2/);
+    assert.match((await exerciseOnRanks(ranks, nbody, { fault })).mismatches[0]?.message ?? "", /^after step 2/);
   });
 
   test("one wrong bit in a term of an all-reduce", async () => {
     const fault = { kernel: /^fill_terms$/, buffer: "data", when: onlyAt(1), damage: flipBit(22, 1_000_001) };
-    const { mismatches } = await exerciseJointly(ranks, { workload: "all-reduce", problem: "64MiB" }, { fault });
+    const { mismatches } = await exerciseOnRanks(ranks, { workload: "all-reduce", problem: "64MiB" }, { fault });
     assert.match(mismatches[0]?.message ?? "", /^rank 0 got 1 wrong word/);
   });
 

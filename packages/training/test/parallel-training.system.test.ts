@@ -2,7 +2,7 @@ import { survey } from "@burnwatch/kernels";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { testedBackends } from "../../kernels/test/support/backends.ts";
 import { always, setWord } from "../../kernels/test/support/faults.ts";
-import { ranksOnOneCard } from "../../kernels/test/support/teams.ts";
+import { ranksOnOneCard } from "../../kernels/test/support/multi-gpu.ts";
 import {
   bucketBytes,
   distanceFromMean,
@@ -20,7 +20,7 @@ async function threeFakeCards() {
 beforeEach(() => void vi.stubEnv("FAKE_CUDA_LAZY", "1"));
 afterEach(() => void vi.unstubAllEnvs());
 
-const lineups = [
+const placements = [
   { name: "three CUDA cards", adapters: threeFakeCards, precision: "fp16", throughHost: false },
   { name: "three CUDA cards through the host", adapters: threeFakeCards, precision: "fp32", throughHost: true },
   ...testedBackends
@@ -33,7 +33,7 @@ const lineups = [
     })),
 ] as const;
 
-test.each(lineups)(
+test.each(placements)(
   "$name step alike, by the mean of their batches' gradients",
   async ({ adapters, precision, throughHost }) => {
     const states = await firstStepBothWays(await adapters(), precision, throughHost);

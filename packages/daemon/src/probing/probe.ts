@@ -24,7 +24,7 @@ const unrecorded: Journal = { record() {}, withNotes: (report) => report, close:
 
 function planFor({ card, hardware }: FoundCard): Plan {
   // Eight tiles of 128 x 128 for each SM: whole waves on any model, in 1.6 MB of memory for each SM.
-  const shape = `${128 * (hardware?.units ?? 1)}x1024x1024`;
+  const shape = `${128 * (hardware?.sms ?? 1)}x1024x1024`;
   // The least memory that is beyond the caches, and whose reading outlasts its launch by far.
   const mebibytes = 256 * Math.ceil((1.1e-4 * (hardware?.memoryBytesPerSecond || 1)) / 2 ** 28);
   const brief = { variant: "", seconds: briefSeconds, required: false };

@@ -22,5 +22,5 @@ INLINE u32 mix_bits(u32 value) {
 
 INLINE u32 random_word(u32 seed, u32 index) { return mix_bits((index * golden) ^ seed); }
 
-// A group's shared memory. Each launch says how much there is.
+// A block's shared memory. Each launch says how much there is.
 extern __shared__ uint4 shared[];

@@ -54,9 +54,9 @@ export async function countingCycles(device: Device, arena: Arena, loop: Loop): 
     amountPerRepeat: loop.amountPerRepeat,
     enqueue(repeats) {
       device.clear(spans);
-      launch(hardware.units, { spans });
+      launch(hardware.sms, { spans });
       const judge = loop.enqueue(repeats);
-      launch(hardware.units, { spans });
+      launch(hardware.sms, { spans });
       const table = device.read(spans, 0, spanTableBytes);
       return () => {
         const [outcome, noted] = [judge(), spansIn(table())];

@@ -1,9 +1,9 @@
 import type { Adapter } from "../api.ts";
 import type { Arguments, DeviceBuffer, Kernel } from "./kernel.ts";
 
-/** Queues one run of a compiled kernel on `groups` groups of threads. */
+/** Queues one run of a compiled kernel on `blocks` blocks of threads. */
 export type Launch<Buffers extends string, Params extends string> = (
-  groups: number,
+  blocks: number,
   args: Arguments<Buffers, Params>,
 ) => void;
 
@@ -53,10 +53,10 @@ export interface Link {
 }
 
 /** WebGPU's limit, which CUDA kernels keep to as well. Kernels stride over whatever does not fit. */
-export const maxGroups = 65535;
+export const maxBlocks = 65535;
 
-export const groupsFor = (threads: number, kernel: { threads: number }) =>
-  Math.min(maxGroups, Math.ceil(threads / kernel.threads));
+export const blocksFor = (threads: number, kernel: { threads: number }) =>
+  Math.min(maxBlocks, Math.ceil(threads / kernel.threads));
 
 export const roundUp = (value: number, step: number) => Math.ceil(value / step) * step;
 

@@ -8,9 +8,9 @@ INLINE u32 scramble(u32 word, u32 place) {
 
 // See digest.ts. It reads from the end, where the kernel before it has just left its output in the L2 cache.
 KERNEL digest(const uint4* __restrict__ data, u32* digests, u32 vectors, u32 slot) {
-  u32 per_group = (vectors + gridDim.x - 1) / gridDim.x;
-  u32 first = (gridDim.x - 1 - blockIdx.x) * per_group;
-  u32 end = min(first + per_group, vectors);
+  u32 per_block = (vectors + gridDim.x - 1) / gridDim.x;
+  u32 first = (gridDim.x - 1 - blockIdx.x) * per_block;
+  u32 end = min(first + per_block, vectors);
   u32 sum = 0;
 #pragma unroll 8
   for (u32 index = first + threadIdx.x; index < end; index += blockDim.x) {

@@ -1,10 +1,10 @@
 import type { Arena } from "./arena.ts";
-import { type Device, groupsFor } from "./device.ts";
+import { blocksFor, type Device } from "./device.ts";
 import { type DeviceBuffer, defineKernel } from "./kernel.ts";
 import { golden } from "./mix.ts";
 import { maxRepeatsPerSlice } from "./slices.ts";
 
-/** A digest has a word for each thread of a group, which spreads the atomic sums without a reduction. */
+/** A digest has a word for each thread of a block, which spreads the atomic sums without a reduction. */
 const digestWords = 256;
 
 /** Adds up a scrambling of each word and its place. That is one to one, so a single wrong word always shows. */
@@ -45,7 +45,7 @@ export async function prepareDigests(device: Device, arena: Arena) {
         if (count === 0) device.clear(digests);
         const slot = count++;
         const vectors = Math.ceil(bytes / 16);
-        launch(groupsFor(vectors / 16, digestKernel), { data, digests, vectors, slot });
+        launch(blocksFor(vectors / 16, digestKernel), { data, digests, vectors, slot });
         return () => Buffer.from(readback(), slot * digestBytes, digestBytes);
       },
       finish(): void {

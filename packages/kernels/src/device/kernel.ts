@@ -11,7 +11,7 @@ export type Arguments<Buffers extends string, Params extends string, Buffer = De
 /** A function that runs on the card, in each backend's language. A backend whose source is missing cannot run it. */
 export interface Kernel<Reads extends string = string, Writes extends string = string, Params extends string = string> {
   name: string;
-  /** Threads in a group. */
+  /** Threads in a block. */
   threads: number;
   /** Buffers that it only reads, each with its WGSL element type. */
   reads: Record<Reads, string>;
@@ -22,7 +22,7 @@ export interface Kernel<Reads extends string = string, Writes extends string = s
   cuda?: ({ module: string } | { ptx: string }) & { sharedBytes?: number };
   /**
    * `main` is the entry point's body. It sees the buffers by name, the params in `p`, and `thread`, `threads`, `lane`
-   * and `group`. `enable` lists directives, which must precede all else, and `builtins` further inputs.
+   * and `block`. `enable` lists directives, which must precede all else, and `builtins` further inputs.
    */
   wgsl?: { enable?: string; builtins?: string; declarations?: string; main: string };
   /** For a kernel that no `.wasm.cpp` file exports under this name. It runs on one thread of the CPU. */

@@ -5,7 +5,7 @@ import type { Hardware } from "../api.ts";
 export type { Arithmetic };
 
 /** The model's own peak where the catalogue has it, and else that of the design's fastest model. */
-export function operationsPerUnitClock(
+export function operationsPerSmClock(
   { model = "", architecture }: Hardware,
   arithmetic: Arithmetic,
 ): number | undefined {
@@ -16,10 +16,10 @@ export function operationsPerUnitClock(
 
 export type Peak = Pick<Work, "peak" | "peakPerClock">;
 
-/** The peak of a card each of whose SMs does `perUnitClock` in a cycle. Empty where either is unknown. */
-function clockedPeak(hardware: Hardware | undefined, perUnitClock: number | undefined): Peak {
-  if (!hardware || !perUnitClock) return {};
-  const peakPerClock = hardware.units * perUnitClock;
+/** The peak of a card each of whose SMs does `perSmClock` in a cycle. Empty where either is unknown. */
+function clockedPeak(hardware: Hardware | undefined, perSmClock: number | undefined): Peak {
+  if (!hardware || !perSmClock) return {};
+  const peakPerClock = hardware.sms * perSmClock;
   return { peakPerClock, peak: peakPerClock * hardware.maxClockHertz };
 }
 
@@ -32,4 +32,4 @@ export function nearMemoryPeak(hardware: Hardware | undefined, level: "l1" | "sh
 }
 
 export const arithmeticPeak = (hardware: Hardware | undefined, arithmetic: Arithmetic): Peak =>
-  clockedPeak(hardware, hardware && operationsPerUnitClock(hardware, arithmetic));
+  clockedPeak(hardware, hardware && operationsPerSmClock(hardware, arithmetic));

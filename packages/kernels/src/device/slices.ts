@@ -61,16 +61,16 @@ export const looping = (device: Device, loop: Loop) => ({
 });
 
 /** A `Loop` over several cards. Queueing may have to wait for an exchange. */
-export interface JointLoop {
+export interface MultiGpuLoop {
   amountPerRepeat: number;
   enqueue(repeats: number): Promise<() => Outcome>;
 }
 
 /** A repeat is several launches, and one WebGPU submission holds only so many. */
-const mostJointRepeats = 128;
+const mostMultiGpuRepeats = 128;
 
 /** No card's timer sees the whole of a job that is split among them, so its slices are timed by the host's clock. */
-export function runJointly(devices: Device[], loop: JointLoop, stop: AbortSignal): AsyncGenerator<Slice, void> {
+export function runOnRanks(devices: Device[], loop: MultiGpuLoop, stop: AbortSignal): AsyncGenerator<Slice, void> {
   let lastFinish = Promise.resolve(0);
   async function send(repeats: number): Promise<SentSlice> {
     const sent = performance.now();
@@ -83,7 +83,7 @@ export function runJointly(devices: Device[], loop: JointLoop, stop: AbortSignal
     return { repeats, judge, finished, hostSeconds: undefined };
   }
   // Two slices can be noticed at once, which makes the second look far quicker than it was.
-  const mostAfter = (repeats: number) => Math.min(mostJointRepeats, 2 * repeats);
+  const mostAfter = (repeats: number) => Math.min(mostMultiGpuRepeats, 2 * repeats);
   return runSlices(devices[0] as Device, { amountPerRepeat: loop.amountPerRepeat, send, mostAfter }, stop);
 }
 

@@ -2,18 +2,18 @@ import { createHash, randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { nowSeconds, sum } from "@burnwatch/contract";
-import { type Choice, UnsupportedError, type WorkbenchOptions } from "../api.ts";
+import { type Choice, type DeviceContextOptions, UnsupportedError } from "../api.ts";
 import { type Loop, repeatsPerSlice } from "./slices.ts";
 
 /** The trials stop after this long with the best so far, so list the likeliest candidates first. */
 const budgetSeconds = 15;
-/** A later candidate wins only if it is this much faster, so that like cards choose alike in spite of noise. */
+/** A later candidate wins only if it is this much faster, so that cards of one model choose alike in spite of noise. */
 const winningRatio = 0.99;
 /** More than a card loses as it warms, and less than a share of it for other work costs. */
 const disturbedRatio = 1.2;
 const warmUpSlices = 4;
 
-interface Contest<Candidate> {
+interface TuningTask<Candidate> {
   /** Everything that the winner depends on: model, driver, workload, problem. */
   key: unknown[];
   candidates: Candidate[];
@@ -29,22 +29,22 @@ export class Autotuner {
   readonly choices: Choice[] = [];
   readonly #winners = new Map<string, string>();
 
-  constructor(private readonly options: Pick<WorkbenchOptions, "cacheDirectory" | "gate">) {}
+  constructor(private readonly options: Pick<DeviceContextOptions, "cacheDirectory" | "gate">) {}
 
   /** The fastest candidate, as remembered or else as measured. */
-  async tune<Candidate extends { name: string }>(contest: Contest<Candidate>): Promise<Candidate> {
-    const { candidates } = contest;
+  async tune<Candidate extends { name: string }>(task: TuningTask<Candidate>): Promise<Candidate> {
+    const { candidates } = task;
     const [first, ...rivals] = candidates;
     if (first && rivals.length === 0) return first;
 
-    const key = JSON.stringify([contest.key, candidates.map(({ name }) => name)]);
+    const key = JSON.stringify([task.key, candidates.map(({ name }) => name)]);
     const hash = createHash("sha256").update(key).digest("hex").slice(0, 16);
     const file = join(this.options.cacheDirectory, `tuning-${hash}.txt`);
     // The cache only saves time: one that is missing, corrupt or read-only means tuning again.
     const remembered = this.#winners.get(key) ?? (await readFile(file, "utf8").catch(() => undefined));
     let winner = candidates.find(({ name }) => name === remembered);
     if (!winner) {
-      const { candidate, disturbed } = await fastest(contest, () => this.options.gate?.now() ?? nowSeconds());
+      const { candidate, disturbed } = await fastest(task, () => this.options.gate?.now() ?? nowSeconds());
       if (!disturbed) this.choices.push({ file, name: candidate.name });
       winner = candidate;
     }
@@ -64,7 +64,7 @@ export async function cacheChoices(choices: Choice[]): Promise<void> {
   }
 }
 
-async function fastest<Candidate>({ candidates, measure, isRepeatable }: Contest<Candidate>, now: () => number) {
+async function fastest<Candidate>({ candidates, measure, isRepeatable }: TuningTask<Candidate>, now: () => number) {
   const deadline = now() + budgetSeconds;
   const trials: { candidate: Candidate; seconds: number }[] = [];
   let refusal = new UnsupportedError("no kernel fits this card");

@@ -4,5 +4,5 @@ export const geometry = {
   reread: { REREAD_THREADS: 128, TURNS: 4 },
   sweep: { SWEEP_THREADS: 512, VECTORS_PER_THREAD: 2 },
   nbody: { ATTRACT_THREADS: 128, BODIES_PER_THREAD: 8 },
-  training: { GROUP_THREADS: 256 },
+  training: { BLOCK_THREADS: 256 },
 };

@@ -2,16 +2,16 @@ import { crc32 } from "node:zlib";
 import { type Mismatch, nodesWorkload } from "@burnwatch/contract";
 import { UnsupportedError } from "../api.ts";
 import type { CudaDevice } from "../backends/cuda/device.ts";
-import { type Device, groupsFor } from "../device/device.ts";
+import { blocksFor, type Device } from "../device/device.ts";
 import { defineKernel } from "../device/kernel.ts";
 import { randomWord } from "../device/mix.ts";
 import { runSlices, type SentSlice } from "../device/slices.ts";
 import { formatBytes, parseBytes } from "../workloads/memory/size.ts";
 import { prepareTally } from "../workloads/memory/tally.ts";
 import type { Prepared, Setting, Workload } from "../workloads/workload.ts";
-import { type Communicator, ownCommunicator } from "./communicator.ts";
+import { type Collective, ownCollective } from "./collective.ts";
+import { type Communicator, eachInTurn } from "./communicator.ts";
 import type { Sideline } from "./exchange.ts";
-import { eachInTurn, type Team } from "./team.ts";
 
 const terms = ["vectors", "seed", "ranks"] as const;
 const common = { threads: 256, cuda: { module: "collective" } };
@@ -47,11 +47,11 @@ export function allReduceSizes(memoryBytes = Number.POSITIVE_INFINITY): string[]
     .map(formatBytes);
 }
 
-async function communicatorFor(team: Team, queues: Sideline, bytes: number): Promise<Communicator> {
-  const { ranks, exchange, throughHost, meeting } = team;
+async function collectiveFor(communicator: Communicator, queues: Sideline, bytes: number): Promise<Collective> {
+  const { ranks, exchange, throughHost, meeting } = communicator;
   if (ranks[0].implementation !== "nccl") {
     // On the way through the host, every rank's piece is pinned at once.
-    return ownCommunicator(ranks, queues, Math.min(bytes, exchange.path === "direct" ? 2 ** 28 : 2 ** 26));
+    return ownCollective(ranks, queues, Math.min(bytes, exchange.path === "direct" ? 2 ** 28 : 2 ** 26));
   }
   if (throughHost && !meeting)
     throw new UnsupportedError("NCCL chooses its own path, so it cannot take --exchange host");
@@ -62,8 +62,8 @@ async function communicatorFor(team: Team, queues: Sideline, bytes: number): Pro
  * Each slice sums new numbers in place, and every rank checks every element against its own sum of all ranks' terms.
  * Only the all-reduces are timed. They run on the ranks' second queues, which leaves the first free for other work.
  */
-export async function prepareAllReduce(team: Team, problem?: string): Promise<Prepared> {
-  const { ranks: settings, exchange, meeting } = team;
+export async function prepareAllReduce(communicator: Communicator, problem?: string): Promise<Prepared> {
+  const { ranks: settings, exchange, meeting } = communicator;
   const { ranks = settings.length, firstRank = 0 } = meeting ?? {};
   if (ranks < 2) throw new UnsupportedError("it needs two cards");
   const memoryBytes = Math.min(...settings.map(({ device }) => device.adapter.memoryBytes ?? Number.POSITIVE_INFINITY));
@@ -73,7 +73,7 @@ export async function prepareAllReduce(team: Team, problem?: string): Promise<Pr
   const sharedSeed = meeting ? crc32(meeting.id) : settings[0].seed;
   const queues = exchange.beside();
   // The other node waits for this, so it comes before all that takes time.
-  const communicator = await communicatorFor(team, queues, bytes);
+  const collective = await collectiveFor(communicator, queues, bytes);
   const members = await eachInTurn(settings, async ({ arena }, rank) => {
     const device = queues.devices[rank] as Device;
     return {
@@ -87,7 +87,7 @@ export async function prepareAllReduce(team: Team, problem?: string): Promise<Pr
     };
   });
   const [buckets, ballots] = [members.map(({ data }) => data), members.map(({ votes }) => votes)];
-  const groups = groupsFor(vectors / 4, fillTerms);
+  const blocks = blocksFor(vectors / 4, fillTerms);
   // As nccl-tests counts: what each rank's link must carry, one way.
   const amountPerRepeat = (bytes * 2 * (ranks - 1)) / ranks;
   let generation = 0;
@@ -101,18 +101,18 @@ export async function prepareAllReduce(team: Team, problem?: string): Promise<Pr
   /** All ranks must queue the same collectives, so they vote on the end. The vote also starts their timers together. */
   async function send(wantsEnd: boolean, onAgreed: () => void): Promise<SentSlice> {
     const given = { vectors, seed: randomWord(sharedSeed, generation++), ranks };
-    for (const { fill, data, votes, rank } of members) fill(groups, { ...given, data, votes, rank, vote: +wantsEnd });
-    await communicator.allReduce(ballots, 0, 16);
+    for (const { fill, data, votes, rank } of members) fill(blocks, { ...given, data, votes, rank, vote: +wantsEnd });
+    await collective.allReduce(ballots, 0, 16);
     const counts = members.map(({ device, votes }) => device.read(votes, 0, 4));
     const voted = submit();
-    for (let index = 0; index < batch; index++) await communicator.allReduce(buckets, index * bytes, bytes);
+    for (let index = 0; index < batch; index++) await collective.allReduce(buckets, index * bytes, bytes);
     const summed = submit();
     const judges = members.map(({ check, data, tally, rank }) => {
-      check(tally.expect(groups), { ...given, data, tally: tally.buffer });
+      check(tally.expect(blocks), { ...given, data, tally: tally.buffer });
       const judge = tally.check();
       return () => judge().map(({ message }): Mismatch => ({ check: "exact", message: `rank ${rank} got ${message}` }));
     });
-    const finished = communicator.watch(Promise.all([summed, voted, submit()])).then(([each]) => Math.max(...each));
+    const finished = collective.watch(Promise.all([summed, voted, submit()])).then(([each]) => Math.max(...each));
     finished.catch(() => {});
     function judge() {
       const ayes = counts.map((count) => new Float32Array(count())[0] ?? 0);
@@ -137,14 +137,14 @@ export async function prepareAllReduce(team: Team, problem?: string): Promise<Pr
     run,
     amountPerRepeat,
     problem: formatBytes(bytes),
-    implementationVersion: communicator.version,
-    ...(communicator.version && { exchange: undefined }),
+    implementationVersion: collective.version,
+    ...(collective.version && { exchange: undefined }),
   };
 }
 
-function prepare({ team, request }: Setting): Promise<Prepared> {
-  if (!team) throw new UnsupportedError("it needs two cards");
-  return prepareAllReduce(team, request.problem);
+function prepare({ communicator, request }: Setting): Promise<Prepared> {
+  if (!communicator) throw new UnsupportedError("it needs two cards");
+  return prepareAllReduce(communicator, request.problem);
 }
 
 export const allReduce: Workload = {
@@ -155,7 +155,7 @@ export const allReduce: Workload = {
   variants: [""],
   comparable: false,
   inStep: false,
-  jointOnly: true,
+  multiGpuOnly: true,
   sweep: [],
   implementations: ["nccl", "ptx"],
   checkProblem: parseBytes,

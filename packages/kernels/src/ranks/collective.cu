@@ -1,5 +1,5 @@
 // targets: 60
-// See communicator.ts and all-reduce.ts.
+// See collective.ts and all-reduce.ts.
 #include "../workloads/memory/tally.cuh"
 
 KERNEL sum_ranks(const float4* __restrict__ others, float4* __restrict__ bucket, u32 count, u32 first, u32 ranks, u32 own,
@@ -43,5 +43,5 @@ KERNEL check_sums(const uint4* data, u32* tally, Terms terms) {
   for (u32 index = thread_index(); index < terms.vectors; index += thread_count()) {
     verify(tally, 0, index, vector_of_sums(terms, index, 0, terms.ranks), data[index]);
   }
-  note_group(tally);
+  note_block(tally);
 }

@@ -8,7 +8,7 @@ import { pcie } from "../workloads/memory/pcie.ts";
 import { hottestPrecision } from "../workloads/pulse.ts";
 import type { Prepared, Setting, Workload } from "../workloads/workload.ts";
 import { prepareAllReduce } from "./all-reduce.ts";
-import { eachInTurn } from "./team.ts";
+import { eachInTurn } from "./communicator.ts";
 
 /** One of the loads that run side by side, each on a stream of its own. */
 interface Part {
@@ -85,11 +85,11 @@ async function* runTogether(parts: Part[], cards: number, stop: AbortSignal): As
   }
 }
 
-async function prepare({ team, implementation }: Setting): Promise<Prepared> {
-  if (!team) throw new UnsupportedError("it runs as a joint job");
-  const { ranks } = team;
+async function prepare({ communicator, implementation }: Setting): Promise<Prepared> {
+  if (!communicator) throw new UnsupportedError("it runs as a multi-GPU job");
+  const { ranks } = communicator;
   if (ranks.length === 1 && implementation === "nccl") throw new UnsupportedError("one card has no use for NCCL");
-  const summing = ranks.length > 1 ? await prepareAllReduce(team) : undefined;
+  const summing = ranks.length > 1 ? await prepareAllReduce(communicator) : undefined;
   const gemms = await eachInTurn(ranks, gemmOn);
   const transfers = await eachInTurn(ranks, transfersOn);
   const parts: Part[] = [...gemms, ...transfers.flat(), ...(summing ? [{ name: "all-reduce", run: summing.run }] : [])];
@@ -105,7 +105,7 @@ export const fullLoad: Workload = {
   variants: [""],
   comparable: false,
   inStep: false,
-  jointOnly: true,
+  multiGpuOnly: true,
   sweep: [],
   implementations: ["nccl", "ptx"],
   checkProblem: parseShape,

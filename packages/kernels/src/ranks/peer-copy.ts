@@ -10,10 +10,10 @@ const usualBytes = 2 ** 28;
 const copiesPerSlice = 5;
 
 /** The first rank sends new data each time, and the second checks every byte. Only the copy is timed. */
-async function prepare({ team }: Setting): Promise<Prepared> {
-  const [sender, receiver] = team?.ranks ?? [];
-  if (!team || !sender || !receiver) throw new UnsupportedError("it needs two cards");
-  const { exchange } = team;
+async function prepare({ communicator }: Setting): Promise<Prepared> {
+  const [sender, receiver] = communicator?.ranks ?? [];
+  if (!communicator || !sender || !receiver) throw new UnsupportedError("it needs two cards");
+  const { exchange } = communicator;
   const { seed } = sender;
   const memories = [sender, receiver].map(({ device }) => device.adapter.memoryBytes ?? Number.POSITIVE_INFINITY);
   const bytes = Math.min(usualBytes, 2 ** Math.floor(Math.log2(Math.min(...memories) / 8)));
@@ -63,7 +63,7 @@ export const peerCopy: Workload = {
   variants: [""],
   comparable: false,
   inStep: false,
-  jointOnly: true,
+  multiGpuOnly: true,
   sweep: [],
   implementations: ["ptx"],
   checkProblem() {

@@ -1,7 +1,7 @@
-// GEMM on the ordinary cores. Operands are stored [k][lines] in 32-bit cells, so both reach workgroup memory as plain
+// GEMM on the ordinary cores. Operands are stored [k][rows] in 32-bit cells, so both reach workgroup memory as plain
 // vec4 copies, and each step is the outer product of a few vectors of A and a few of B, summed in registers.
 import { defineKernel } from "../device/kernel.ts";
-import { lines } from "../device/unroll.ts";
+import { unroll } from "../device/unroll.ts";
 import type { Shape } from "./shape.ts";
 import { tileOrderWgsl } from "./tile-order.ts";
 
@@ -20,7 +20,7 @@ export interface Cells {
 export const cellKinds = {
   fp32: { run: 1, cell: "f32", sum: "f32", add: (sum, a, b) => `${sum} = fma(${a}, ${b}, ${sum});` },
   int8: { run: 4, cell: "u32", sum: "i32", add: (sum, a, b) => `${sum} += dot4I8Packed(${a}, ${b});` },
-  // FP16 sums lose too much over a long K, so each stage's are moved into FP32.
+  // FP16 accumulators lose too much over a long K, so each stage's are moved into FP32.
   fp16: {
     run: 2,
     cell: "u32",
@@ -35,7 +35,7 @@ export const cellKinds = {
 } satisfies Record<string, Cells>;
 
 export interface Tiling {
-  /** What a group computes, and the cells along K that it stages at a time. */
+  /** What a block computes, and the cells along K that it stages at a time. */
   tile: Shape;
   /** The outputs of each thread, in multiples of 4. */
   rows: number;
@@ -72,11 +72,11 @@ function plainStaging(name: "a" | "b", cells: Cells, tiling: Tiling, padded: Sha
     declare: `var<workgroup> ${name}_tiles: array<vec4<${cells.cell}>, ${2 * stage}>;`,
     start: `var ${name}_from = ${origin} + lane / ${width} * ${pitch} + lane % ${width};`,
     advance: `${name}_from += select(0u, ${tile.k * pitch}u, more);`,
-    fetch: lines(
+    fetch: unroll(
       loads,
       (load) => `let ${name}_next${load} = ${name}[${name}_from + ${(load * threads * pitch) / width}];`,
     ),
-    stash: lines(loads, (load) => `${name}_tiles[stage * ${stage} + lane + ${load * threads}] = ${name}_next${load};`),
+    stash: unroll(loads, (load) => `${name}_tiles[stage * ${stage} + lane + ${load * threads}] = ${name}_next${load};`),
     vector: (depth, first, offset) => `${name}_tiles[stage * ${stage} + ${first} + ${depth * width + offset}]`,
   };
 }
@@ -91,9 +91,9 @@ function registerCode(name: "a" | "b", cells: Cells, { rows, columns, lanesAcros
     vectors,
     spacing,
     start: `${staging.start}
-      ${lines(2 * vectors, (index) => `var ${name}${index % 2}_${index >> 1}: vec4<${cells.cell}>;`)}`,
+      ${unroll(2 * vectors, (index) => `var ${name}${index % 2}_${index >> 1}: vec4<${cells.cell}>;`)}`,
     take: (depth: number) =>
-      lines(
+      unroll(
         vectors,
         (vector) => `${name}${depth % 2}_${vector} = ${staging.vector(depth, `${name}_first`, vector * spacing)};`,
       ),
@@ -102,7 +102,7 @@ function registerCode(name: "a" | "b", cells: Cells, { rows, columns, lanesAcros
 
 /**
  * The loop over `steps` stages. It leaves a thread's outputs in `sum<row>_<column>`, which lie `rowOf` and `columnOf`
- * after the tile's line `a_first * 4` and `b_first * 4`.
+ * after the tile's row `a_first * 4` and `b_first * 4`.
  */
 export function coresLoop(cells: Cells, tiling: Tiling, stagings: Record<"a" | "b", Staging>, steps: string) {
   const { tile, rows, columns, lanesAcross } = tiling;
@@ -110,9 +110,9 @@ export function coresLoop(cells: Cells, tiling: Tiling, stagings: Record<"a" | "
   const b = registerCode("b", cells, tiling, stagings.b);
   const warpsAcross = tile.n / tiling.columns / lanesAcross;
   // Going to and fro, each product shares an operand with the last, which spares a read of the register file.
-  const eachSum = (line: (sum: string, row: number, column: number) => string) =>
-    lines(columns, (column) =>
-      lines(rows, (along) => {
+  const eachAccumulator = (line: (sum: string, row: number, column: number) => string) =>
+    unroll(columns, (column) =>
+      unroll(rows, (along) => {
         const row = column % 2 ? rows - 1 - along : along;
         return line(`sum${row}_${column}`, row, column);
       }),
@@ -120,7 +120,9 @@ export function coresLoop(cells: Cells, tiling: Tiling, stagings: Record<"a" | "
   const take = (depth: number) => `${a.take(depth)}\n      ${b.take(depth)}`;
   const cell = (name: string, depth: number, index: number) => `${name}${depth % 2}_${index >> 2}.${"xyzw"[index % 4]}`;
   const multiply = (depth: number) =>
-    eachSum((sum, row, column) => cells.add(sum, cell("a", depth, row), cell("b", depth, column), depth, tile.k));
+    eachAccumulator((sum, row, column) =>
+      cells.add(sum, cell("a", depth, row), cell("b", depth, column), depth, tile.k),
+    );
 
   // The barrier comes before a stage's last step, whose arithmetic then hides the wait for the next stage's first.
   const main = /* wgsl */ `
@@ -128,7 +130,7 @@ export function coresLoop(cells: Cells, tiling: Tiling, stagings: Record<"a" | "
       let b_first = lane / 32 % ${warpsAcross} * ${b.spacing * b.vectors} + lane % ${lanesAcross};
       ${a.start}
       ${b.start}
-      ${eachSum((sum) => `var ${sum} = ${cells.sum}();`)}
+      ${eachAccumulator((sum) => `var ${sum} = ${cells.sum}();`)}
       var stage = 0u;
       {
       ${[a.fetch, b.fetch, a.stash, b.stash].join("\n      ")}
@@ -138,7 +140,7 @@ export function coresLoop(cells: Cells, tiling: Tiling, stagings: Record<"a" | "
       for (var step = 1u; step <= ${steps}; step++) {
       let more = step < ${steps};
       ${[a.advance, b.advance, a.fetch, b.fetch].join("\n      ")}
-      ${lines(tile.k - 1, (depth) => `${take(depth + 1)}\n      ${multiply(depth)}`)}
+      ${unroll(tile.k - 1, (depth) => `${take(depth + 1)}\n      ${multiply(depth)}`)}
       stage ^= 1;
       ${a.stash}
       ${b.stash}
@@ -149,7 +151,7 @@ export function coresLoop(cells: Cells, tiling: Tiling, stagings: Record<"a" | "
   return {
     main,
     declarations: `${a.declare}\n${b.declare}`,
-    eachSum,
+    eachAccumulator,
     rowOf: (row: number) => (row >> 2) * a.spacing * 4 + (row % 4),
     columnOf: (column: number) => (column >> 2) * b.spacing * 4 + (column % 4),
   };
@@ -158,9 +160,9 @@ export function coresLoop(cells: Cells, tiling: Tiling, stagings: Record<"a" | "
 export function coresKernel(cells: Cells, tiling: Tiling, padded: Shape) {
   const { tile } = tiling;
   const stagings = { a: plainStaging("a", cells, tiling, padded), b: plainStaging("b", cells, tiling, padded) };
-  const { declarations, eachSum, rowOf, columnOf, ...loop } = coresLoop(cells, tiling, stagings, "p.steps");
-  // Hiding that `one` is 1 keeps the stores apart. Merged into vectors, they tie the sums to registers that clash.
-  const store = eachSum((sum, row, column) => {
+  const { declarations, eachAccumulator, rowOf, columnOf, ...loop } = coresLoop(cells, tiling, stagings, "p.steps");
+  // Hiding that `one` is 1 keeps the stores apart. Merged into vectors, they tie the accumulators to registers that clash.
+  const store = eachAccumulator((sum, row, column) => {
     const offset = rowOf(row) * padded.n + columnOf(column & ~3);
     return `c[corner + ${offset} + ${column % 4} * one] = ${sum};`;
   });

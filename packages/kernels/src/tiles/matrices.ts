@@ -1,6 +1,6 @@
 // Products on subgroup matrices, which are a card's tensor cores: what GEMM and convolutions share.
 import type { WebGpuDevice } from "../backends/webgpu/device.ts";
-import { lines } from "../device/unroll.ts";
+import { unroll } from "../device/unroll.ts";
 import type { Staging } from "./cores.ts";
 import type { Shape } from "./shape.ts";
 
@@ -13,7 +13,7 @@ export interface Instruction extends Shape {
 }
 
 export interface MatrixTiling {
-  /** Subgroups in a group, along M and N. */
+  /** Subgroups in a block, along M and N. */
   subgroups: [number, number];
   /** Result matrices in a subgroup, along M and N. */
   results: [number, number];
@@ -44,24 +44,24 @@ export const matrixType = (name: "a" | "b", instruction: Instruction, alongK: bo
   `${operandType(name, instruction)}, ${alongK === (name === "a") ? "row_major" : "col_major"}`;
 
 /** A subgroup's matrices `sum<row>_<column>`, which `start` declares. They lie from `place`'s `part_row` and `part_column` on. */
-export function matrixSums(instruction: Instruction, { subgroups, results }: MatrixTiling) {
-  const eachSum = (line: (sum: string, row: number, column: number) => string) =>
-    lines(results[0], (row) => lines(results[1], (column) => line(`sum${row}_${column}`, row, column)));
+export function matrixAccumulators(instruction: Instruction, { subgroups, results }: MatrixTiling) {
+  const eachAccumulator = (line: (sum: string, row: number, column: number) => string) =>
+    unroll(results[0], (row) => unroll(results[1], (column) => line(`sum${row}_${column}`, row, column)));
   // If subgroups are smaller than they may be, the spare ones repeat others' work.
   const place = /* wgsl */ `
       let part_row = subgroup % ${subgroups[0]} * ${results[0] * instruction.m};
       let part_column = subgroup / ${subgroups[0]} % ${subgroups[1]} * ${results[1] * instruction.n};`;
-  const start = eachSum(
+  const start = eachAccumulator(
     (sum) => `var ${sum} = subgroup_matrix_result<${instruction.sum}, ${instruction.n}, ${instruction.m}>();`,
   );
   const directives = {
     enable: `${instruction.input === "f16" ? "enable f16; " : ""}enable subgroups, chromium_experimental_subgroup_matrix;`,
     builtins: "@builtin(subgroup_id) subgroup: u32,",
   };
-  return { directives, place, start, eachSum };
+  return { directives, place, start, eachAccumulator };
 }
 
-/** The WGSL that loops over `stages`, and leaves their products in `matrixSums`. */
+/** The WGSL that loops over `stages`, and leaves their products in `matrixAccumulators`. */
 export function matrixLoop(
   instruction: Instruction,
   tiling: MatrixTiling,
@@ -69,15 +69,15 @@ export function matrixLoop(
   stages: string,
 ) {
   const { steps } = tiling;
-  const { directives, place, start, eachSum } = matrixSums(instruction, tiling);
+  const { directives, place, start, eachAccumulator } = matrixAccumulators(instruction, tiling);
   const both = (part: "start" | "advance" | "fetch" | "stash") => `${a[part]}\n      ${b[part]}`;
   const take = (step: number) => `${a.take(step)}\n      ${b.take(step)}`;
   const multiply = (step: number) =>
-    eachSum(
+    eachAccumulator(
       (sum, row, column) => `${sum} = subgroupMatrixMultiplyAccumulate(a${step}_${row}, b${step}_${column}, ${sum});`,
     );
 
-  // The next stage waits in registers: a second one in workgroup memory leaves room for too few groups.
+  // The next stage waits in registers: a second one in workgroup memory leaves room for too few blocks.
   const main = /* wgsl */ `${place}
       ${both("start")}
       ${start}
@@ -91,7 +91,7 @@ export function matrixLoop(
       ${both("fetch")}
       workgroupBarrier();
       ${take(0)}
-      ${lines(steps - 1, (step) => `${take(step + 1)}\n      ${multiply(step)}`)}
+      ${unroll(steps - 1, (step) => `${take(step + 1)}\n      ${multiply(step)}`)}
       workgroupBarrier();
       ${multiply(steps - 1)}
       ${both("stash")}

@@ -1,5 +1,5 @@
 import type { Implementation, Work, WorkRequest } from "@burnwatch/contract";
-import type { Hardware, Lineup, Load, WorkloadInfo } from "../api.ts";
+import type { Hardware, Load, RankPlacement, WorkloadInfo } from "../api.ts";
 import type { Arena } from "../device/arena.ts";
 import type { Device } from "../device/device.ts";
 import type { Autotuner } from "../device/tuning.ts";
@@ -20,12 +20,12 @@ export interface Setting {
   autotuner: Autotuner;
   /** How long it took to open the card. */
   openSeconds: number;
-  /** Present for a joint job, of however many ranks. The workload is given the first rank's setting. */
-  team?: {
+  /** Present for a multi-GPU job, of however many ranks. The workload is given the first rank's setting. */
+  communicator?: {
     /** They differ in device, arena and `submit`. */
     ranks: [Setting, ...Setting[]];
     exchange: Exchange;
-  } & Pick<Lineup, "throughHost" | "meeting">;
+  } & Pick<RankPlacement, "throughHost" | "meeting">;
 }
 
 export type Prepared = Pick<Load, "run"> &

@@ -19,7 +19,7 @@ namespace {
 using Words = Vector<u32>;
 using Floats = Vector<float>;
 
-// This group's share of `count` things.
+// This block's share of `count` things.
 struct Share {
   u32 first, end;
 
@@ -61,7 +61,7 @@ void sweep_in_vectors(const Words* source, Words* sink, u32* tally, Sweep sweep)
     if (contents.pattern == Contents::RANDOM) return random(contents, index);
     return contents.pattern == Contents::ADDRESS ? (4 * index ^ sweep.part * golden) ^ places : Words{};
   });
-  note_group(tally);
+  note_block(tally);
 }
 
 void read_sweep_in_vectors(const Words* source, u32* tally, Sweep sweep) { sweep_in_vectors<true, false>(source, nullptr, tally, sweep); }
@@ -72,11 +72,11 @@ void rewrite_sweep_in_vectors(Words* sink, u32* tally, Sweep sweep) { sweep_in_v
 // Four bodies side by side.
 void attract_in_vectors(const float4* state, float4* pulls, u32 bodies, u32 first, u32 shares, u32 per_share, u32 turn,
                         u32 first_block, u32 blocks) {
-  constexpr u32 GROUP_BODIES = ATTRACT_THREADS * BODIES_PER_THREAD;
-  u32 share = blockIdx.x % shares, begin = (first_block + (blockIdx.x / shares + turn) % blocks) * GROUP_BODIES;
+  constexpr u32 BLOCK_BODIES = ATTRACT_THREADS * BODIES_PER_THREAD;
+  u32 share = blockIdx.x % shares, begin = (first_block + (blockIdx.x / shares + turn) % blocks) * BLOCK_BODIES;
   u32 start = first + share * per_share, end = min(start + per_share, bodies);
   Floats softening = in_register(Floats{} + SOFTENING);
-  for (u32 own = begin; own < min(begin + GROUP_BODIES, bodies); own += 4) {
+  for (u32 own = begin; own < min(begin + BLOCK_BODIES, bodies); own += 4) {
     Floats x, y, z, pull_x = {}, pull_y = {}, pull_z = {};
     for (u32 lane = 0; lane < 4; lane++) {
       float4 body = state[min(own + lane, bodies - 1)];
@@ -106,7 +106,7 @@ void accumulate_in_vectors(const Floats* a, const Floats* b, Floats* c, u32 elem
 EXPORT_CUDA(calibrate)
 EXPORT_CUDA(fill_operand)
 EXPORT_CUDA(sum_inputs)
-EXPORT_CUDA(sum_lines)
+EXPORT_CUDA(sum_rows_and_columns)
 EXPORT_CUDA(compare_permutation)
 EXPORT_CUDA(place_bodies)
 EXPORT_CUDA(advance)

@@ -8,10 +8,10 @@ import { Arena } from "../../src/device/arena.ts";
 import type { Device } from "../../src/device/device.ts";
 import { looping } from "../../src/device/slices.ts";
 import { Autotuner } from "../../src/device/tuning.ts";
-import { cacheChoices, type Load, openWorkbench, survey } from "../../src/index.ts";
+import { cacheChoices, type Load, openDeviceContext, survey } from "../../src/index.ts";
 import type { Shape } from "../../src/tiles/shape.ts";
+import type { GemmKernel } from "../../src/workloads/gemm/kernels/gemm-kernel.ts";
 import { checkedLoop } from "../../src/workloads/gemm/loop.ts";
-import type { Multiplier } from "../../src/workloads/gemm/multipliers/multiplier.ts";
 import { type Precision, precisions } from "../../src/workloads/gemm/precisions.ts";
 import type { Setting, Workload } from "../../src/workloads/workload.ts";
 
@@ -45,12 +45,12 @@ export async function runUntilCovered(load: Pick<Load, "run">, slices = 2) {
 
 export async function exercise(device: Device, request: Partial<WorkRequest>, slices?: number, registry?: Workload[]) {
   const { adapter } = device;
-  const workbench = openWorkbench(
+  const context = openDeviceContext(
     { adapters: [adapter], hardware: adapter.hardware, cacheDirectory },
     async () => device,
     registry,
   );
-  const load = await workbench.prepare({ workload: "", variant: "", ...request }, 7);
+  const load = await context.prepare({ workload: "", variant: "", ...request }, 7);
   await cacheChoices(load.choices);
   try {
     return { work: load.work, ...(await runUntilCovered(load, slices)) };
@@ -69,10 +69,10 @@ export const settingOn = (device: Device) =>
   }) as Setting;
 
 /** Takes one way of multiplying through every kind of check. */
-export async function exerciseMultiplier(device: Device, precision: Precision, shape: Shape, multiplier: Multiplier) {
+export async function exerciseGemmKernel(device: Device, precision: Precision, shape: Shape, kernel: GemmKernel) {
   const setting = settingOn(device);
   try {
-    return await runUntilCovered(looping(device, await checkedLoop(setting, precision, shape, multiplier)));
+    return await runUntilCovered(looping(device, await checkedLoop(setting, precision, shape, kernel)));
   } finally {
     setting.arena.free();
   }

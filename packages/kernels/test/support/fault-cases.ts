@@ -80,7 +80,7 @@ const everywhere: FaultCase[] = [
     request: memory("memory-global", "copy"),
     fault: { kernel: /^copy_sweep/, buffer: "sink", when: always },
     caughtBy: ["pattern"],
-    message: /^\d+ of \d+ thread groups ran$/,
+    message: /^\d+ of \d+ thread blocks ran$/,
   },
   {
     name: "a write that does not land",
@@ -129,7 +129,7 @@ const onCards: FaultCase[] = [
     (level): FaultCase => ({
       name: `memory-${level} with a flipped bit`,
       request: { workload: `memory-${level}` },
-      fault: { kernel: /^fill_blocks/, buffer: "sink", when: always, damage: flipBit(31) },
+      fault: { kernel: /^fill_chunks/, buffer: "sink", when: always, damage: flipBit(31) },
       caughtBy: ["pattern"],
       message: /bits 0x80000000 at offset 0x00000094/,
     }),

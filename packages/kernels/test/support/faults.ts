@@ -35,10 +35,10 @@ function faulty(device: Device, fault: Fault, counts: { launches: number; inject
     const launch = await device.compile(kernel);
     if (!pattern.test(kernel.name)) return launch;
     const launchTamper = await device.compile(tamper);
-    return (groups: number, args: Parameters<typeof launch>[1]) => {
+    return (blocks: number, args: Parameters<typeof launch>[1]) => {
       const strikes = when(counts.launches++);
       if (strikes) counts.injected++;
-      if (!strikes || damage) launch(groups, args);
+      if (!strikes || damage) launch(blocks, args);
       if (strikes && damage) launchTamper(1, { words: args[buffer] as DeviceBuffer, ...damage });
     };
   }

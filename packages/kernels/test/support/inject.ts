@@ -3,7 +3,7 @@ import { randomInt } from "node:crypto";
 import type { Location } from "@burnwatch/contract";
 import type { Device } from "../../src/device/device.ts";
 import type { Kernel } from "../../src/device/kernel.ts";
-import { type Load, openWorkbench } from "../../src/index.ts";
+import { type Load, openDeviceContext } from "../../src/index.ts";
 import { cacheDirectory } from "./exercise.ts";
 
 /** A register that one instruction writes. */
@@ -172,21 +172,18 @@ export async function injector(device: Device, streams: string[], seed: number) 
       params: [...kernel.params, ...faultParams],
       cuda: { ...kernel.cuda, ptx },
     });
-    return (groups, args) =>
+    return (blocks, args) =>
       active?.site.kernel === kernel.name
-        ? faulty(groups, Object.assign(argumentsFor(active), args))
-        : sound(groups, args);
+        ? faulty(blocks, Object.assign(argumentsFor(active), args))
+        : sound(blocks, args);
   }) as Device["compile"];
-  const workbench = openWorkbench(
+  const context = openDeviceContext(
     { adapters: [adapter], hardware: adapter.hardware, cacheDirectory },
     async () => device,
   );
   const loads = new Map<string, Load>();
   for (const stream of streams) {
-    loads.set(
-      stream,
-      await workbench.prepare({ workload: "silicon", variant: "", problem: `${stream}:${seed}` }, seed),
-    );
+    loads.set(stream, await context.prepare({ workload: "silicon", variant: "", problem: `${stream}:${seed}` }, seed));
   }
   device.compile = compile;
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect } from "vitest";
 import type { CpuDevice } from "../../src/backends/cpu/device.ts";
-import type { Multiplier } from "../../src/backends/cpu/product.ts";
+import type { CpuGemm } from "../../src/backends/cpu/product.ts";
 import { Arena } from "../../src/device/arena.ts";
 import { mix } from "../../src/device/mix.ts";
 
@@ -16,7 +16,7 @@ const products = fc.record({
 });
 
 /** On small whole numbers, whose sums FP32 holds in any order. */
-export const productsAreExact = (device: CpuDevice, { multiply }: Multiplier) =>
+export const productsAreExact = (device: CpuDevice, { multiply }: CpuGemm) =>
   fc.asyncProperty(products, async (product) => {
     const { m, k, n, aAlongK, bAlongK, accumulates } = product;
     const arena = new Arena(device);

@@ -2,7 +2,7 @@
 import type { Mismatch, Reach } from "@burnwatch/contract";
 import type { Device } from "../../src/device/device.ts";
 import { randomWord } from "../../src/device/mix.ts";
-import { openWorkbench } from "../../src/index.ts";
+import { openDeviceContext } from "../../src/index.ts";
 import { prepareLauncher } from "../../src/workloads/silicon/launcher.ts";
 import { Operands } from "../../src/workloads/silicon/operands.ts";
 import { programsOf } from "../../src/workloads/silicon/program.ts";
@@ -15,7 +15,7 @@ export function siliconOn(device: Device, table: Operands) {
   const dialect = (device.adapter.backend === "cuda" ? ptxDialect : wgslDialect)(
     device,
     table,
-    device.adapter.hardware?.units,
+    device.adapter.hardware?.sms,
   );
   return { dialect, programs: dialect.streams.flatMap((stream) => programsOf(stream, dialect)) };
 }
@@ -49,11 +49,11 @@ export const streamsOn = (device: Device): string[] => [
 /** Runs the workload for a time, and sums it up. */
 export async function runSilicon(device: Device, seconds: number, seed: number, problem?: string) {
   const { adapter } = device;
-  const workbench = openWorkbench(
+  const context = openDeviceContext(
     { adapters: [adapter], hardware: adapter.hardware, cacheDirectory },
     async () => device,
   );
-  const load = await workbench.prepare({ workload: "silicon", variant: "", problem }, seed);
+  const load = await context.prepare({ workload: "silicon", variant: "", problem }, seed);
   const [stop, until] = [new AbortController(), performance.now() + 1000 * seconds];
   const total = { turns: 0, mismatches: [] as Mismatch[], reach: undefined as Reach | undefined };
   for await (const { amount, mismatches, reach } of load.run(stop.signal)) {

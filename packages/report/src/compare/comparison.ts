@@ -60,7 +60,7 @@ export interface HostRow extends Figures {
 }
 
 /** A host's latest rate on work that its cards did together: its links, its all-reduce or its scaling. */
-export interface JointRow extends Omit<HostRate, "cards" | "likeness"> {
+export interface MultiGpuRow extends Omit<HostRate, "cards" | "likeness"> {
   host: string;
   cards: number;
   /** What the other hosts of the same build reached, where the rate is held to that. */
@@ -79,7 +79,7 @@ export interface Comparison {
   cards: CardRow[];
   models: ModelRow[];
   hosts: HostRow[];
-  joint: JointRow[];
+  joint: MultiGpuRow[];
   hostProblems: HostProblem[];
   notes: string[];
   /** Which cards and rates the rankings lack. */

@@ -12,7 +12,7 @@ import { byHostName, hostTallyOf, subjectOf, type Task, tallyOf, tasksOf } from 
 import type { Comparison } from "./comparison.ts";
 import { placeAndTime, runsWithFindings } from "./evidence.ts";
 import { anchorOf, hostGrid, looks } from "./host-grid.ts";
-import { jointColumns, jointTitle } from "./joint-rates.ts";
+import { multiGpuColumns, multiGpuTitle } from "./multi-gpu-rates.ts";
 import { spreads } from "./spread.ts";
 
 /** A longer list of returns is read by its headings, and one of tasks by its hosts. */
@@ -101,7 +101,7 @@ export function formatFleetPage(fleet: FleetVerdict, comparison: Comparison, opt
     "Spread of each rate": spreads(fleet),
     "Links and scaling":
       joint.length > 0 &&
-      html`<details${joint.length <= 4 * mostOpen && html` open`}><summary>${jointTitle}</summary>${htmlTable(jointColumns, joint)}</details>`,
+      html`<details${joint.length <= 4 * mostOpen && html` open`}><summary>${multiGpuTitle}</summary>${htmlTable(multiGpuColumns, joint)}</details>`,
     "Cleared by a later run":
       cleared.length > 0 &&
       html`<details${cleared.length <= mostOpen && html` open`}><summary>${counted(cleared.length, "earlier finding")}</summary><ul>${cleared}</ul></details>`,

@@ -7,7 +7,7 @@ import { type Column, figure, formatColumns, label } from "../table.ts";
 import { trainingFigureColumns } from "../training.ts";
 import { byHostName, hostTallyOf, subjectOf, tallyOf, tasksOf } from "./actions.ts";
 import type { CardRow, Comparison, Figures, HostRow, ModelRow } from "./comparison.ts";
-import { jointColumns, jointTitle } from "./joint-rates.ts";
+import { multiGpuColumns, multiGpuTitle } from "./multi-gpu-rates.ts";
 import { nameOfWork } from "./rates.ts";
 
 type Row = Partial<Figures>;
@@ -98,7 +98,7 @@ function rankingTables(comparison: Comparison, paint: Paint): string[] {
     table(rankedBy ? `Cards on ${rankedBy}, relative to ${relativeTo}` : "Cards", cardColumns, cards, paint),
     table(`Models, by the median card, relative to ${relativeTo}`, modelColumns(currency), models, paint),
     table(`Hosts on ${rankedBy}, relative to the fastest`, hostColumns(currency), hosts, paint),
-    table(jointTitle, jointColumns, comparison.joint, paint),
+    table(multiGpuTitle, multiGpuColumns, comparison.joint, paint),
     comparison.unranked.map(plainText).join("\n"),
   ];
 }

@@ -12,7 +12,7 @@ import { cardLabel, perJouleOf } from "../figures.ts";
 import { isTraining, type TrainingFigures, trainingFiguresOf } from "../training.ts";
 import type { CardRow, Comparison, ModelRow } from "./comparison.ts";
 import { rankHosts, type WallReading } from "./hosts.ts";
-import { jointRows } from "./joint-rates.ts";
+import { multiGpuRows } from "./multi-gpu-rates.ts";
 import { gpusLeftOut, hostsWithFewerGpus, ratesLeftOut } from "./notes.ts";
 import { modelKey, PriceList } from "./price-list.ts";
 import type { Price } from "./prices.ts";
@@ -164,7 +164,7 @@ export function rank(fleet: FleetVerdict, options: RankOptions): Comparison {
     cards: rows.map((row, index) => ({ rank: row.sustained ? index + 1 : undefined, ...row })),
     models: works.flatMap((each) => fastestFirst(modelRows(entries, each, prices), referenceOn(each))),
     hosts: rankHosts(runs, { work, book, prices, readings: options.wallReadings ?? [] }),
-    joint: jointRows(runs),
+    joint: multiGpuRows(runs),
     hostProblems,
     unranked,
     notes: [

@@ -12,7 +12,7 @@ import {
 import { cardName, onlyOf } from "../charts/legend.ts";
 import { checklistRows } from "../checklist.ts";
 import { formatPerJoule, perJouleOf } from "../figures.ts";
-import { type JointTable, linkTable, nodeTable, scalingTable, togetherTable } from "../joint-tables.ts";
+import { linkTable, type MultiGpuTable, nodeTable, scalingTable, togetherTable } from "../multi-gpu-tables.ts";
 import { lastReadingsOf, readingColumns } from "../readings.ts";
 import { trainingColumns, trainingRows } from "../training.ts";
 import { checklistTable, hasOwnChecklist } from "./checklist.ts";
@@ -51,7 +51,7 @@ function cardResults(card: CardReport, view: RunView): Content {
   return tables.some(Boolean) && html`<div${onlyOf(card)}><h3>${cardName(card)}, ${card.model}</h3>${tables}</div>`;
 }
 
-function jointSection<Item>({ title, columns, items, notes }: JointTable<Item>): Content {
+function multiGpuSection<Item>({ title, columns, items, notes }: MultiGpuTable<Item>): Content {
   return items.length > 0 && section(title, htmlTable(columns, items), html`<p class="faint">${notes.join(" ")}</p>`);
 }
 
@@ -78,10 +78,10 @@ export const evidence = (view: RunView): Content => [
 export function details(view: RunView): Content {
   const { report } = view;
   return [
-    jointSection(scalingTable(report)),
-    jointSection(linkTable(report)),
-    jointSection(togetherTable(report)),
-    jointSection(nodeTable(report)),
+    multiGpuSection(scalingTable(report)),
+    multiGpuSection(linkTable(report)),
+    multiGpuSection(togetherTable(report)),
+    multiGpuSection(nodeTable(report)),
     section("What was not tested", notTested(view)),
     section("Cards", cardTable(report)),
     section(

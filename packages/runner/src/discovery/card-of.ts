@@ -12,10 +12,10 @@ export function cardOf(identity: CardIdentity, gpu: number, cuda: Adapter | unde
   if (cuda.sharedBy) card.sharedBy = cuda.sharedBy;
   // Under another name than NVML's, such as a virtual GPU's, CUDA describes a part of the card or another card.
   if (isProductName(card.model) && !isSameName(card.model, cuda.model)) return card;
-  const { units, architecture, memoryBusBits = 0 } = cuda.hardware;
+  const { sms, architecture, memoryBusBits = 0 } = cuda.hardware;
   return {
     ...card,
-    units,
+    units: sms,
     architecture,
     memoryBytes: cuda.memoryBytes,
     // The two may count a bus with or without the lines for ECC.

@@ -2,7 +2,7 @@ import {
   inSeconds,
   type JobEvent,
   type JobEventOf,
-  type JointStep,
+  type MultiGpuStep,
   type PairResult,
   type Plan,
   type Unstamped,
@@ -21,7 +21,7 @@ interface Partner {
   name: string;
   /** Its place in the plan's joint steps. */
   job: number;
-  step: JointStep;
+  step: MultiGpuStep;
   tally: JobTally;
   state?: NodeState;
   heardAt?: number;

@@ -9,7 +9,7 @@ import {
   workName,
 } from "@burnwatch/contract";
 import { workloads } from "../registry.ts";
-import type { JointRun } from "../scaling/joint-run.ts";
+import type { MultiGpuRun } from "../scaling/multi-gpu-run.ts";
 import { type Clock, hasJustWoken } from "./clock.ts";
 import { accountOf, type Halt } from "./halt.ts";
 import { LoadPause } from "./load-pause.ts";
@@ -25,7 +25,7 @@ export interface CardContext extends WorkerContext {
   force: boolean;
   refusals?: ReadonlyMap<string, string>;
   startLine: StartLine;
-  joint: JointRun;
+  joint: MultiGpuRun;
   workerFor(card: Card, context: WorkerContext): Worker;
 }
 
@@ -76,9 +76,9 @@ export class CardRun {
   async run(): Promise<StopReason> {
     try {
       await this.#admit();
-      this.#schedule.spendOnJointWork(await this.context.joint.lend(this.card.uuid));
-      const jointFault = this.context.joint.faultOf(this.card.uuid);
-      if (jointFault) this.#fault(jointFault);
+      this.#schedule.spendOnMultiGpuWork(await this.context.joint.lend(this.card.uuid));
+      const multiGpuFault = this.context.joint.faultOf(this.card.uuid);
+      if (multiGpuFault) this.#fault(multiGpuFault);
       for (const step of this.#schedule.steps()) {
         if (this.#halt) break;
         await this.#runStep(step);

@@ -4,8 +4,8 @@ import {
   type Adapter,
   type Choice,
   cacheChoices,
-  type Lineup,
   type Meeting,
+  type RankPlacement,
   workerEnvironment,
 } from "@burnwatch/kernels";
 import { settlingSeconds } from "@burnwatch/verdict";
@@ -52,7 +52,7 @@ export class CardWorker implements Worker {
     private readonly found: FoundCard,
     private readonly context: ProcessContext,
     /** Makes this the worker of several cards. */
-    private readonly lineupFor?: (step: Step) => Lineup,
+    private readonly placementFor?: (step: Step) => RankPlacement,
   ) {
     this.#adapters = found.adapters;
     this.#findMoreAdapters = found.findMoreAdapters;
@@ -82,9 +82,13 @@ export class CardWorker implements Worker {
     const request = workRequestSchema.parse(step);
     const { cacheDirectory, thresholds, clock } = this.context;
     const card = { adapters: this.#adapters, hardware: this.found.hardware, cacheDirectory };
-    const [seed, lineup] = [randomInt(1, 2 ** 31), this.lineupFor && { ...this.lineupFor(step), meeting }];
+    const [seed, placement] = [randomInt(1, 2 ** 31), this.placementFor && { ...this.placementFor(step), meeting }];
     const unwatchedSeconds = thresholds.pauseSeconds;
-    const outcome = await this.#ask({ type: "prepare", card, request, seed, lineup, unwatchedSeconds }, step, "set-up");
+    const outcome = await this.#ask(
+      { type: "prepare", card, request, seed, placement, unwatchedSeconds },
+      step,
+      "set-up",
+    );
     if (outcome?.type === "prepared") this.#tuned &&= { choices: outcome.choices ?? [], at: clock.awake() };
     if (this.#stopped || meeting || !(await this.#findsAnotherWay(step, outcome))) return outcome;
     await this.#discardProcess();

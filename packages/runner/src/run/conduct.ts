@@ -6,7 +6,7 @@ import {
   type SensorSnapshot,
   within,
 } from "@burnwatch/contract";
-import { type JointContext, JointRun } from "../scaling/joint-run.ts";
+import { type MultiGpuContext, MultiGpuRun } from "../scaling/multi-gpu-run.ts";
 import { CardRun } from "./card-run.ts";
 import { EventStream, type NewEvent, type StreamOptions } from "./event-stream.ts";
 import { StartLine } from "./start-line.ts";
@@ -20,8 +20,8 @@ export interface Staging extends StreamOptions {
   force: boolean;
   refusals?: ReadonlyMap<string, string>;
   workerFor(card: Card, context: WorkerContext): Worker;
-  teamWorkerFor?: JointContext["teamWorkerFor"];
-  network?: JointContext["network"];
+  multiGpuWorkerFor?: MultiGpuContext["multiGpuWorkerFor"];
+  network?: MultiGpuContext["network"];
   firstSnapshot: SensorSnapshot;
   /** What is known of the host at once. */
   host: HostInventory;
@@ -47,12 +47,12 @@ export interface ConductedRun extends Run {
 
 /** Takes all cards through the plan at once, whether they and the time are real or simulated. */
 export function conduct(staging: Staging): ConductedRun {
-  const { header, clock, force, refusals, teamWorkerFor, network } = staging;
+  const { header, clock, force, refusals, multiGpuWorkerFor, network } = staging;
   const { plan, thresholds } = header;
   const stream = new EventStream({ type: "header", format: 1, ...header }, staging);
   const uuids = plan.cards.map(({ uuid }) => uuid);
   const startLine = new StartLine(uuids, thresholds.inStepSeconds);
-  const joint = new JointRun({ plan, thresholds, clock, emit, teamWorkerFor, network });
+  const joint = new MultiGpuRun({ plan, thresholds, clock, emit, multiGpuWorkerFor, network });
   const context = { plan, thresholds, clock, force, refusals, startLine, joint, emit, workerFor: staging.workerFor };
   const cardRuns = plan.cards.map((card) => new CardRun(card, context));
   let ended = false;

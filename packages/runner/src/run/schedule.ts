@@ -17,7 +17,7 @@ export class Schedule {
   /** What is left of this round, beginning with the current step. */
   #queue: Step[] = [];
   #roundEnd = 0;
-  #jointSeconds = 0;
+  #multiGpuSeconds = 0;
 
   constructor(plan: Plan) {
     this.#runnable = plan.steps.filter(({ standIn }) => !standIn);
@@ -58,12 +58,13 @@ export class Schedule {
 
   /** Set-up is free at first, when it may tune. Later it counts, so that a long run ends on time. */
   spendOnSetUp(seconds: number): void {
-    if (this.elapsedSeconds - this.#jointSeconds >= this.#roundSeconds && !this.#rounds) this.elapsedSeconds += seconds;
+    if (this.elapsedSeconds - this.#multiGpuSeconds >= this.#roundSeconds && !this.#rounds)
+      this.elapsedSeconds += seconds;
   }
 
   /** It comes before the first round, and makes none of that round's set-up count. */
-  spendOnJointWork(seconds: number): void {
-    this.#jointSeconds = seconds;
+  spendOnMultiGpuWork(seconds: number): void {
+    this.#multiGpuSeconds = seconds;
     this.spendOnLoad(seconds);
   }
 

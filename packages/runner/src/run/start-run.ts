@@ -22,7 +22,7 @@ import { readHistory, saveHistory } from "../history.ts";
 import type { NodeNetwork } from "../nodes/network.ts";
 import { nextOrder } from "../recording/order.ts";
 import { RunFiles } from "../recording/run-files.ts";
-import { teamWorker } from "../scaling/team-worker.ts";
+import { multiGpuWorker } from "../scaling/multi-gpu-worker.ts";
 import { CardWorker } from "./card-worker.ts";
 import { RunClock } from "./clock.ts";
 import { conduct, type Run } from "./conduct.ts";
@@ -114,8 +114,8 @@ export function startRun(options: RunOptions): Run {
     judgementSeconds: 1,
     host: { hostname: hostName() },
     workerFor: (card, context) => new CardWorker(foundAs(card), { ...options, ...context }),
-    teamWorkerFor: ([first, ...others], context) =>
-      teamWorker([foundAs(first), ...others.map(foundAs)], { ...options, ...context }),
+    multiGpuWorkerFor: ([first, ...others], context) =>
+      multiGpuWorker([foundAs(first), ...others.map(foundAs)], { ...options, ...context }),
   });
   onPause = run.paused;
   const ticker = setInterval(run.tick, tickSeconds * 1000);

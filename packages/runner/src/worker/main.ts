@@ -1,16 +1,16 @@
 // The child process in which all native code runs: it surveys one backend, or loads one card, or several with one job.
 import { messageOf, UsageError } from "@burnwatch/contract";
 import {
+  type DeviceContext,
   DeviceLostError,
   EccError,
   KernelFaultError,
   type Load,
   meetingId,
-  openWorkbench,
+  openDeviceContext,
   SetupError,
   survey,
   UnsupportedError,
-  type Workbench,
 } from "@burnwatch/kernels";
 import { workloads } from "../registry.ts";
 import { SafetyGate } from "./gate.ts";
@@ -25,7 +25,7 @@ import {
 } from "./protocol.ts";
 import { runLoad } from "./run-load.ts";
 
-let workbench: Workbench | undefined;
+let context: DeviceContext | undefined;
 let load: Load | undefined;
 let stop = new AbortController();
 /** Undefined while the card owes no answer. */
@@ -39,10 +39,10 @@ function onWaiting(waitingForCard: boolean): void {
   waitedSeconds = waitingForCard ? 0 : undefined;
 }
 
-function prepare({ card, lineup, request, seed, unwatchedSeconds }: PrepareCommand): Promise<Load> {
+function prepare({ card, placement, request, seed, unwatchedSeconds }: PrepareCommand): Promise<Load> {
   gate.unwatchedSeconds = unwatchedSeconds;
-  workbench ??= openWorkbench({ ...card, onWaiting, gate }, undefined, workloads);
-  return workbench.prepare(request, seed, lineup);
+  context ??= openDeviceContext({ ...card, onWaiting, gate }, undefined, workloads);
+  return context.prepare(request, seed, placement);
 }
 
 async function obey(command: Exclude<Command, { type: "stop" | "hold" | "watching" }>): Promise<Answer> {
@@ -91,7 +91,7 @@ process.on("message", async (command: Command) => {
 process.on("disconnect", () => {
   try {
     load?.dispose();
-    workbench?.close();
+    context?.close();
   } finally {
     process.exit();
   }

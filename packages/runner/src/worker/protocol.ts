@@ -1,14 +1,14 @@
 import type { BackendName, EventOf, Mismatch, Reach, Work, WorkRequest } from "@burnwatch/contract";
-import type { Choice, Lineup, Survey, WorkbenchOptions } from "@burnwatch/kernels";
+import type { Choice, DeviceContextOptions, RankPlacement, Survey } from "@burnwatch/kernels";
 
 export const heartbeatSeconds = 0.25;
 
 export interface PrepareCommand {
   type: "prepare";
-  card: Omit<WorkbenchOptions, "onWaiting" | "gate">;
+  card: Omit<DeviceContextOptions, "onWaiting" | "gate">;
   request: WorkRequest;
   seed: number;
-  lineup?: Lineup;
+  placement?: RankPlacement;
   /** Work is held once the parent, whose safety stop guards it, has not answered for this long. */
   unwatchedSeconds: number;
 }

@@ -2,7 +2,7 @@
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
-import type { EventOf, JointStep, Step, StreamEvent } from "@burnwatch/contract";
+import type { EventOf, MultiGpuStep, Step, StreamEvent } from "@burnwatch/contract";
 import { readHostInventory, startSensors } from "@burnwatch/sensors";
 import { expect, onTestFinished, vi } from "vitest";
 import { root } from "../../../../scripts/project.mjs";
@@ -58,7 +58,7 @@ export interface WholeRunOptions extends Partial<RunOptions> {
   seconds?: number;
   forever?: boolean;
   step?: Partial<Step>;
-  joint?: JointStep[];
+  joint?: MultiGpuStep[];
   discovery?: Partial<DiscoveryOptions>;
   alter?(card: FoundCard, discovery: Discovery): FoundCard;
 }

@@ -1,7 +1,7 @@
 // The CPU runs the cards' own kernels, and each convolution as a matrix product over the patches of a few images.
 import { UnsupportedError } from "@burnwatch/kernels";
 import { type CpuDevice, restOf } from "@burnwatch/kernels/backends/cpu/device.ts";
-import { type Multiplier, multiplierOn } from "@burnwatch/kernels/backends/cpu/product.ts";
+import { type CpuGemm, cpuGemmOn } from "@burnwatch/kernels/backends/cpu/product.ts";
 import { defineKernel } from "@burnwatch/kernels/device/kernel.ts";
 import { formats } from "@burnwatch/kernels/tiles/formats.ts";
 import type { Setting } from "@burnwatch/kernels/workloads/workload.ts";
@@ -34,7 +34,7 @@ const imagePatchesBytes = (window: Window) => 4 * window.output.height * window.
 const imagesAtOnce = (window: Window) =>
   isPlain(window) ? window.batch : Math.min(window.batch, Math.ceil(patchesBytes / imagePatchesBytes(window)));
 
-function byPatches({ pass, window }: Convolution, { multiply }: Multiplier): Method {
+function byPatches({ pass, window }: Convolution, { multiply }: CpuGemm): Method {
   const { batch, input, output, kernel, stride, padding } = window;
   const [patch, filters, step] = [patchOf(window), output.channels, imagesAtOnce(window)];
   const geometry = {
@@ -83,14 +83,14 @@ function byPatches({ pass, window }: Convolution, { multiply }: Multiplier): Met
 
 export async function cpuEngine(setting: Setting, precision: Precision): Promise<Engine> {
   if (precision !== "fp32") throw new UnsupportedError("the CPU trains in fp32 only");
-  const multiplier = await multiplierOn(setting.device as CpuDevice, setting.implementation, formats.f32);
+  const gemm = await cpuGemmOn(setting.device as CpuDevice, setting.implementation, formats.f32);
   return cardEngine(setting, precision, {
-    version: multiplier.version,
+    version: gemm.version,
     libraries: [],
     // Moving Winograd's planes costs a CPU more than the products that they save.
     isDirect: true,
     scratchBytes: ({ window }) => (isPlain(window) ? 16 : imagesAtOnce(window) * imagePatchesBytes(window)),
-    methods: (convolution) => [byPatches(convolution, multiplier)],
+    methods: (convolution) => [byPatches(convolution, gemm)],
     time(run) {
       run();
       return setting.submit();

@@ -18,7 +18,7 @@ struct Patches {
   u32 quads, height, width, out_height, out_width, kernel_height, kernel_width, stride, padding_down, padding_along;
 };
 
-// A group takes one row of the output, and writes each of its pixels' patches as a row of the matrix.
+// A block takes one row of the output, and writes each of its pixels' patches as a row of the matrix.
 void unfold_in_vectors(const Floats* x, Floats* matrix, Patches p) {
   u32 image = blockIdx.x / p.out_height, top = blockIdx.x % p.out_height * p.stride - p.padding_down;
   Floats* target = matrix + blockIdx.x * p.out_width * p.kernel_height * p.kernel_width * p.quads;
@@ -34,11 +34,11 @@ void unfold_in_vectors(const Floats* x, Floats* matrix, Patches p) {
   }
 }
 
-// A group takes one row of the input, and sums for each of its pixels the patches that it is part of.
+// A block takes one row of the input, and sums for each of its pixels the patches that it is part of.
 void fold_in_vectors(const Floats* matrix, Floats* x, Patches p) {
   u32 image = blockIdx.x / p.height, row = blockIdx.x % p.height + p.padding_down;
-  Floats* line = x + blockIdx.x * p.width * p.quads;
-  for (u32 quad = 0; quad < p.width * p.quads; quad++) line[quad] = Floats{};
+  Floats* pixels = x + blockIdx.x * p.width * p.quads;
+  for (u32 quad = 0; quad < p.width * p.quads; quad++) pixels[quad] = Floats{};
   for (u32 down = row % p.stride; down < p.kernel_height && down <= row; down += p.stride) {
     u32 out_row = (row - down) / p.stride;
     for (u32 pixel = 0; out_row < p.out_height && pixel < p.out_width; pixel++) {
@@ -46,7 +46,7 @@ void fold_in_vectors(const Floats* matrix, Floats* x, Patches p) {
       for (u32 along = 0; along < p.kernel_width; along++) {
         u32 column = pixel * p.stride + along - p.padding_along;
         const Floats* source = matrix + ((patch * p.kernel_height + down) * p.kernel_width + along) * p.quads;
-        for (u32 quad = 0; column < p.width && quad < p.quads; quad++) line[column * p.quads + quad] += source[quad];
+        for (u32 quad = 0; column < p.width && quad < p.quads; quad++) pixels[column * p.quads + quad] += source[quad];
       }
     }
   }

@@ -23,15 +23,15 @@ const sumBias = forEitherType("sum_bias", {
 
 export const biases: Lowerings<"bias" | "biasBack"> = {
   bias({ reads, writes, relu }) {
-    const { groups, params } = mapping(reads.x);
-    return [launching(addBias(reads.x), groups, { ...reads, ...writes }, { ...params, relu: Number(relu) })];
+    const { blocks, params } = mapping(reads.x);
+    return [launching(addBias(reads.x), blocks, { ...reads, ...writes }, { ...params, relu: Number(relu) })];
   },
 
   biasBack({ reads: { y, dy }, writes: { dx, gradient }, relu }) {
     const sums = summing(y);
     const { first, partials } = sums;
     return [
-      launching(sumBias(y), first.groups, { y, dy, partials, dx }, { ...first.params, relu: Number(relu) }),
+      launching(sumBias(y), first.blocks, { y, dy, partials, dx }, { ...first.params, relu: Number(relu) }),
       finishingGradient(sums, gradient),
     ];
   },

@@ -5,7 +5,7 @@
 #define COLUMNS u32 rows, u32 quads, u32 width, u32 slices
 #define PLACE Place place(rows, quads, width, slices)
 
-constexpr u32 GROUP_THREADS = 256;
+constexpr u32 BLOCK_THREADS = 256;
 constexpr u32 ROWS_AT_ONCE = 4;
 
 struct alignas(16) Sums {
@@ -17,7 +17,7 @@ INLINE Sums operator+(Sums a, Sums b) { return {a.first + b.first, a.second + b.
 // The last rows that a kernel wrote are still in the L2 cache, so kernels in a row go opposite ways.
 enum Direction { DOWN, UP };
 
-// A group takes `width` quads side by side, and one of `slices` interleaved shares of the rows.
+// A block takes `width` quads side by side, and one of `slices` interleaved shares of the rows.
 struct Place {
   u32 rows, quads, width, quad, slice, lane_row, lane_rows, row_step;
 
@@ -26,7 +26,7 @@ struct Place {
     quad = blockIdx.x % across * width + threadIdx.x % width;
     slice = blockIdx.x / across;
     lane_row = threadIdx.x / width;
-    lane_rows = GROUP_THREADS / width;
+    lane_rows = BLOCK_THREADS / width;
     row_step = slices * lane_rows;
   }
 
@@ -55,8 +55,8 @@ struct Place {
     }
   }
 
-  // Adds up the group's sums in a fixed order. True for the threads that then hold the totals.
-  METHOD bool sum_over_group(Sums& sums) const {
+  // Adds up the block's sums in a fixed order. True for the threads that then hold the totals.
+  METHOD bool sum_over_block(Sums& sums) const {
     Sums* all = (Sums*)shared;
     all[threadIdx.x] = sums;
     for (u32 half = 1u << (31 - __clz(lane_rows - 1)); half > 0; half >>= 1) {
@@ -67,11 +67,11 @@ struct Place {
   }
 
   METHOD void store_partials(Sums* partials, Sums sums) const {
-    if (sum_over_group(sums)) partials[in_row(slice)] = sums;
+    if (sum_over_block(sums)) partials[in_row(slice)] = sums;
   }
 
   METHOD bool sum_partials(const Sums* partials, Sums& sums) const {
     each_row<Sums>(DOWN, {partials}, [&](u32, Sums* given) { sums = sums + given[0]; });
-    return sum_over_group(sums);
+    return sum_over_block(sums);
   }
 };

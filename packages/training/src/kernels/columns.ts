@@ -1,29 +1,29 @@
 // How threads share a matrix so that each keeps to one quad of channels. columns.cuh has the CUDA spelling.
 import type { Tensor } from "../graph/operations.ts";
-import { groupThreads } from "./define.ts";
+import { blockThreads } from "./define.ts";
 
 export const columnParams = ["rows", "quads", "width", "slices"] as const;
 
 /** Two quads of sums for each thread. */
-export const sumsBytes = 32 * groupThreads;
+export const sumsBytes = 32 * blockThreads;
 
 /** The fewest rows that are worth a thread. */
 const rowsPerThread = 4;
 
-function share(rows: number, quads: number, widest: number, mostGroups: number) {
+function share(rows: number, quads: number, widest: number, mostBlocks: number) {
   let width = widest;
   while (quads % width > 0) width--;
   const across = quads / width;
-  const useful = Math.ceil(rows / (rowsPerThread * Math.floor(groupThreads / width)));
-  const slices = Math.max(1, Math.min(useful, Math.floor(mostGroups / across)));
-  return { groups: across * slices, params: { rows, quads, width, slices } };
+  const useful = Math.ceil(rows / (rowsPerThread * Math.floor(blockThreads / width)));
+  const slices = Math.max(1, Math.min(useful, Math.floor(mostBlocks / across)));
+  return { blocks: across * slices, params: { rows, quads, width, slices } };
 }
 
 /** For a kernel that only maps values. */
 export const mapping = ({ rows, columns }: Tensor) => share(rows, columns / 4, 64, 2 ** 13);
 
 /**
- * For a kernel that leaves each group's sums in `partials`, and for the one that then adds those up. The shares follow
+ * For a kernel that leaves each block's sums in `partials`, and for the one that then adds those up. The shares follow
  * the shape alone, so that every card adds in the same order.
  */
 export function summing({ rows, columns }: Tensor) {
@@ -36,9 +36,9 @@ export function summing({ rows, columns }: Tensor) {
 /** Begins a kernel's `main`. */
 export const placeWgsl = /* wgsl */ `
     let across = p.quads / p.width;
-    let quad = group % across * p.width + lane % p.width;
-    let slice = group / across;
-    let lane_rows = ${groupThreads} / p.width;
+    let quad = block % across * p.width + lane % p.width;
+    let slice = block / across;
+    let lane_rows = ${blockThreads} / p.width;
     let first_row = select(p.rows, slice * lane_rows + lane / p.width, lane / p.width < lane_rows);`;
 
 export const eachRow = (body: string) => /* wgsl */ `
@@ -47,12 +47,12 @@ export const eachRow = (body: string) => /* wgsl */ `
       ${body}
     }`;
 
-/** Declares `sum_over_group`, whose result is the total in the lanes under `p.width`. */
+/** Declares `sum_over_block`, whose result is the total in the lanes under `p.width`. */
 export const sumsWgsl = /* wgsl */ `
-var<workgroup> all_sums: array<mat2x4f, ${groupThreads}>;
+var<workgroup> all_sums: array<mat2x4f, ${blockThreads}>;
 
-fn sum_over_group(lane: u32, own: mat2x4f) -> mat2x4f {
-  let lane_rows = ${groupThreads} / p.width;
+fn sum_over_block(lane: u32, own: mat2x4f) -> mat2x4f {
+  let lane_rows = ${blockThreads} / p.width;
   var sums = own;
   all_sums[lane] = sums;
   for (var half = 1u << firstLeadingBit(lane_rows - 1); half > 0; half >>= 1) {
@@ -65,11 +65,11 @@ fn sum_over_group(lane: u32, own: mat2x4f) -> mat2x4f {
   return sums;
 }`;
 
-/** Sums what `body` adds to `sums` over this group's rows, and goes on in the threads that hold the `totals`. */
+/** Sums what `body` adds to `sums` over this block's rows, and goes on in the threads that hold the `totals`. */
 export const summedRows = (body: string) => /* wgsl */ `
     var sums = mat2x4f();
     ${eachRow(body)}
-    let totals = sum_over_group(lane, sums);
+    let totals = sum_over_block(lane, sums);
     if (lane >= p.width) { return; }`;
 
 export const toPartials = (body: string) => `${summedRows(body)}\n    partials[slice * p.quads + quad] = totals;`;

@@ -1,10 +1,10 @@
-import { groupsFor } from "@burnwatch/kernels/device/device.ts";
+import { blocksFor } from "@burnwatch/kernels/device/device.ts";
 import type { DeviceBuffer, Kernel } from "@burnwatch/kernels/device/kernel.ts";
 import { geometry } from "@burnwatch/kernels/generated/geometry.ts";
 import { elementsOf, type Operation, type OperationOf, type Tensor } from "../graph/operations.ts";
 import type { Task } from "../tasks.ts";
 
-export const groupThreads = geometry.training.GROUP_THREADS;
+export const blockThreads = geometry.training.BLOCK_THREADS;
 
 type Source<Reads extends string, Writes extends string, Params extends string> = Pick<
   Kernel<Reads, Writes, Params>,
@@ -20,7 +20,7 @@ export function trainingKernel<Reads extends string, Writes extends string, cons
   return {
     ...signature,
     name,
-    threads: groupThreads,
+    threads: blockThreads,
     cuda: { module: "training", sharedBytes },
     wgsl: { enable: enableFor(stored), declarations: `alias Quad = vec4<${stored}>;\n${declarations}`, main },
   };
@@ -43,7 +43,7 @@ export const floatBits = (value: number) => new Uint32Array(Float32Array.of(valu
 export const quadsOf = (tensor: Tensor) => elementsOf(tensor) / 4;
 
 /** For a kernel that strides over `count` quads. */
-export const groupsOver = (count: number) => groupsFor(count, { threads: groupThreads });
+export const blocksOver = (count: number) => blocksFor(count, { threads: blockThreads });
 
 export const eachQuad = (body: string) => /* wgsl */ `for (var index = thread; index < p.count; index += threads) {
       ${body}
@@ -52,7 +52,7 @@ export const eachQuad = (body: string) => /* wgsl */ `for (var index = thread; i
 /** The task that launches a kernel once. */
 export function launching<Reads extends string, Writes extends string, Params extends string>(
   kernel: Kernel<Reads, Writes, Params>,
-  groups: number,
+  blocks: number,
   tensors: NoInfer<Record<Reads | Writes, Tensor>>,
   params: NoInfer<Record<Params, number>>,
 ): Task {
@@ -65,7 +65,7 @@ export function launching<Reads extends string, Writes extends string, Params ex
       const launch = await compile(kernel);
       const buffers = Object.fromEntries([...reads, ...writes].map((name) => [name, bufferOf(tensors[name])]));
       const args = { ...(buffers as Record<Reads | Writes, DeviceBuffer>), ...params };
-      return { run: () => launch(groups, args) };
+      return { run: () => launch(blocks, args) };
     },
   };
 }

@@ -1,10 +1,10 @@
 // The operations that need no window and no sum over the batch.
 import { listed } from "../graph/operations.ts";
 import {
+  blocksOver,
   eachQuad,
   floatBits,
   forEitherType,
-  groupsOver,
   type Lowerings,
   launching,
   quadsOf,
@@ -78,23 +78,23 @@ export const elementOperations: Lowerings<"copyColumns" | "add" | "dropout" | "c
   copyColumns({ reads: { x }, writes: { y }, from, to, columns }) {
     const count = (x.rows * columns) / 4;
     const places = { xQuads: x.columns / 4, xFirst: from / 4, yQuads: y.columns / 4, yFirst: to / 4 };
-    return [launching(copyColumns(x), groupsOver(count), { x, y }, { count, quads: columns / 4, ...places })];
+    return [launching(copyColumns(x), blocksOver(count), { x, y }, { count, quads: columns / 4, ...places })];
   },
 
   add({ reads, writes: { y } }) {
     const { a, b, c = a, d = a } = reads;
     const count = quadsOf(y);
-    return [launching(addTensors(y), groupsOver(count), { a, b, c, d, y }, { count, terms: listed(reads).length })];
+    return [launching(addTensors(y), blocksOver(count), { a, b, c, d, y }, { count, terms: listed(reads).length })];
   },
 
   dropout({ reads, writes: { y } }) {
     const count = quadsOf(y);
-    return [launching(dropOut(y), groupsOver(count), { ...reads, y }, { count })];
+    return [launching(dropOut(y), blocksOver(count), { ...reads, y }, { count })];
   },
 
   crossEntropy({ reads: { x, draws }, writes, lossScale }) {
     const params = { count: quadsOf(x), quads: x.columns / 4, scale: floatBits(lossScale / x.rows) };
-    return [launching(crossEntropy(x), groupsOver(params.count), { x, draws, ...writes }, params)];
+    return [launching(crossEntropy(x), blocksOver(params.count), { x, draws, ...writes }, params)];
   },
 
   update({ reads: { gradient }, writes: { weights, velocity, copy }, rate, momentum, lossScale }) {
@@ -103,8 +103,8 @@ export const elementOperations: Lowerings<"copyColumns" | "add" | "dropout" | "c
     const tensors = { gradient, weights, velocity };
     return [
       copy
-        ? launching(updateMixed, groupsOver(count), { ...tensors, copy }, params)
-        : launching(updateSingle, groupsOver(count), tensors, params),
+        ? launching(updateMixed, blocksOver(count), { ...tensors, copy }, params)
+        : launching(updateSingle, blocksOver(count), tensors, params),
     ];
   },
 };

@@ -1,7 +1,7 @@
 import { mixWgsl, randomWord } from "@burnwatch/kernels/device/mix.ts";
 import type { Fill } from "../graph/operations.ts";
 import type { Bindings } from "../tasks.ts";
-import { eachQuad, floatBits, forEitherType, groupsOver, quadsOf } from "./define.ts";
+import { blocksOver, eachQuad, floatBits, forEitherType, quadsOf } from "./define.ts";
 
 /** From -1 to 1, and exact in FP32. */
 const noise = (seed: number, element: number) => (randomWord(seed, element) >>> 8) * 2 ** -23 - 1;
@@ -38,7 +38,7 @@ export async function prepareFills(fills: Fill[], { compile, bufferOf }: Binding
       spread: floatBits(spread),
       level: floatBits(level),
     };
-    launches.push((seed) => launch(groupsOver(sizes.count), { ...args, seed: randomWord(seed, stream) }));
+    launches.push((seed) => launch(blocksOver(sizes.count), { ...args, seed: randomWord(seed, stream) }));
   }
   return (seed) => {
     for (const launch of launches) launch(seed);

@@ -110,9 +110,9 @@ const applyGradients = forEitherType("apply_gradients", {
       dx[index] = Quad(scale * (passed - of_beta - standardized * of_gamma));`)}`,
 });
 
-/** Adds up the groups' sums into a parameter's gradient. */
+/** Adds up the blocks' sums into a parameter's gradient. */
 export const finishingGradient = ({ partials, second }: ReturnType<typeof summing>, gradient: Tensor) =>
-  launching(finishGradients, second.groups, { partials, gradient }, { ...second.params, both: gradient.rows - 1 });
+  launching(finishGradients, second.blocks, { partials, gradient }, { ...second.params, both: gradient.rows - 1 });
 
 const flag = (present: unknown) => (present ? 1 : 0);
 
@@ -122,20 +122,20 @@ export const normalization: Lowerings<"normalize" | "renormalize" | "normalizeBa
     const constants = { count: x.rows, epsilon: floatBits(epsilon), runningShare: floatBits(runningShare) };
     const flags = { relu: flag(relu), hasPlus: flag(plus) };
     return [
-      launching(sumMoments(x), first.groups, { x, partials }, first.params),
+      launching(sumMoments(x), first.blocks, { x, partials }, first.params),
       launching(
         finishMoments,
-        second.groups,
+        second.blocks,
         { partials, affine, moments, running },
         { ...second.params, ...constants },
       ),
-      launching(applyMoments(x), last.groups, { x, moments, plus: plus ?? x, y }, { ...last.params, ...flags }),
+      launching(applyMoments(x), last.blocks, { x, moments, plus: plus ?? x, y }, { ...last.params, ...flags }),
     ];
   },
 
   renormalize({ reads: { x, moments }, writes: { y } }) {
-    const { groups, params } = mapping(x);
-    return [launching(applyMoments(x), groups, { x, moments, plus: x, y }, { ...params, relu: 1, hasPlus: 0 })];
+    const { blocks, params } = mapping(x);
+    return [launching(applyMoments(x), blocks, { x, moments, plus: x, y }, { ...params, relu: 1, hasPlus: 0 })];
   },
 
   normalizeBack({ reads: { x, moments, dy, dy2, y }, writes: { dx, gradient, masked }, relu }) {
@@ -146,10 +146,10 @@ export const normalization: Lowerings<"normalize" | "renormalize" | "normalizeBa
     const lastParams = { ...last.params, relu: flag(relu && !masked) };
     return [
       masked
-        ? launching(mergeGradients(x), first.groups, { ...tensors, masked }, params)
-        : launching(sumGradients(x), first.groups, tensors, params),
+        ? launching(mergeGradients(x), first.blocks, { ...tensors, masked }, params)
+        : launching(sumGradients(x), first.blocks, tensors, params),
       finishingGradient(sums, gradient),
-      launching(applyGradients(x), last.groups, { ...tensors, dy: masked ?? dy }, lastParams),
+      launching(applyGradients(x), last.blocks, { ...tensors, dy: masked ?? dy }, lastParams),
     ];
   },
 };

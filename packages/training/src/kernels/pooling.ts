@@ -1,20 +1,20 @@
 // Gradients are gathered, never scattered, so that sums have a fixed order.
 import type { Kernel } from "@burnwatch/kernels/device/kernel.ts";
 import type { Tensor, Window } from "../graph/operations.ts";
-import { eachQuad, forEitherType, groupsOver, type Lowerings, launching, quadsOf } from "./define.ts";
+import { blocksOver, eachQuad, forEitherType, type Lowerings, launching, quadsOf } from "./define.ts";
 
 const params = ["count", "quads", "height", "width", "outHeight", "outWidth", "side", "stride", "padding"] as const;
 
 /** Runs `body` for each `input` quad under the window of the output quad at `index`. The padding wraps round. */
 const eachInput = (body: string) => /* wgsl */ `
       let pixel = index / p.quads;
-      let line = pixel / p.outWidth;
+      let image_row = pixel / p.outWidth;
       for (var down = 0u; down < p.side; down++) {
         for (var along = 0u; along < p.side; along++) {
-          let row = line % p.outHeight * p.stride + down - p.padding;
+          let row = image_row % p.outHeight * p.stride + down - p.padding;
           let column = pixel % p.outWidth * p.stride + along - p.padding;
           if (row >= p.height || column >= p.width) { continue; }
-          let input = ((line / p.outHeight * p.height + row) * p.width + column) * p.quads + index % p.quads;
+          let input = ((image_row / p.outHeight * p.height + row) * p.width + column) * p.quads + index % p.quads;
           let tap = down * p.side + along;
           ${body}
         }
@@ -23,12 +23,12 @@ const eachInput = (body: string) => /* wgsl */ `
 /** Runs `body` for each `output` quad whose window covers the input quad at `index`. */
 const eachOutput = (body: string) => /* wgsl */ `
       let pixel = index / p.quads;
-      let line = pixel / p.width;
-      let at = vec2(pixel % p.width, line % p.height) + p.padding;
+      let image_row = pixel / p.width;
+      let at = vec2(pixel % p.width, image_row % p.height) + p.padding;
       let last = min(at / p.stride, vec2(p.outWidth, p.outHeight) - 1);
       for (var row = last.y; row < p.outHeight && at.y - row * p.stride < p.side; row--) {
         for (var column = last.x; column < p.outWidth && at.x - column * p.stride < p.side; column--) {
-          let output = ((line / p.height * p.outHeight + row) * p.outWidth + column) * p.quads + index % p.quads;
+          let output = ((image_row / p.height * p.outHeight + row) * p.outWidth + column) * p.quads + index % p.quads;
           let tap = (at.y - row * p.stride) * p.side + at.x - column * p.stride;
           ${body}
         }
@@ -84,7 +84,7 @@ function sliding<Reads extends string, Writes extends string>(
   const count = quadsOf(result);
   const sizes = { height: input.height, width: input.width, outHeight: output.height, outWidth: output.width };
   const values = { count, quads: input.channels / 4, ...sizes, side: kernel[0], stride, padding: padding[0] };
-  return [launching(kernelFor(result), groupsOver(count), { ...reads, ...writes }, values)];
+  return [launching(kernelFor(result), blocksOver(count), { ...reads, ...writes }, values)];
 }
 
 export const pooling: Lowerings<"maxPool" | "maxPoolBack" | "averagePool" | "averagePoolBack"> = {

@@ -1,5 +1,5 @@
 // targets: 60
-// geometry: GROUP_THREADS
+// geometry: BLOCK_THREADS
 // Every kernel of a training step but the convolutions. Those that touch activations are built for both precisions.
 #include "statistics.cuh"
 #include "windows.cuh"

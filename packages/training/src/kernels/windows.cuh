@@ -26,9 +26,9 @@ struct Window {
   // Calls visit(input index, tap) for each input quad under the window of an output quad.
   template <typename Visit>
   METHOD void each_input(u32 index, Visit visit) const {
-    u32 pixel = index / quads, line = pixel / out_width;
-    u32 top = line % out_height * stride - padding, left = pixel % out_width * stride - padding;
-    u32 corner = ((line / out_height * height + top) * width + left) * quads + index % quads;
+    u32 pixel = index / quads, image_row = pixel / out_width;
+    u32 top = image_row % out_height * stride - padding, left = pixel % out_width * stride - padding;
+    u32 corner = ((image_row / out_height * height + top) * width + left) * quads + index % quads;
     over_square(side, [&](u32 down, u32 along) {
       if (top + down < height && left + along < width) visit(corner + (down * width + along) * quads, down * side + along);
     });
@@ -37,10 +37,10 @@ struct Window {
   // Calls visit(output index, tap) for each output quad whose window covers an input quad.
   template <typename Visit>
   METHOD void each_output(u32 index, Visit visit) const {
-    u32 pixel = index / quads, line = pixel / width;
-    u32 y = line % height + padding, x = pixel % width + padding;
+    u32 pixel = index / quads, image_row = pixel / width;
+    u32 y = image_row % height + padding, x = pixel % width + padding;
     u32 row = y / stride, column = x / stride;
-    u32 last = ((line / height * out_height + row) * out_width + column) * quads + index % quads;
+    u32 last = ((image_row / height * out_height + row) * out_width + column) * quads + index % quads;
     over_square((side + stride - 1) / stride, [&](u32 up, u32 back) {
       u32 down = y - (row - up) * stride, along = x - (column - back) * stride;
       if (row - up < out_height && column - back < out_width && down < side && along < side) {

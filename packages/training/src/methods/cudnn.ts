@@ -35,8 +35,8 @@ const crossCorrelation = 1;
 const heuristics = { quick: 0, fallback: 2 };
 const ids = { x: 1, w: 2, y: 3 };
 
-const notes = { tensorCores: 0n, narrowsInputs: 1n, narrowsSums: 2n, fft: 3n, notRepeatable: 4n, winograd: 5n };
-const never = [notes.narrowsInputs, notes.narrowsSums, notes.notRepeatable];
+const notes = { tensorCores: 0n, narrowsInputs: 1n, narrowsAccumulators: 2n, fft: 3n, notRepeatable: 4n, winograd: 5n };
+const never = [notes.narrowsInputs, notes.narrowsAccumulators, notes.notRepeatable];
 /** FP32 must not be TF32 in disguise, and transforms lose too much of the others' few bits. */
 const refusedNotes: Record<Precision, bigint[]> = {
   fp32: [...never, notes.tensorCores],

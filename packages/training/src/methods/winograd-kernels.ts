@@ -1,7 +1,7 @@
 // The transforms of winograd.ts. A thread takes one channel of one tile.
 import { defineKernel } from "@burnwatch/kernels/device/kernel.ts";
-import { lines } from "@burnwatch/kernels/device/unroll.ts";
-import { eachQuad, groupThreads } from "../kernels/define.ts";
+import { unroll } from "@burnwatch/kernels/device/unroll.ts";
+import { blockThreads, eachQuad } from "../kernels/define.ts";
 
 /** The side of a filter, of a tile of outputs, and of the inputs that those need. */
 export type Side = 3 | 4 | 6;
@@ -15,7 +15,7 @@ const matrices: Record<Side, number[][]> = {
 };
 
 const square = (rows: number, columns: number, line: (row: number, column: number) => string) =>
-  lines(rows, (row) => lines(columns, (column) => line(row, column)));
+  unroll(rows, (row) => unroll(columns, (column) => line(row, column)));
 
 /** Declares `to<row>_<column>` as M from M', where M has `rows` and `columns`. */
 function transform(rows: number, columns: number, weight: (row: number, column: number) => number | undefined): string {
@@ -30,14 +30,14 @@ function transform(rows: number, columns: number, weight: (row: number, column: 
 /** Runs `line` for each place of a tile that lies within the image, with its `element`. */
 const eachPlace = (side: Side, line: (row: number, column: number) => string) => /* wgsl */ `
       let tile = index / p.channels;
-      let line = tile / p.tilesAcross;
-      let corner = vec2(line % p.tilesDown, tile % p.tilesAcross) * 4 - p.padding;
+      let image_row = tile / p.tilesAcross;
+      let corner = vec2(image_row % p.tilesDown, tile % p.tilesAcross) * 4 - p.padding;
       ${square(
         side,
         side,
         (row, column) => /* wgsl */ `{
         let at = corner + select(vec2u(${row}, ${column}), vec2u(${side - 1 - row}, ${side - 1 - column}), p.flipped != 0);
-        let element = ((line / p.tilesDown * p.height + at.x) * p.width + at.y) * p.channels + index % p.channels;
+        let element = ((image_row / p.tilesDown * p.height + at.x) * p.width + at.y) * p.channels + index % p.channels;
         if (all(at < vec2(p.height, p.width))) { ${line(row, column)} }
       }`,
       )}`;
@@ -47,7 +47,7 @@ const zeros = (side: number) => square(side, side, (row, column) => `var from${r
 const transformKernel = (name: string, body: string) =>
   defineKernel({
     name,
-    threads: groupThreads,
+    threads: blockThreads,
     reads: { source: "f32" },
     writes: { sink: "f32" },
     params: ["count", "channels", "height", "width", "tilesDown", "tilesAcross", "padding", "flipped", "pieces"],

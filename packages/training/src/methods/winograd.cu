@@ -32,9 +32,9 @@ struct Tiles {
   // Calls visit(row, column, element) for each place of a tile that lies within the image.
   template <u32 SIDE, typename Visit>
   METHOD void each_place(u32 index, Visit visit) const {
-    u32 tile = index / channels, line = tile / tiles_across;
-    u32 top = line % tiles_down * 4 - padding, left = tile % tiles_across * 4 - padding;
-    u32 first_row = line / tiles_down * height, channel = index % channels;
+    u32 tile = index / channels, image_row = tile / tiles_across;
+    u32 top = image_row % tiles_down * 4 - padding, left = tile % tiles_across * 4 - padding;
+    u32 first_row = image_row / tiles_down * height, channel = index % channels;
     UNROLLED(row, SIDE) UNROLLED(column, SIDE) {
       u32 y = top + (flipped ? SIDE - 1 - row : row), x = left + (flipped ? SIDE - 1 - column : column);
       if (y < height && x < width) visit(row, column, ((first_row + y) * width + x) * channels + channel);

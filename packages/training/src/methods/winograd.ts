@@ -3,7 +3,7 @@
 import type { Convolution } from "../engines/card.ts";
 import type { Size } from "../graph/layers.ts";
 import { operandsOf, type Tensor, type Window } from "../graph/operations.ts";
-import { groupsOver, launching } from "../kernels/define.ts";
+import { blocksOver, launching } from "../kernels/define.ts";
 import type { Task } from "../tasks.ts";
 import { gathering, spreading } from "./winograd-kernels.ts";
 
@@ -56,7 +56,7 @@ export function winogradTasks(convolution: Convolution, multiply: (product: Conv
     ...{ count: output.channels * input.channels, padding: 0, flipped: Number(pass === "x"), pieces },
   };
   const move = (kernel: (typeof spreading)[3], source: Tensor, sink: Tensor, params: typeof ofFilters) =>
-    launching(kernel, groupsOver(params.count), { source, sink }, params);
+    launching(kernel, blocksOver(params.count), { source, sink }, params);
 
   const pixel = (channels: number) => ({ height: 1, width: 1, channels });
   const product = (a: Tensor, b: Tensor, result: Tensor) =>

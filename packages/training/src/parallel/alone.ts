@@ -1,7 +1,7 @@
 import { Arena } from "@burnwatch/kernels/device/arena.ts";
-import { sumRanks } from "@burnwatch/kernels/ranks/communicator.ts";
-import { eachInTurn } from "@burnwatch/kernels/ranks/team.ts";
-import { floatBits, groupsOver } from "../kernels/define.ts";
+import { sumRanks } from "@burnwatch/kernels/ranks/collective.ts";
+import { eachInTurn } from "@burnwatch/kernels/ranks/communicator.ts";
+import { blocksOver, floatBits } from "../kernels/define.ts";
 import type { Replica } from "./replica.ts";
 
 /** One card takes each step on every rank's batch in turn, and applies the mean of their gradients. Nothing is exchanged. */
@@ -32,7 +32,7 @@ export async function trainAlone(replica: Replica, seedsByStep: number[][]): Pro
           const pair = { count: bucket.bytes / 16, first: 0, ranks: 2, own: 1 };
           const intoTotal = { others: bucket, bucket: total, scale: floatBits(1) };
           const meanIntoBucket = { others: total, bucket, scale: floatBits(1 / seeds.length) };
-          launch(groupsOver(pair.count), { ...pair, ...(rank < seeds.length - 1 ? intoTotal : meanIntoBucket) });
+          launch(blocksOver(pair.count), { ...pair, ...(rank < seeds.length - 1 ? intoTotal : meanIntoBucket) });
         }
       }
       await runParts(closing);

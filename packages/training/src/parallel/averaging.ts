@@ -1,11 +1,11 @@
 import type { DeviceBuffer } from "@burnwatch/kernels/device/kernel.ts";
-import { ownCommunicator } from "@burnwatch/kernels/ranks/communicator.ts";
-import type { Team } from "@burnwatch/kernels/ranks/team.ts";
+import { ownCollective } from "@burnwatch/kernels/ranks/collective.ts";
+import type { Communicator } from "@burnwatch/kernels/ranks/communicator.ts";
 
 /** Averages the ranks' gradients, beside whatever they queue next. */
-export async function prepareAveraging({ ranks, exchange }: Team, pieceBytes: number) {
+export async function prepareAveraging({ ranks, exchange }: Communicator, pieceBytes: number) {
   const sideline = exchange.beside();
-  const { allReduce } = await ownCommunicator(ranks, sideline, pieceBytes, 1 / ranks.length);
+  const { allReduce } = await ownCollective(ranks, sideline, pieceBytes, 1 / ranks.length);
   return {
     /** Takes each rank's copy of one bucket, once the work that fills it is queued. */
     begin(buckets: DeviceBuffer[]): Promise<void> {

@@ -3,7 +3,7 @@ import { sum } from "@burnwatch/contract";
 import type { Setting } from "@burnwatch/kernels/workloads/workload.ts";
 import type { Operation, OperationOf, Tensor } from "../graph/operations.ts";
 import type { Program } from "../graph/tape.ts";
-import { groupsOver, launching, quadsOf } from "../kernels/define.ts";
+import { blocksOver, launching, quadsOf } from "../kernels/define.ts";
 import type { Engine, Task } from "../tasks.ts";
 import { type Layout, layOut, prepareTrainer } from "../trainer.ts";
 import { pack, unpack } from "./kernels.ts";
@@ -40,11 +40,11 @@ export function layOutReplica(engine: Engine, program: Program, bucketBytes: num
     updates.map((update, index) => {
       const [own, averaged] = [update.reads.gradient, { ...update.reads.gradient }];
       const place = { count: quadsOf(own), first: gradientQuads(updates.slice(0, index)) };
-      const groups = groupsOver(place.count);
+      const blocks = blocksOver(place.count);
       const applied = { ...update, reads: { gradient: averaged } };
-      replaced.set(update, [launching(pack(own), groups, { gradient: own, bucket }, place)]);
+      replaced.set(update, [launching(pack(own), blocks, { gradient: own, bucket }, place)]);
       replaced.set(applied, [
-        launching(unpack(own), groups, { gradient: averaged, bucket }, place),
+        launching(unpack(own), blocks, { gradient: averaged, bucket }, place),
         ...engine.lower(applied),
       ]);
       return applied;

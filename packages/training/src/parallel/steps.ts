@@ -1,5 +1,5 @@
 import { randomWord } from "@burnwatch/kernels/device/mix.ts";
-import { eachInTurn, type Team } from "@burnwatch/kernels/ranks/team.ts";
+import { type Communicator, eachInTurn } from "@burnwatch/kernels/ranks/communicator.ts";
 import type { Layer } from "../graph/layers.ts";
 import { deriveProgram, type Precision } from "../graph/program.ts";
 import { batchOf, fitted, openEngine } from "../workload.ts";
@@ -10,11 +10,11 @@ import { layOutAlone, layOutReplica, prepareReplica, type Replica } from "./repl
 export const usualBucketBytes = 25 * 2 ** 20;
 
 /** Puts a model on every rank, each with batches and batch-norm statistics of its own. */
-export async function prepareParallelSteps(team: Team, model: Layer, bucketBytes: number) {
-  const [first] = team.ranks;
+export async function prepareParallelSteps(communicator: Communicator, model: Layer, bucketBytes: number) {
+  const [first] = communicator.ranks;
   const [batch, precision] = [batchOf(first), first.request.variant as Precision];
-  const isAlone = team.ranks.length === 1;
-  const replicas = await eachInTurn(team.ranks, async (setting) => {
+  const isAlone = communicator.ranks.length === 1;
+  const replicas = await eachInTurn(communicator.ranks, async (setting) => {
     const engine = await openEngine(setting, precision);
     const layout = await fitted(setting, batch, (size) => {
       const program = deriveProgram({ model, batch: size, precision });
@@ -23,7 +23,7 @@ export async function prepareParallelSteps(team: Team, model: Layer, bucketBytes
     return { ...(await prepareReplica(setting, layout)), version: engine.version };
   });
   const [leader] = replicas as [(typeof replicas)[number]];
-  const averaging = isAlone ? undefined : await prepareAveraging(team, 2 * bucketBytes);
+  const averaging = isAlone ? undefined : await prepareAveraging(communicator, 2 * bucketBytes);
   const seedsOf = (step: number) => replicas.map((_, rank) => randomWord(randomWord(first.seed, step), rank));
 
   function* queueOnAll(partsOf: (replica: Replica) => (() => void)[] | undefined): Generator<void> {

@@ -2,8 +2,8 @@
 
 import type { Mismatch } from "@burnwatch/contract";
 import type { PendingDigest } from "@burnwatch/kernels/device/digest.ts";
-import { runJointly } from "@burnwatch/kernels/device/slices.ts";
-import { eachInTurn, type Team } from "@burnwatch/kernels/ranks/team.ts";
+import { runOnRanks } from "@burnwatch/kernels/device/slices.ts";
+import { type Communicator, eachInTurn } from "@burnwatch/kernels/ranks/communicator.ts";
 import type { Prepared, Workload } from "@burnwatch/kernels/workloads/workload.ts";
 import { prepareTensorDigests, sameDigests } from "../checks/digests.ts";
 import type { Layer } from "../graph/layers.ts";
@@ -26,8 +26,12 @@ interface Queued {
   covers?: boolean;
 }
 
-async function prepare(team: Team, model: Layer, { bucketBytes, mostSteps }: Sizes): Promise<Prepared> {
-  const { replicas, leader, batch, seedsOf, step, partsPerStep } = await prepareParallelSteps(team, model, bucketBytes);
+async function prepare(communicator: Communicator, model: Layer, { bucketBytes, mostSteps }: Sizes): Promise<Prepared> {
+  const { replicas, leader, batch, seedsOf, step, partsPerStep } = await prepareParallelSteps(
+    communicator,
+    model,
+    bucketBytes,
+  );
   const digesters = await eachInTurn(replicas, ({ setting, trainer, weights }) =>
     prepareTensorDigests(setting, trainer, weights),
   );
@@ -90,9 +94,9 @@ async function prepare(team: Team, model: Layer, { bucketBytes, mostSteps }: Siz
       };
     },
   };
-  const devices = team.ranks.map(({ device }) => device);
+  const devices = communicator.ranks.map(({ device }) => device);
   return {
-    run: (stop) => runJointly(devices, loop, stop),
+    run: (stop) => runOnRanks(devices, loop, stop),
     amountPerRepeat: images,
     problem: String(batch),
     implementationVersion: leader.version,
@@ -105,6 +109,7 @@ export function parallelTraining(name: string, title: string, model: () => Layer
   return {
     ...alone,
     scales: true,
-    prepare: (setting) => (setting.team ? prepare(setting.team, model(), sizes) : alone.prepare(setting)),
+    prepare: (setting) =>
+      setting.communicator ? prepare(setting.communicator, model(), sizes) : alone.prepare(setting),
   };
 }

@@ -1,7 +1,7 @@
 // Shared with the GPU suite, so nothing here may need vitest.
 import type { Adapter } from "@burnwatch/kernels";
 import type { Setting, Workload } from "@burnwatch/kernels/workloads/workload.ts";
-import { exerciseJointly, type JointOptions } from "../../../kernels/test/support/teams.ts";
+import { exerciseOnRanks, type MultiGpuOptions } from "../../../kernels/test/support/multi-gpu.ts";
 import { miniature } from "../../src/graph/models.ts";
 import { deriveProgram, type Precision } from "../../src/graph/program.ts";
 import { prepareParallelSteps } from "../../src/parallel/steps.ts";
@@ -17,8 +17,8 @@ const batch = 2;
 const requestFor = (variant: Precision) => ({ workload: workload.name, variant, problem: String(batch) });
 
 /** Takes the miniature network through all that a real model goes through on several ranks. */
-export const exerciseParallelTraining = (adapters: Adapter[], precision: Precision, options?: JointOptions) =>
-  exerciseJointly(adapters, requestFor(precision), { ...options, workload });
+export const exerciseParallelTraining = (adapters: Adapter[], precision: Precision, options?: MultiGpuOptions) =>
+  exerciseOnRanks(adapters, requestFor(precision), { ...options, workload });
 
 async function stateOf({ submit }: Setting, { program, read }: Trainer) {
   const weights = program.parameters.map((parameter) => read(parameter.weights));
@@ -35,9 +35,9 @@ type State = Awaited<ReturnType<typeof stateOf>>;
 /** The state at the start, on each rank after one step, and after an ordinary one-card step on each rank's batch. */
 export async function firstStepBothWays(adapters: Adapter[], precision: Precision, throughHost = false) {
   const states = { start: [] as State[], ranks: [] as State[], ordinary: [] as State[], buckets: [] as number[] };
-  const prepare: Workload["prepare"] = async ({ team }) => {
-    if (!team) throw new Error("The job has no ranks.");
-    const { replicas, leader, seedsOf, step } = await prepareParallelSteps(team, miniature(), bucketBytes);
+  const prepare: Workload["prepare"] = async ({ communicator }) => {
+    if (!communicator) throw new Error("The job has no ranks.");
+    const { replicas, leader, seedsOf, step } = await prepareParallelSteps(communicator, miniature(), bucketBytes);
     const { setting } = leader;
     states.buckets = leader.stages.map(({ bucket }) => bucket.bytes);
     for (const { reset } of replicas) reset();
@@ -55,7 +55,7 @@ export async function firstStepBothWays(adapters: Adapter[], precision: Precisio
     }
     return { async *run() {}, amountPerRepeat: 1, problem: "" };
   };
-  await exerciseJointly(adapters, requestFor(precision), { throughHost, workload: { ...workload, prepare } });
+  await exerciseOnRanks(adapters, requestFor(precision), { throughHost, workload: { ...workload, prepare } });
   return states;
 }
 

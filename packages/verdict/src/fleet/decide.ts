@@ -7,7 +7,7 @@ import {
   type ComparedRun,
   type Decision,
   type Finding,
-  type JointResult,
+  type MultiGpuResult,
   type UntestedReason,
   workName,
   worstVerdict,
@@ -83,7 +83,7 @@ function decideLatest(latest: CardInRun, earlier: CardInRun[]): Decision[] {
 }
 
 /** The jobs of several cards that this one took part in, each with its size and its path between the cards. */
-const jointWorkOf = ({ run: { report }, card }: CardInRun): string[] =>
+const multiGpuWorkOf = ({ run: { report }, card }: CardInRun): string[] =>
   [report.scaling, report.links, report.allReduce, report.fullLoad]
     .flatMap((jobs) => jobs ?? [])
     .filter(({ cards }) => cards.includes(card.uuid))
@@ -92,7 +92,7 @@ const jointWorkOf = ({ run: { report }, card }: CardInRun): string[] =>
 /** Whether a run has ended the joint work that showed a finding. */
 function hasRedone({ run: { report }, card }: CardInRun, { jobs = [] }: Finding): boolean {
   const done = [report.links, report.allReduce, report.nodes].flatMap(
-    (results): Partial<JointResult>[] => results ?? [],
+    (results): Partial<MultiGpuResult>[] => results ?? [],
   );
   return jobs.every((name) =>
     done.some(({ workload, cards, sustained }) => workload === name && sustained && cards?.includes(card.uuid)),
@@ -111,9 +111,9 @@ function unplacedFaults(seen: CardInRun, retests: CardInRun[]): Concern[] {
   const reasons = seen.card.untested.map(({ reason }) => reason);
   const isImplicated = reasons.includes("implicated");
   if (!isImplicated && !reasons.includes("unconfirmed")) return [];
-  const redone = retests.flatMap(jointWorkOf);
+  const redone = retests.flatMap(multiGpuWorkOf);
   const isCleared =
-    jointWorkOf(seen).every((job) => redone.includes(job)) && (isImplicated ? redone : retests).length > 0;
+    multiGpuWorkOf(seen).every((job) => redone.includes(job)) && (isImplicated ? redone : retests).length > 0;
   return seen.run.report.findings
     .filter(({ blame, jobs }) => blame !== "host" || jobs)
     .map((finding) => ({

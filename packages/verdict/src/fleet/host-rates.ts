@@ -4,7 +4,7 @@ import {
   type ComparedRun,
   inPercent,
   inRate,
-  type JointResult,
+  type MultiGpuResult,
   median,
   type Report,
   type ScalingPoint,
@@ -22,7 +22,7 @@ export interface HostRate
 
 type Joint = Pick<Report, "host" | "links" | "allReduce" | "fullLoad" | "scaling" | "nodes"> & { cards: Card[] };
 
-const isReal = (result: Partial<JointResult>): result is JointResult & { sustained: number } =>
+const isReal = (result: Partial<MultiGpuResult>): result is MultiGpuResult & { sustained: number } =>
   Boolean(result.sustained) && !result.proofOnly && result.errors === 0;
 
 /**

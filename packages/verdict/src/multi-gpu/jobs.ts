@@ -4,9 +4,9 @@ import {
   type Card,
   type Coverage,
   type JobFacts,
-  type JointResult,
-  type JointStep,
   type LinkResult,
+  type MultiGpuResult,
+  type MultiGpuStep,
   type RunFacts,
   type ScalingPoint,
   type Traits,
@@ -24,7 +24,7 @@ import { compareLinks } from "./slow-links.ts";
 const mostUnswitchedCards = 4;
 
 export interface Job extends JobFacts {
-  step: JointStep;
+  step: MultiGpuStep;
   /** Each once, however many ranks it has. */
   cards: Card[];
 }
@@ -39,10 +39,10 @@ export function jobsOf({ header: { plan }, jobs }: RunFacts): Job[] {
 export const kindOf = ({ step }: Job) => traitsOf(step).kind;
 const isLink = (job: Job): boolean => kindOf(job) === "link";
 /** The rest split a card's own work. */
-const jointKinds: Traits["kind"][] = ["link", "all-reduce", "across-nodes", "full-load"];
+const multiGpuKinds: Traits["kind"][] = ["link", "all-reduce", "across-nodes", "full-load"];
 
 /** Undefined for a job that never began. */
-export function resultOf({ work, step, cards, end, rate, seconds, checks, errors }: Job): JointResult | undefined {
+export function resultOf({ work, step, cards, end, rate, seconds, checks, errors }: Job): MultiGpuResult | undefined {
   const proofOnly = cards.length < step.cards.length || cards.some(({ kind }) => kind !== "gpu");
   const sustained = end?.ending === "completed" ? rate : undefined;
   return (
@@ -50,11 +50,11 @@ export function resultOf({ work, step, cards, end, rate, seconds, checks, errors
   );
 }
 
-export const resultsOfKind = (jobs: Job[], kind: Traits["kind"]): JointResult[] =>
+export const resultsOfKind = (jobs: Job[], kind: Traits["kind"]): MultiGpuResult[] =>
   jobs.flatMap((job) => (kindOf(job) === kind && resultOf(job)) || []);
 
 /** The all-reduce that speaks for the host: that of the last and largest size, if it ran on real cards and was right. */
-export function largestAllReduce(jobs: Job[]): JointResult | undefined {
+export function largestAllReduce(jobs: Job[]): MultiGpuResult | undefined {
   const last = jobs.findLast((job) => kindOf(job) === "all-reduce");
   const result = last && resultOf(last);
   return result?.sustained && !result.proofOnly && result.errors === 0 ? result : undefined;
@@ -81,8 +81,8 @@ export function linksOf(jobs: Job[], subjects: Subject[], slowLinkRatio: number)
 }
 
 export function scalingOf(jobs: Job[], subjects: Subject[]): ScalingPoint[] {
-  const results = jobs.flatMap((job) => (jointKinds.includes(kindOf(job)) ? [] : (resultOf(job) ?? [])));
-  const realRate = (result?: JointResult) => {
+  const results = jobs.flatMap((job) => (multiGpuKinds.includes(kindOf(job)) ? [] : (resultOf(job) ?? [])));
+  const realRate = (result?: MultiGpuResult) => {
     const isUnconfirmed = subjects.some(({ card, facts }) => facts.unconfirmed && result?.cards.includes(card.uuid));
     return !result?.proofOnly && !isUnconfirmed && result?.errors === 0 ? result.sustained : undefined;
   };

@@ -1,9 +1,9 @@
-import { inPercent, type JointResult, type LinkResult } from "@burnwatch/contract";
+import { inPercent, type LinkResult, type MultiGpuResult } from "@burnwatch/contract";
 import type { Evidence } from "../evidence.ts";
 import { namesOf } from "./names.ts";
 
 export interface MeasuredLink {
-  result: JointResult;
+  result: MultiGpuResult;
   route: string | undefined;
 }
 
@@ -26,18 +26,18 @@ function classOf({ result, route }: MeasuredLink, likenessOf: Likeness): string 
 }
 
 /** Where half of a mesh's pairs have two links and half have one, this is a pair with one. */
-const lowerMedian = (links: JointResult[]): number =>
+const lowerMedian = (links: MultiGpuResult[]): number =>
   links.map(({ sustained = 0 }) => sustained).sort((a, b) => a - b)[Math.floor((links.length - 1) / 2)] ?? 0;
 
 /** A bad card slows all of its links, so the link is held against those that avoid either end, and against its way back. */
-function referenceFor({ cards }: JointResult, alike: JointResult[]): number | undefined {
+function referenceFor({ cards }: MultiGpuResult, alike: MultiGpuResult[]): number | undefined {
   const back = alike.filter((other) => other.cards[0] === cards[1] && other.cards[1] === cards[0]);
   const avoiding = cards.map((uuid) => alike.filter((other) => !other.cards.includes(uuid)));
   return Math.max(...[back, ...avoiding].map(lowerMedian)) || undefined;
 }
 
 /** Through a switch a copy has all of a card's NVLinks, so it can be judged though every link is as slow. */
-function ratedFor({ cards, wiring, exchange }: JointResult, likenessOf: Likeness): number {
+function ratedFor({ cards, wiring, exchange }: MultiGpuResult, likenessOf: Likeness): number {
   const links = Math.min(...cards.map((uuid) => likenessOf(uuid).switchedLinks ?? 0));
   return wiring?.nvlink && exchange === "direct" ? links * bytesPerSecondPerLink : 0;
 }

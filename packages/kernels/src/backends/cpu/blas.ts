@@ -3,7 +3,7 @@ import { UnsupportedError } from "../../api.ts";
 import type { Format } from "../../tiles/formats.ts";
 import { findLibrary } from "../libraries.ts";
 import { type CpuDevice, wordsOf } from "./device.ts";
-import type { Multiplier } from "./product.ts";
+import type { CpuGemm } from "./product.ts";
 
 const fileNames: Partial<Record<NodeJS.Platform, string[]>> = {
   win32: ["openblas.dll", "libopenblas.dll"],
@@ -24,7 +24,7 @@ function load() {
   throw new UnsupportedError("OpenBLAS was not found. Install it, or set BURNWATCH_BLAS to the folder that holds it");
 }
 
-export function blasMultiplier(device: CpuDevice, { bits }: Format): Multiplier {
+export function blasGemm(device: CpuDevice, { bits }: Format): CpuGemm {
   const library = load();
   const [letter, real] = bits === 64 ? ["d", "double"] : ["s", "float"];
   const gemm = library.func(

@@ -50,12 +50,12 @@ export class CpuDevice implements Device {
   ) {
     const { name, threads, js } = kernel;
     if (!js && !this.pool.has(name)) throw new UnsupportedError(`${name} does not run on the CPU`);
-    return (groups: number, args: Record<string, unknown>) => {
+    return (blocks: number, args: Record<string, unknown>) => {
       const { buffers, params } = inOrder<HostBuffer>(kernel, args);
       const views = bufferNames(kernel).map((each) => [each, wordsOf(args[each])]);
       this.timed(() => {
         if (js) js({ ...args, ...Object.fromEntries(views) } as Arguments<Reads | Writes, Params, Uint32Array>);
-        else this.pool.run(name, groups, threads, [...buffers.map(({ words }) => words.byteOffset), ...params]);
+        else this.pool.run(name, blocks, threads, [...buffers.map(({ words }) => words.byteOffset), ...params]);
       });
     };
   }

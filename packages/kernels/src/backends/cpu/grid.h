@@ -1,4 +1,4 @@
-// Enough of CUDA C++ to build kernels as WebAssembly. pool.ts shares a launch's groups among the host's threads.
+// Enough of CUDA C++ to build kernels as WebAssembly. pool.ts shares a launch's blocks among the host's threads.
 #pragma once
 #include <wasm_simd128.h>
 
@@ -7,20 +7,20 @@
 #define __shared__
 #define __launch_bounds__(...)
 #define __forceinline__ inline
-// A group's threads run one after another from the last, which serves a sum in which each waits only for later ones.
+// A block's threads run one after another from the last, which serves a sum in which each waits only for later ones.
 #define __syncthreads()
 
 // Each of the host's threads has an instance of the module, and so globals of its own.
 #define PER_THREAD inline __attribute__((address_space(1)))
-PER_THREAD unsigned this_thread, this_group, group_threads, group_count, scratch_address;
+PER_THREAD unsigned this_thread, this_block, block_threads, block_count, scratch_address;
 
 struct Dimension {
   unsigned x;
 };
 #define threadIdx Dimension{this_thread}
-#define blockIdx Dimension{this_group}
-#define blockDim Dimension{group_threads}
-#define gridDim Dimension{group_count}
+#define blockIdx Dimension{this_block}
+#define blockDim Dimension{block_threads}
+#define gridDim Dimension{block_count}
 
 #define VECTOR(name, Part) \
   struct alignas(16) name { Part x, y, z, w; }; \
@@ -84,11 +84,11 @@ Value next_argument(const char*& cursor) {
 }
 
 template <auto KERNEL_FUNCTION, typename... Arguments>
-void run_groups(void (*)(Arguments...), unsigned first, unsigned last, unsigned threads, const char* cursor) {
+void run_blocks(void (*)(Arguments...), unsigned first, unsigned last, unsigned threads, const char* cursor) {
   struct Launch {
     Launch(unsigned first, unsigned last, unsigned threads, Arguments... arguments) {
-      for (unsigned group = first; group < last; group++) {
-        this_group = group;
+      for (unsigned block = first; block < last; block++) {
+        this_block = block;
         for (unsigned thread = threads; thread-- > 0;) {
           this_thread = thread;
           [[clang::always_inline]] KERNEL_FUNCTION(arguments...);
@@ -101,13 +101,13 @@ void run_groups(void (*)(Arguments...), unsigned first, unsigned last, unsigned 
 }
 
 #define EXPORT(name, function, calls)                                                                          \
-  __attribute__((export_name(#name))) void launch_##name(unsigned first, unsigned last, unsigned groups,       \
+  __attribute__((export_name(#name))) void launch_##name(unsigned first, unsigned last, unsigned blocks,       \
                                                          unsigned threads, const char* arguments, unsigned own) { \
-    group_count = groups, group_threads = threads, scratch_address = own;                                      \
-    run_groups<function>(function, first, last, calls, arguments);                                             \
+    block_count = blocks, block_threads = threads, scratch_address = own;                                      \
+    run_blocks<function>(function, first, last, calls, arguments);                                             \
   }
 
 // A kernel as CUDA has it, which is called for each thread.
 #define EXPORT_CUDA(name) EXPORT(name, name, threads)
-// A kernel that is written for vectors, and does a whole group's work in one call.
+// A kernel that is written for vectors, and does a whole block's work in one call.
 #define EXPORT_VECTORS(name) EXPORT(name, name##_in_vectors, 1)

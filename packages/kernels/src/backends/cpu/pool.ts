@@ -8,7 +8,7 @@ import { moduleInBase64 } from "./module.ts";
 /** A thread's stack ends where its scratch memory begins. grid.h has the size of that. */
 const [stackBytes, scratchBytes] = [2 ** 16, 2 ** 20];
 const argumentBytes = 256;
-/** A thread takes several groups at a time, and comes back often enough to make up for a slower one. */
+/** A thread takes several blocks at a time, and comes back often enough to make up for a slower one. */
 const turnsPerThread = 8;
 
 interface Seat {
@@ -22,7 +22,7 @@ interface Seat {
 
 /** Gives what works on the current launch until it has no tickets left. It goes to the workers as text, so it imports nothing. */
 function sitDown({ module, memory, control, argumentsAt, scratchAt }: Seat) {
-  const [next, end, done, failed, start, kernel, groups, threads, perTicket] = [0, 16, 32, 33, 17, 18, 19, 20, 21];
+  const [next, end, done, failed, start, kernel, blocks, threads, perTicket] = [0, 16, 32, 33, 17, 18, 19, 20, 21];
   const { exports } = new WebAssembly.Instance(module, { env: { memory }, Math: { log: Math.log } });
   const functions = WebAssembly.Module.exports(module).map(({ name }) => exports[name] as (...all: number[]) => void);
   const at = (field: number) => Atomics.load(control, field);
@@ -37,8 +37,8 @@ function sitDown({ module, memory, control, argumentsAt, scratchAt }: Seat) {
       try {
         functions[at(kernel)]?.(
           first,
-          Math.min(first + at(perTicket), at(groups)),
-          at(groups),
+          Math.min(first + at(perTicket), at(blocks)),
+          at(blocks),
           at(threads),
           argumentsAt,
           scratchAt,
@@ -55,7 +55,7 @@ function sitDown({ module, memory, control, argumentsAt, scratchAt }: Seat) {
       while (true) Atomics.wait(control, end, work());
     },
     /** False if a thread trapped. */
-    launch(settings: [kernel: number, groups: number, threads: number, perTicket: number]): boolean {
+    launch(settings: [kernel: number, blocks: number, threads: number, perTicket: number]): boolean {
       control.set([at(end), ...settings], start);
       const last = (at(end) + Math.ceil(settings[1] / settings[3])) | 0;
       Atomics.store(control, end, last);
@@ -104,11 +104,11 @@ export class Pool {
     return this.#names.includes(kernel);
   }
 
-  /** Returns when every group has run. `words` are the buffers' addresses and the params. */
-  run(kernel: string, groups: number, threads: number, words: number[]): void {
+  /** Returns when every block has run. `words` are the buffers' addresses and the params. */
+  run(kernel: string, blocks: number, threads: number, words: number[]): void {
     this.#arguments.set(words);
-    const perTicket = Math.ceil(groups / turnsPerThread / this.threads);
-    if (!this.#own.launch([this.#names.indexOf(kernel), groups, threads, perTicket])) {
+    const perTicket = Math.ceil(blocks / turnsPerThread / this.threads);
+    if (!this.#own.launch([this.#names.indexOf(kernel), blocks, threads, perTicket])) {
       throw new Error(`${kernel} trapped on the CPU`);
     }
   }

@@ -6,7 +6,7 @@ import { type Format, formatParams } from "../../tiles/formats.ts";
 import type { Shape } from "../../tiles/shape.ts";
 import type { CpuDevice } from "./device.ts";
 
-/** C is row-major. An operand is [line][k] if it lies along K, and else [k][line], where a line is a row of A or a column of B. */
+/** C is row-major. An operand is [row][k] if it lies along K, and else [k][row], where the rows are those of A, or of B transposed. */
 export interface Product extends Shape, Record<"a" | "b" | "c", DeviceBuffer> {
   aAlongK: boolean;
   bAlongK: boolean;
@@ -14,7 +14,7 @@ export interface Product extends Shape, Record<"a" | "b" | "c", DeviceBuffer> {
   accumulates?: boolean;
 }
 
-export interface Multiplier {
+export interface CpuGemm {
   /** Of the library. Absent for our own kernel. */
   version?: string;
   multiply(product: Product): void;
@@ -38,22 +38,18 @@ function tilesFor({ m, n }: Shape, threads: number) {
   while (n / across > Math.max(leastSide, (m * across) / wanted) && across < wanted) across++;
   const tileColumns = roundUp(n / across, panel.columns);
   const tileRows = roundUp(Math.max(leastSide / 2, m / Math.ceil(wanted / across)), panel.rows);
-  return { tileRows, tileColumns, groups: Math.ceil(m / tileRows) * Math.ceil(n / tileColumns) };
+  return { tileRows, tileColumns, blocks: Math.ceil(m / tileRows) * Math.ceil(n / tileColumns) };
 }
 
 /** For inputs in `format`. Sums are in FP64 for FP64, in 32-bit integers for integers, and else in FP32. */
-export async function multiplierOn(
-  device: CpuDevice,
-  implementation: Implementation,
-  format: Format,
-): Promise<Multiplier> {
-  if (implementation === "blas") return (await import("./blas.ts")).blasMultiplier(device, format);
+export async function cpuGemmOn(device: CpuDevice, implementation: Implementation, format: Format): Promise<CpuGemm> {
+  if (implementation === "blas") return (await import("./blas.ts")).blasGemm(device, format);
   const launch = await device.compile(gemm);
   return {
     multiply(product) {
-      const { groups, ...tiles } = tilesFor(product, device.threads);
+      const { blocks, ...tiles } = tilesFor(product, device.threads);
       const { aAlongK, bAlongK, accumulates = false } = product;
-      launch(groups, {
+      launch(blocks, {
         ...product,
         ...format,
         ...tiles,

@@ -60,7 +60,7 @@ function describe(driver: Driver, device: number): Adapter {
     hardware: {
       model,
       architecture: attribute("major") * 10 + attribute("minor"),
-      units: attribute("multiprocessors"),
+      sms: attribute("multiprocessors"),
       maxClockHertz: attribute("clockKilohertz") * 1e3,
       // Data moves on both edges of the memory clock.
       memoryBytesPerSecond: (2 * attribute("memoryClockKilohertz") * 1e3 * attribute("memoryBusBits")) / 8,

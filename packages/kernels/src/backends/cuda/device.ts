@@ -131,22 +131,22 @@ export class CudaDevice implements Device {
     const entry = receiveHandle((target) => driver.cuModuleGetFunction(target, module, kernel.name));
     if (sharedBytes > 0) driver.cuFuncSetAttribute(entry, maxDynamicSharedBytes, sharedBytes);
 
-    // The arguments go as one packed block: 64-bit addresses, then 32-bit params.
-    const block = new ArrayBuffer(256);
+    // The arguments go as one packed buffer: 64-bit addresses, then 32-bit params.
+    const packed = new ArrayBuffer(256);
     const size = new BigUint64Array(new ArrayBuffer(8));
     const extra = BigUint64Array.of(
       launchKey.buffer,
-      koffi.address(block),
+      koffi.address(packed),
       launchKey.size,
       koffi.address(size),
       launchKey.end,
     );
-    return (groups: number, args: Record<string, unknown>) => {
+    return (blocks: number, args: Record<string, unknown>) => {
       const { buffers, params } = inOrder<CudaBuffer>(kernel, args);
-      new BigUint64Array(block).set(buffers.map(addressOf));
-      new Uint32Array(block, 8 * buffers.length).set(params);
+      new BigUint64Array(packed).set(buffers.map(addressOf));
+      new Uint32Array(packed, 8 * buffers.length).set(params);
       size[0] = BigInt(8 * buffers.length + 4 * params.length);
-      driver.cuLaunchKernel(entry, groups, 1, 1, kernel.threads, 1, 1, sharedBytes, this.queue(), null, extra);
+      driver.cuLaunchKernel(entry, blocks, 1, 1, kernel.threads, 1, 1, sharedBytes, this.queue(), null, extra);
     };
   }
 

@@ -2,7 +2,7 @@
 import { messageOf, within } from "@burnwatch/contract";
 import koffi from "koffi";
 import { BrokenLibraryError, type Meeting, UnsupportedError } from "../../api.ts";
-import type { Communicator } from "../../ranks/communicator.ts";
+import type { Collective } from "../../ranks/collective.ts";
 import { forgetContext } from "./context.ts";
 import { addressOf, type CudaDevice } from "./device.ts";
 import { findNccl, ncclAdvice } from "./libraries.ts";
@@ -88,7 +88,7 @@ export function uniqueId(): string {
   return id.toString("base64");
 }
 
-class NcclCommunicator implements Communicator {
+class NcclCommunicator implements Collective {
   readonly version = nccl().version;
   readonly #handles: BigUint64Array[];
   #failure: unknown;
@@ -105,7 +105,7 @@ class NcclCommunicator implements Communicator {
     });
   }
 
-  async allReduce(...[buffers, offset, bytes]: Parameters<Communicator["allReduce"]>): Promise<void> {
+  async allReduce(...[buffers, offset, bytes]: Parameters<Collective["allReduce"]>): Promise<void> {
     if (this.#failure) throw this.#failure;
     const addresses = buffers.map((buffer) => addressOf(buffer) + BigInt(offset));
     const { ncclFloat32, ncclSum } = constants;
@@ -185,7 +185,7 @@ async function connect(devices: CudaDevice[], meeting: Meeting): Promise<NcclCom
 let latest: { key: string; communicator: Promise<NcclCommunicator> } | undefined;
 
 /** Throws `UnsupportedError` without NCCL, and `BrokenLibraryError` where it cannot join the ranks. */
-export async function openNccl(devices: CudaDevice[], meeting?: Meeting): Promise<Communicator> {
+export async function openNccl(devices: CudaDevice[], meeting?: Meeting): Promise<Collective> {
   nccl();
   if (new Set(devices.map(({ card }) => card)).size < devices.length) {
     throw new UnsupportedError("NCCL takes one rank on each card");

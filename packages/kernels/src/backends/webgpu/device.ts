@@ -1,7 +1,7 @@
 import { messageOf } from "@burnwatch/contract";
 import { type Adapter, SetupError, UnsupportedError } from "../../api.ts";
 import { mebibytes } from "../../device/arena.ts";
-import { type Device, type Link, maxGroups, type Readback } from "../../device/device.ts";
+import { type Device, type Link, maxBlocks, type Readback } from "../../device/device.ts";
 import { bufferNames, type DeviceBuffer, inOrder, type Kernel } from "../../device/kernel.ts";
 import { computeStage, usage } from "./flags.ts";
 import { openLink } from "./link.ts";
@@ -79,13 +79,13 @@ export class WebGpuDevice implements Device {
   async compile(kernel: Kernel) {
     const { layout, pipeline } = await this.createPipeline(kernel);
     const bindGroups = new Map<string, GPUBindGroup>();
-    return (groups: number, args: Record<string, unknown>) => {
-      if (groups > maxGroups) throw new UnsupportedError(`the problem needs more than ${maxGroups} workgroups`);
+    return (blocks: number, args: Record<string, unknown>) => {
+      if (blocks > maxBlocks) throw new UnsupportedError(`the problem needs more than ${maxBlocks} workgroups`);
       const { buffers, params } = inOrder<StorageBuffer>(kernel, args);
       const key = buffers.map(({ id }) => id).join();
       const bindings = bindGroups.get(key) ?? this.bind(layout, buffers);
       bindGroups.set(key, bindings);
-      this.submission.launch(pipeline, bindings, groups, params);
+      this.submission.launch(pipeline, bindings, blocks, params);
     };
   }
 

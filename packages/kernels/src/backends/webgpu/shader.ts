@@ -18,13 +18,13 @@ ${declarations ?? ""}
 @compute @workgroup_size(${kernel.threads})
 fn main(
   @builtin(local_invocation_index) lane: u32,
-  @builtin(workgroup_id) group_id: vec3u,
-  @builtin(num_workgroups) group_counts: vec3u,
+  @builtin(workgroup_id) block_id: vec3u,
+  @builtin(num_workgroups) block_counts: vec3u,
   ${builtins ?? ""}
 ) {
-  let group = group_id.x;
-  let thread = group * ${kernel.threads} + lane;
-  let threads = group_counts.x * ${kernel.threads};
+  let block = block_id.x;
+  let thread = block * ${kernel.threads} + lane;
+  let threads = block_counts.x * ${kernel.threads};
   ${main}
 }`;
 }

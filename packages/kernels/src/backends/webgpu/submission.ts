@@ -27,11 +27,11 @@ export class Submission {
     this.encoder = resources.device.createCommandEncoder();
   }
 
-  launch(pipeline: GPUComputePipeline, bindings: GPUBindGroup, groups: number, params: readonly number[]): void {
+  launch(pipeline: GPUComputePipeline, bindings: GPUBindGroup, workgroups: number, params: readonly number[]): void {
     this.pass ??= this.beginTimedPass();
     this.pass.setPipeline(pipeline);
     this.pass.setBindGroup(0, bindings, [this.params.length * paramsBytes]);
-    this.pass.dispatchWorkgroups(groups);
+    this.pass.dispatchWorkgroups(workgroups);
     this.params.push(params);
   }
 

@@ -25,6 +25,6 @@ KERNEL calibrate(u32* tally, Span* spans, u32 turns, u32 one_bits, u32 seed) {
   for (u32 index = 0; index < ACCUMULATORS; index++) total += values[index];
   float expected = ACCUMULATORS * turns * step + ACCUMULATORS * (ACCUMULATORS - 1) / 2;
   note_if_wrong(tally, 0, thread_index() / 4, thread_index() % 4, __float_as_uint(total) ^ __float_as_uint(expected));
-  note_group(tally);
+  note_block(tally);
   note_moment(spans, 1);
 }

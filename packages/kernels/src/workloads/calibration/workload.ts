@@ -6,7 +6,7 @@ import { defineKernel } from "../../device/kernel.ts";
 import { mixWgsl, randomWord } from "../../device/mix.ts";
 import { arithmeticPeak } from "../../device/peaks.ts";
 import { looping } from "../../device/slices.ts";
-import { lines } from "../../device/unroll.ts";
+import { unroll } from "../../device/unroll.ts";
 import { geometry } from "../../generated/geometry.ts";
 import { prepareTally, tallyWgsl } from "../memory/tally.ts";
 import type { Prepared, Setting, Workload } from "../workload.ts";
@@ -38,16 +38,16 @@ const calibrate = defineKernel({
       let step = 1 + random_word(p.seed, thread) % 255;
       let one = bitcast<f32>(p.oneBits);
       let addend = f32(step);
-      ${lines(accumulators, (index) => `var value${index} = ${index}f;`)}
+      ${unroll(accumulators, (index) => `var value${index} = ${index}f;`)}
       for (var left = p.turns / ${unrolled}; left > 0; left--) {
-      ${lines(unrolled * accumulators, (at) => `value${at % accumulators} = fma(value${at % accumulators}, one, addend);`)}
+      ${unroll(unrolled * accumulators, (at) => `value${at % accumulators} = fma(value${at % accumulators}, one, addend);`)}
       }
       var total = 0f;
-      ${lines(accumulators, (index) => `total += value${index};`)}
+      ${unroll(accumulators, (index) => `total += value${index};`)}
       var wrong_bits = vec4u();
       wrong_bits[thread % 4] = bitcast<u32>(total) ^ bitcast<u32>(f32(${accumulators} * p.turns * step + ${firstTotal}));
       if (any(wrong_bits != vec4u())) { note_wrong_words(0, thread / 4, wrong_bits); }
-      note_group(lane);`,
+      note_block(lane);`,
   },
 });
 
@@ -65,7 +65,7 @@ async function prepare({ device, arena, hardware, seed }: Setting): Promise<Prep
   const launch = await device.compile(calibrate);
   const tally = await prepareTally(device, arena);
   const spans = await arena.allocate(spanTableBytes);
-  const blocks = device.adapter.kind === "gpu" ? blocksPerSm * (hardware?.units ?? 64) : 4 * (device.threads ?? 0) || 1;
+  const blocks = device.adapter.kind === "gpu" ? blocksPerSm * (hardware?.sms ?? 64) : 4 * (device.threads ?? 0) || 1;
   const amountPerRepeat = ((blocks * threads) / 32) * operationsPerWarp;
   let launched = 0;
 
@@ -88,7 +88,7 @@ async function prepare({ device, arena, hardware, seed }: Setting): Promise<Prep
     ...looping(device, { amountPerRepeat, enqueue }),
     ...arithmeticPeak(hardware, "fp32"),
     problem: `${accumulators}x${turns}`,
-    units: hardware?.units,
+    units: hardware?.sms,
   };
 }
 

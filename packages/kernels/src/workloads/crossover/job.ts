@@ -1,7 +1,7 @@
 // The job is C[i] += A[i] * 3.14 + B[i] / 3.14. Each repeat is a launch of its own, which goes through memory,
 // so no compiler can fold repeats together.
 import type { Mismatch } from "@burnwatch/contract";
-import { groupsFor } from "../../device/device.ts";
+import { blocksFor } from "../../device/device.ts";
 import { defineKernel } from "../../device/kernel.ts";
 import { randomWord } from "../../device/mix.ts";
 import type { Setting } from "../workload.ts";
@@ -45,7 +45,7 @@ export async function prepareJob(
     },
     restart: () => device.clear(card.c),
     repeat(repeats: number): void {
-      for (let done = 0; done < repeats; done++) launch(groupsFor(elements, accumulate), { ...card, elements });
+      for (let done = 0; done < repeats; done++) launch(blocksFor(elements, accumulate), { ...card, elements });
     },
     /** Queues a read of C. The function that it returns compares every element with float64. */
     download(repeats: number): () => Mismatch[] {

@@ -94,7 +94,7 @@ export function integerInputs({ input }: Precision, shape: Shape, seed: number, 
 
 /** Two permutation rounds that between them set and clear every sign and mantissa bit of every output. */
 export function permutationInputs(precision: Precision, shape: Shape, seed: number): Inputs[] {
-  // One scale, since tensor cores may line a small product up with a zero times a large factor.
+  // One scale, since tensor cores may align a small product with a zero times a large factor.
   const inputs = { ...randomInputs(precision, shape, seed), pattern: patterns.permutation, scales: 0 };
   return [inputs, { ...inputs, invert: 0xffffffff }];
 }
@@ -105,15 +105,15 @@ export const selectedRow = (inputs: Inputs, column: number) =>
 
 const powersOfTwo = Float64Array.from({ length: 256 }, (_, exponent) => 2 ** (exponent - 127));
 
-/** A[line][depth], or B[depth][line]. */
-export function inputElement(inputs: Inputs, isB: boolean, line: number, depth: number): number {
+/** A[row][depth], or B[depth][row]. */
+export function inputElement(inputs: Inputs, isB: boolean, row: number, depth: number): number {
   const { pattern, spread } = inputs;
-  const index = line * inputs.k + depth;
+  const index = row * inputs.k + depth;
   const word = isB ? randomWord(inputs.seedB, index) : randomWord(inputs.seedA, index) ^ inputs.invert;
   if (inputs.anchored && depth === 0) return isB ? anchor.b : anchor.a;
   if (pattern === patterns.integers) return (((word >>> 16) * spread) >>> 16) - (spread > 2 ? spread >>> 1 : 0);
   const sign = word >>> 31 ? -1 : 1;
-  if (pattern === patterns.permutation && isB) return depth === selectedRow(inputs, line) ? sign : 0;
+  if (pattern === patterns.permutation && isB) return depth === selectedRow(inputs, row) ? sign : 0;
   // Each binade is half as likely as the one above it, down to the least that FP8 holds.
   const halvings = 1 + Math.clz32((word << 1) | (1 << 26));
   const mantissa = word & (-1 << Math.max(0, 23 - spread)) & 0x7fffff;
@@ -130,15 +130,15 @@ export const inputsWgsl = /* wgsl */ `${mixWgsl}
 
 fn selected_row(column: u32) -> u32 { return (column * 40503 + p.seedB) % p.k; }
 
-fn input_element(is_b: bool, line: u32, depth: u32) -> f32 {
-  let word = random_word(select(p.seedA, p.seedB, is_b), line * p.k + depth) ^ select(p.invert, 0, is_b);
+fn input_element(is_b: bool, row: u32, depth: u32) -> f32 {
+  let word = random_word(select(p.seedA, p.seedB, is_b), row * p.k + depth) ^ select(p.invert, 0, is_b);
   if (p.anchored != 0 && depth == 0) { return select(${anchor.a}f, ${anchor.b}f, is_b); }
   if (p.pattern == ${patterns.integers}) {
     return f32(i32(((word >> 16) * p.spread) >> 16) - i32(select(0, p.spread >> 1, p.spread > 2)));
   }
   let sign = word & 0x80000000;
   if (p.pattern == ${patterns.permutation} && is_b) {
-    return select(0, bitcast<f32>(sign | 0x3f800000), depth == selected_row(line));
+    return select(0, bitcast<f32>(sign | 0x3f800000), depth == selected_row(row));
   }
   let own = random_word(~p.seedB, depth / ${scaleRun}) % (2 * p.scales + 1) - p.scales;
   let scale = select(own + p.gain - ${noGain}, 0 - own, is_b);

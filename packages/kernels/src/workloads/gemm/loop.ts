@@ -9,9 +9,9 @@ import { prepareChecksums } from "./checks/checksums.ts";
 import { preparePermutationCheck } from "./checks/permutation.ts";
 import { checkSamples } from "./checks/samples.ts";
 import { type Inputs, integerInputs, permutationInputs, randomInputs } from "./inputs.ts";
+import type { GemmKernel } from "./kernels/gemm-kernel.ts";
 import { allocateMatrices } from "./matrices.ts";
-import type { Multiplier } from "./multipliers/multiplier.ts";
-import { isInteger, type Precision, sumFormat } from "./precisions.ts";
+import { accumulatorFormat, isInteger, type Precision } from "./precisions.ts";
 import { operationsOf } from "./problem.ts";
 
 /** Inputs last for this many slices, about 5 s. A slice has a repeat or more, so exact rounds stay under 3%. */
@@ -32,14 +32,14 @@ export async function checkedLoop(
   { device, arena, seed }: Setting,
   precision: Precision,
   shape: Shape,
-  multiplier: Multiplier,
+  kernel: GemmKernel,
 ): Promise<Loop> {
-  const { padded, output, sumError } = multiplier;
-  const wide = sumFormat(precision);
-  const { a, b, c, fillA, fillB } = await allocateMatrices(device, arena, precision, multiplier);
+  const { padded, output, sumError } = kernel;
+  const wide = accumulatorFormat(precision);
+  const { a, b, c, fillA, fillB } = await allocateMatrices(device, arena, precision, kernel);
   const otherA = await arena.allocate(a.bytes);
-  const multiply = await multiplier.compile(output, arena);
-  const multiplyWide = output === wide ? multiply : await multiplier.compile(wide, arena);
+  const multiply = await kernel.compile(output, arena);
+  const multiplyWide = output === wide ? multiply : await kernel.compile(wide, arena);
   const checkSums = await prepareChecksums(device, arena, shape);
   const checkPermutation = await preparePermutationCheck(device, arena);
   const beginDigests = await prepareDigests(device, arena);
@@ -55,7 +55,7 @@ export async function checkedLoop(
   }
 
   function* exactRounds(epochSeed: number): Generator<Round> {
-    const integers = integerInputs(precision, shape, epochSeed, multiplier.largestInteger);
+    const integers = integerInputs(precision, shape, epochSeed, kernel.largestInteger);
     fillA(a, integers);
     fillB(b, integers);
     multiplyWide({ a, b, c });
@@ -96,7 +96,7 @@ export async function checkedLoop(
   function* epochs(): Generator<Round, never> {
     for (let epoch = 0; ; epoch++) {
       // Integer GEMM is exact in every round.
-      if (!isInteger(precision) && !multiplier.inexact) yield* exactRounds(randomWord(seed, 2 * epoch));
+      if (!isInteger(precision) && !kernel.inexact) yield* exactRounds(randomWord(seed, 2 * epoch));
       yield* randomRounds(randomWord(seed, 2 * epoch + 1));
     }
   }

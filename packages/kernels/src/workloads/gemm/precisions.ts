@@ -6,7 +6,7 @@ export interface Precision {
   name: Arithmetic;
   description: string;
   input: Format;
-  /** Mantissa bits that the multiplier reads, where it ignores some of the input's. */
+  /** Mantissa bits that the hardware reads, where it ignores some of the input's. */
   usedMantissaBits?: number;
   implementations: readonly Implementation[];
 }
@@ -21,33 +21,48 @@ export const precisions: readonly Precision[] = [
   },
   {
     name: "tf32",
-    description: "TF32 with FP32 sums",
+    description: "TF32 with FP32 accumulation",
     input: formats.f32,
     usedMantissaBits: 10,
     implementations: ["cublas", "ptx", "js"],
   },
   {
     name: "fp16",
-    description: "FP16 with FP32 sums",
+    description: "FP16 with FP32 accumulation",
     input: formats.f16,
     implementations: ["cublas", "ptx", "wgsl", "js"],
   },
-  { name: "bf16", description: "BF16 with FP32 sums", input: formats.bf16, implementations: ["cublas", "ptx", "js"] },
-  { name: "fp8", description: "FP8 (E4M3) with FP32 sums", input: formats.e4m3, implementations: ["cublas", "js"] },
+  {
+    name: "bf16",
+    description: "BF16 with FP32 accumulation",
+    input: formats.bf16,
+    implementations: ["cublas", "ptx", "js"],
+  },
+  {
+    name: "fp8",
+    description: "FP8 (E4M3) with FP32 accumulation",
+    input: formats.e4m3,
+    implementations: ["cublas", "js"],
+  },
   {
     name: "int8",
-    description: "8-bit integers with 32-bit sums",
+    description: "8-bit integers with 32-bit accumulation",
     input: formats.i8,
     implementations: ["cublas", "ptx", "wgsl", "js"],
   },
-  { name: "int4", description: "4-bit integers with 32-bit sums", input: formats.i4, implementations: ["ptx", "js"] },
+  {
+    name: "int4",
+    description: "4-bit integers with 32-bit accumulation",
+    input: formats.i4,
+    implementations: ["ptx", "js"],
+  },
   { name: "int1", description: "single bits, by AND and a count", input: formats.b1, implementations: ["ptx", "js"] },
 ];
 
 export const isInteger = ({ input }: Precision) => input.exponentBits === 0;
 
-/** The format that sums are kept in, and that exact rounds are written in. */
-export function sumFormat(precision: Precision): Format {
+/** The format of the accumulators, and that exact rounds are written in. */
+export function accumulatorFormat(precision: Precision): Format {
   if (isInteger(precision)) return formats.i32;
   return precision.input.bits === 64 ? formats.f64 : formats.f32;
 }

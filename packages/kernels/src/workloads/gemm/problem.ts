@@ -1,9 +1,9 @@
 import { UsageError } from "@burnwatch/contract";
 import type { Adapter, Hardware } from "../../api.ts";
 import { roundUp } from "../../device/device.ts";
-import { operationsPerUnitClock } from "../../device/peaks.ts";
+import { operationsPerSmClock } from "../../device/peaks.ts";
 import type { Shape } from "../../tiles/shape.ts";
-import { type Precision, sumFormat } from "./precisions.ts";
+import { accumulatorFormat, type Precision } from "./precisions.ts";
 
 const maxSide = 65536;
 /** Kernels index elements with 32 bits, padding included. */
@@ -30,9 +30,9 @@ export function parseShape(text: string): Shape {
 const cube = (side: number): Shape => ({ m: side, k: side, n: side });
 
 /** As many tiles of 256 x 256 as there are SMs, in a near square, which reads the least. Some counts have none. */
-function squareOfTiles(units: number): Omit<Shape, "k"> | undefined {
-  for (let down = Math.floor(Math.sqrt(units)); 4 * down ** 2 >= units; down--) {
-    if (units % down === 0) return { m: 256 * down, n: (256 * units) / down };
+function squareOfTiles(sms: number): Omit<Shape, "k"> | undefined {
+  for (let down = Math.floor(Math.sqrt(sms)); 4 * down ** 2 >= sms; down--) {
+    if (sms % down === 0) return { m: 256 * down, n: (256 * sms) / down };
   }
   return undefined;
 }
@@ -41,35 +41,35 @@ function squareOfTiles(units: number): Omit<Shape, "k"> | undefined {
  * A whole number of tiles for each SM leaves none idle in the last wave. The output is written and digested once however
  * long K is, so the faster the arithmetic, the longer K must be to make both cheap.
  */
-function shapeFor({ input }: Precision, units: number): Shape {
-  const square = input.bits >= 16 ? squareOfTiles(units) : undefined;
+function shapeFor({ input }: Precision, sms: number): Shape {
+  const square = input.bits >= 16 ? squareOfTiles(sms) : undefined;
   if (square) return { ...square, k: 2 ** 20 / input.bits };
-  const large = units >= 64 && units % 2 === 0;
-  const strip = { m: units * (large ? 64 : 128), n: large ? 8192 : 4096 };
+  const large = sms >= 64 && sms % 2 === 0;
+  const strip = { m: sms * (large ? 64 : 128), n: large ? 8192 : 4096 };
   return input.bits >= 32 ? { ...strip, k: 8192 } : { ...strip, n: strip.n / 2, k: input.bits === 16 ? 32768 : 65536 };
 }
 
 /** Only data-centre chips have more than this, and most of those have FP64 at its full rate. */
 const hbmBytesPerSecond = 2e12;
 
-/** Whether the card has so few units for this precision that the full problem would take seconds. */
+/** Whether the card has so few cores for this precision that the full problem would take seconds. */
 function hasTokenRate({ name }: Precision, hardware: Hardware): boolean {
-  const perClock = operationsPerUnitClock(hardware, name);
+  const perClock = operationsPerSmClock(hardware, name);
   return perClock ? perClock < 64 : name === "fp64" && hardware.memoryBytesPerSecond < hbmBytesPerSecond;
 }
 
-/** The problem for a card. It follows the model alone, so that like cards run the same one. */
+/** The problem for a card. It follows the model alone, so that cards of one model run the same one. */
 export function defaultShape(precision: Precision, adapter: Adapter, hardware: Hardware | undefined): Shape {
   if (adapter.kind !== "gpu") return cube(adapter.kind === "cpu" ? 1024 : 256);
   if (!hardware) return cube(adapter.unifiedMemory && adapter.vendor !== "apple" ? 2048 : 4096);
-  const shape = shapeFor(precision, hardware.units);
-  if (hasTokenRate(precision, hardware)) return { m: 128 * hardware.units, k: 1024, n: 1024 };
+  const shape = shapeFor(precision, hardware.sms);
+  if (hasTokenRate(precision, hardware)) return { m: 128 * hardware.sms, k: 1024, n: 1024 };
   return shrinkToFit(shape, precision, (adapter.memoryBytes ?? Number.POSITIVE_INFINITY) / 4);
 }
 
 function shrinkToFit(shape: Shape, precision: Precision, bytes: number): Shape {
   const { m, k, n } = shape;
-  const needed = ((2 * m * k + k * n) * precision.input.bits + m * n * sumFormat(precision).bits) / 8;
+  const needed = ((2 * m * k + k * n) * precision.input.bits + m * n * accumulatorFormat(precision).bits) / 8;
   if (needed <= bytes || k <= 128) return shape;
   return shrinkToFit(k > n || n < 512 ? { m, k: k / 2, n } : { m, k, n: roundUp(n / 2, 256) }, precision, bytes);
 }

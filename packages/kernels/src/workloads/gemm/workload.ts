@@ -9,18 +9,18 @@ import type { Revisions } from "../../revision.ts";
 import { formatShape, type Shape } from "../../tiles/shape.ts";
 import type { Prepared, Setting, Workload } from "../workload.ts";
 import { randomInputs } from "./inputs.ts";
+import type { GemmKernel, ListCandidates } from "./kernels/gemm-kernel.ts";
 import { checkedLoop } from "./loop.ts";
 import { allocateMatrices } from "./matrices.ts";
-import type { Multiplier, Offer } from "./multipliers/multiplier.ts";
 import { isInteger, type Precision, precisions } from "./precisions.ts";
 import { defaultShape, operationsOf, parseShape } from "./problem.ts";
 
-const offers: Partial<Record<Implementation, () => Promise<{ offer: Offer }>>> = {
-  cublas: () => import("./multipliers/cublas.ts"),
-  ptx: () => import("./multipliers/ptx/index.ts"),
-  wgsl: () => import("./multipliers/wgsl/index.ts"),
-  blas: () => import("./multipliers/cpu.ts"),
-  js: () => import("./multipliers/cpu.ts"),
+const implementations: Partial<Record<Implementation, () => Promise<{ listCandidates: ListCandidates }>>> = {
+  cublas: () => import("./kernels/cublas.ts"),
+  ptx: () => import("./kernels/ptx/index.ts"),
+  wgsl: () => import("./kernels/wgsl/index.ts"),
+  blas: () => import("./kernels/cpu.ts"),
+  js: () => import("./kernels/cpu.ts"),
 };
 
 /**
@@ -34,10 +34,10 @@ async function uncheckedLoop(
   { device, arena, seed }: Setting,
   precision: Precision,
   shape: Shape,
-  multiplier: Multiplier,
+  kernel: GemmKernel,
 ): Promise<Loop> {
-  const { fillA, fillB, ...operands } = await allocateMatrices(device, arena, precision, multiplier);
-  const multiply = await multiplier.compile(multiplier.output, arena);
+  const { fillA, fillB, ...operands } = await allocateMatrices(device, arena, precision, kernel);
+  const multiply = await kernel.compile(kernel.output, arena);
   const inputs = randomInputs(precision, shape, seed);
   fillA(operands.a, inputs);
   fillB(operands.b, inputs);
@@ -55,12 +55,12 @@ export async function prepareGemm(setting: Setting, precision: Precision, shape:
   const { device, request, implementation, autotuner } = setting;
   const { model, driver } = device.adapter;
   const problem = formatShape(shape);
-  const source = await offers[implementation]?.();
+  const source = await implementations[implementation]?.();
   if (!source) throw new UnsupportedError(`GEMM has no ${implementation} implementation`);
-  const { multipliers, version } = await source.offer(setting, precision, shape);
+  const { candidates, version } = await source.listCandidates(setting, precision, shape);
   const seconds = operationsOf(shape) >= longTrial.operations ? longTrial.seconds : 0;
 
-  async function measure(candidate: Multiplier): Promise<number> {
+  async function measure(candidate: GemmKernel): Promise<number> {
     const arena = new Arena(device);
     try {
       const loop = await uncheckedLoop({ ...setting, arena }, precision, shape, candidate);
@@ -71,9 +71,9 @@ export async function prepareGemm(setting: Setting, precision: Precision, shape:
   }
 
   const key = [model, driver, implementation, version, precision.name, problem];
-  const multiplier = await autotuner.tune({ key, candidates: multipliers, measure, isRepeatable: seconds > 0 });
-  const loop = await (request.unchecked ? uncheckedLoop : checkedLoop)(setting, precision, shape, multiplier);
-  return { loop, problem, implementationVersion: version, kernel: multiplier.name };
+  const kernel = await autotuner.tune({ key, candidates, measure, isRepeatable: seconds > 0 });
+  const loop = await (request.unchecked ? uncheckedLoop : checkedLoop)(setting, precision, shape, kernel);
+  return { loop, problem, implementationVersion: version, kernel: kernel.name };
 }
 
 async function prepare(setting: Setting, precision: Precision): Promise<Prepared> {

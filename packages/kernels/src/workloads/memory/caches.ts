@@ -5,11 +5,11 @@ import { nearMemoryPeak } from "../../device/peaks.ts";
 import { looping } from "../../device/slices.ts";
 import type { Workload } from "../workload.ts";
 import { type Level, rereadLoop } from "./reread.ts";
-import { blockBytes, sharedBytes } from "./reread-kernels.ts";
+import { chunkBytes, sharedBytes } from "./reread-kernels.ts";
 import { formatBytes } from "./size.ts";
 
 /** A quarter stays in the cache even where each half of the chip keeps its own copy. */
-const l2WorkingSet = (hardware: Hardware | undefined) => roundUp((hardware?.l2Bytes ?? 2 ** 21) / 4, blockBytes);
+const l2WorkingSet = (hardware: Hardware | undefined) => roundUp((hardware?.l2Bytes ?? 2 ** 21) / 4, chunkBytes);
 
 function cacheWorkload(level: Exclude<Level, "global">, description: string): Workload {
   const name = `memory-${level}`;
@@ -28,8 +28,8 @@ function cacheWorkload(level: Exclude<Level, "global">, description: string): Wo
     async prepare(setting) {
       const { device, hardware } = setting;
       const bytes = level === "l2" ? l2WorkingSet(hardware) : sharedBytes;
-      const perUnit = level === "l2" ? {} : { units: hardware?.units, ...nearMemoryPeak(hardware, level) };
-      return { ...looping(device, await rereadLoop(setting, level, bytes)), problem: formatBytes(bytes), ...perUnit };
+      const perSm = level === "l2" ? {} : { units: hardware?.sms, ...nearMemoryPeak(hardware, level) };
+      return { ...looping(device, await rereadLoop(setting, level, bytes)), problem: formatBytes(bytes), ...perSm };
     },
   };
 }

@@ -2,7 +2,7 @@ import type { Adapter } from "../../api.ts";
 import { type Loop, looping } from "../../device/slices.ts";
 import type { Prepared, Setting, Workload } from "../workload.ts";
 import { rereadLoop } from "./reread.ts";
-import { blockBytes } from "./reread-kernels.ts";
+import { chunkBytes } from "./reread-kernels.ts";
 import { formatBytes, parseBytes } from "./size.ts";
 import { prepareSweeper, randomContents } from "./sweeper.ts";
 
@@ -57,7 +57,7 @@ async function prepare(setting: Setting): Promise<Prepared> {
   const asked = request.problem === undefined ? undefined : parseBytes(request.problem);
   const bytes = asked ?? Math.min(defaultBytes(device.adapter), device.maxBufferBytes);
   const cacheable = asked !== undefined && asked < smallestSweptBytes;
-  const rereads = cacheable && request.variant === "read" && bytes % blockBytes === 0 && implementation !== "js";
+  const rereads = cacheable && request.variant === "read" && bytes % chunkBytes === 0 && implementation !== "js";
   const loop = await (rereads ? rereadLoop(setting, "global", bytes) : sweepLoop(setting, bytes));
   const peak = cacheable ? undefined : hardware?.memoryBytesPerSecond;
   return { ...looping(device, loop), problem: formatBytes(bytes), peak };

@@ -1,53 +1,53 @@
-// Groups read a small working set over and over, a block at a time. At the rate of an L1 cache there is no time to
-// compare each word, so a thread adds up its 16 words of a block, and looks closer only if the sum is wrong.
+// Blocks read a small working set over and over, a chunk at a time. At the rate of an L1 cache there is no time to
+// compare each word, so a thread adds up its 16 words of a chunk, and looks closer only if the sum is wrong.
 
 import { defineKernel } from "../../device/kernel.ts";
 import { mixWgsl } from "../../device/mix.ts";
-import { lines } from "../../device/unroll.ts";
+import { unroll } from "../../device/unroll.ts";
 import { geometry } from "../../generated/geometry.ts";
 import { tallyWgsl } from "./tally.ts";
 
 const threads = geometry.reread.REREAD_THREADS;
 const vectorsPerThread = geometry.reread.TURNS;
-const blockVectors = threads * vectorsPerThread;
-export const blockBytes = 16 * blockVectors;
-/** The most that WebGPU promises a group. */
-export const sharedBytes = 2 * blockBytes;
+const chunkVectors = threads * vectorsPerThread;
+export const chunkBytes = 16 * chunkVectors;
+/** The most that WebGPU promises a block. */
+export const sharedBytes = 2 * chunkBytes;
 
-const params = ["blocks", "seed", "passes"] as const;
+const params = ["chunks", "seed", "passes"] as const;
 
 // A thread's words are the first 16 odd multiples of one number, which add up to 256 times that number.
 const contentsWgsl = /* wgsl */ `${mixWgsl}
 
-fn base_of(block: u32, lane: u32) -> u32 { return ((block * ${threads} + lane) ^ p.seed) * golden; }
+fn base_of(chunk: u32, lane: u32) -> u32 { return ((chunk * ${threads} + lane) ^ p.seed) * golden; }
 fn vector_of(base: u32, turn: u32) -> vec4u { return base * (8 * turn + vec4u(1, 3, 5, 7)); }`;
 
-const indexOf = (turn: number) => `block * ${blockVectors} + lane + ${turn * threads}`;
+const indexOf = (turn: number) => `chunk * ${chunkVectors} + lane + ${turn * threads}`;
 
-const fillBlock = (array: string) =>
-  lines(vectorsPerThread, (turn) => `${array}[${indexOf(turn)}] = vector_of(base_of(block, lane), ${turn});`);
+const fillChunk = (array: string) =>
+  unroll(vectorsPerThread, (turn) => `${array}[${indexOf(turn)}] = vector_of(base_of(chunk, lane), ${turn});`);
 
 const reread = (array: string) => /* wgsl */ `
-      var block = mix_bits(group) % p.blocks;
+      var chunk = mix_bits(block) % p.chunks;
       for (var left = p.passes; left > 0; left--) {
-      ${lines(vectorsPerThread, (turn) => `let value${turn} = ${array}[${indexOf(turn)}];`)}
+      ${unroll(vectorsPerThread, (turn) => `let value${turn} = ${array}[${indexOf(turn)}];`)}
       let sums = value0 + value1 + value2 + value3;
-      let base = base_of(block, lane);
+      let base = base_of(chunk, lane);
       if (sums.x + sums.y + sums.z + sums.w != 256 * base) {
-      ${lines(vectorsPerThread, (turn) => `note_wrong_words(0, ${indexOf(turn)}, value${turn} ^ vector_of(base, ${turn}));`)}
+      ${unroll(vectorsPerThread, (turn) => `note_wrong_words(0, ${indexOf(turn)}, value${turn} ^ vector_of(base, ${turn}));`)}
       }
-      block = select(block + 1, 0, block + 1 == p.blocks);
+      chunk = select(chunk + 1, 0, chunk + 1 == p.chunks);
       }
-      note_group(lane);`;
+      note_block(lane);`;
 
 const shared = { threads, params, cuda: { module: "reread" } };
 
-export const fillBlocks = defineKernel({
+export const fillChunks = defineKernel({
   ...shared,
-  name: "fill_blocks",
+  name: "fill_chunks",
   reads: {},
   writes: { sink: "vec4u" },
-  wgsl: { declarations: contentsWgsl, main: `let block = group;\n      ${fillBlock("sink")}` },
+  wgsl: { declarations: contentsWgsl, main: `let chunk = block;\n      ${fillChunk("sink")}` },
 });
 
 /** Through every cache. */
@@ -71,8 +71,8 @@ export const rereadShared = defineKernel({
   wgsl: {
     declarations: `${contentsWgsl}${tallyWgsl}\nvar<workgroup> held: array<vec4u, ${sharedBytes / 16}>;`,
     main: /* wgsl */ `
-      for (var block = 0u; block < p.blocks; block++) {
-      ${fillBlock("held")}
+      for (var chunk = 0u; chunk < p.chunks; chunk++) {
+      ${fillChunk("held")}
       }
       workgroupBarrier();${reread("held")}`,
   },

@@ -3,7 +3,7 @@
 
 import { defineKernel } from "../../device/kernel.ts";
 import { golden, mixWgsl } from "../../device/mix.ts";
-import { lines } from "../../device/unroll.ts";
+import { unroll } from "../../device/unroll.ts";
 import { geometry } from "../../generated/geometry.ts";
 import { tallyWgsl } from "./tally.ts";
 
@@ -42,15 +42,15 @@ fn verify(index: u32, actual: vec4u) {
 
 function wgsl(source: string | undefined, sink: string | undefined) {
   const eachVector = (buffer: string | undefined, line: (position: string, value: string) => string) =>
-    lines(buffer ? vectorsPerThread : 0, (part) => line(`first + ${part * sweepThreads}`, `value${part}`));
+    unroll(buffer ? vectorsPerThread : 0, (part) => line(`first + ${part * sweepThreads}`, `value${part}`));
   const written = (at: string) => `contents(p.writePattern, p.writeKey, index_at(${at}))`;
   const main = /* wgsl */ `
-      for (var first = group * ${sweepThreads * vectorsPerThread} + lane; first < p.vectors; first += threads * ${vectorsPerThread}) {
+      for (var first = block * ${sweepThreads * vectorsPerThread} + lane; first < p.vectors; first += threads * ${vectorsPerThread}) {
       ${eachVector(source, (at, value) => `let ${value} = ${source}[index_at(min(${at}, p.vectors - 1))];`)}
       ${eachVector(source, (at, value) => `if (${at} < p.vectors) { verify(index_at(${at}), ${value}); }`)}
       ${eachVector(sink, (at) => `if (${at} < p.vectors) { ${sink}[index_at(${at})] = ${written(at)}; }`)}
       }
-      note_group(lane);`;
+      note_block(lane);`;
   return { declarations, main };
 }
 

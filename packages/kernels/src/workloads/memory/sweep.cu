@@ -44,7 +44,7 @@ INLINE void run_sweep(const uint4* source, uint4* sink, u32* tally, Sweep sweep)
       if (writing) sink[index] = vector_at(sweep, sweep.write, index);
     }
   }
-  note_group(tally);
+  note_block(tally);
 }
 
 KERNEL read_sweep(const uint4* source, u32* tally, Sweep sweep) { run_sweep<true, false>(source, nullptr, tally, sweep); }

@@ -1,5 +1,5 @@
 import type { Arena } from "../../device/arena.ts";
-import { type Device, groupsFor } from "../../device/device.ts";
+import { blocksFor, type Device } from "../../device/device.ts";
 import type { DeviceBuffer } from "../../device/kernel.ts";
 import { randomWord } from "../../device/mix.ts";
 import { copySweep, patterns, readSweep, rewriteSweep, vectorsPerThread, writeSweep } from "./sweep-kernels.ts";
@@ -36,7 +36,7 @@ export async function prepareSweeper(device: Device, arena: Arena, partBytes?: n
   const launchRewrite = await device.compile(rewriteSweep);
   const tally = await prepareTally(device, arena, partBytes);
 
-  const groupsOver = ({ bytes }: DeviceBuffer) => tally.expect(groupsFor(bytes / 16 / vectorsPerThread, readSweep));
+  const blocksOver = ({ bytes }: DeviceBuffer) => tally.expect(blocksFor(bytes / 16 / vectorsPerThread, readSweep));
   const argumentsOf = (
     { bytes }: DeviceBuffer,
     { seed, read = nothing, write = nothing, part = 0, descending }: Sweep,
@@ -54,12 +54,12 @@ export async function prepareSweeper(device: Device, arena: Arena, partBytes?: n
 
   return {
     read: (source: DeviceBuffer, sweep: Sweep) =>
-      launchRead(groupsOver(source), { source, ...argumentsOf(source, sweep) }),
-    write: (sink: DeviceBuffer, sweep: Sweep) => launchWrite(groupsOver(sink), { sink, ...argumentsOf(sink, sweep) }),
+      launchRead(blocksOver(source), { source, ...argumentsOf(source, sweep) }),
+    write: (sink: DeviceBuffer, sweep: Sweep) => launchWrite(blocksOver(sink), { sink, ...argumentsOf(sink, sweep) }),
     rewrite: (sink: DeviceBuffer, sweep: Sweep) =>
-      launchRewrite(groupsOver(sink), { sink, ...argumentsOf(sink, sweep) }),
+      launchRewrite(blocksOver(sink), { sink, ...argumentsOf(sink, sweep) }),
     copy: (source: DeviceBuffer, sink: DeviceBuffer, sweep: Sweep) =>
-      launchCopy(groupsOver(source), { source, sink, ...argumentsOf(source, sweep) }),
+      launchCopy(blocksOver(source), { source, sink, ...argumentsOf(source, sweep) }),
     check: tally.check,
   };
 }

@@ -19,6 +19,6 @@ INLINE void verify(u32* tally, u32 part, u32 index, uint4 expected, uint4 actual
   note_if_wrong(tally, part, index, 3, expected.w ^ actual.w);
 }
 
-INLINE void note_group(u32* tally) {
+INLINE void note_block(u32* tally) {
   if (threadIdx.x == 0) atomicAdd(&tally[1], 1);
 }

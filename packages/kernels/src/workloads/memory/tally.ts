@@ -4,7 +4,7 @@ import type { Arena } from "../../device/arena.ts";
 import type { Device } from "../../device/device.ts";
 
 /**
- * The header holds the count of wrong words, the groups that ran, and every bit that was wrong in any word. Each of the
+ * The header holds the count of wrong words, the blocks that ran, and every bit that was wrong in any word. Each of the
  * first wrong words then has a record: its part of the memory, its vector, its word in that, and its wrong bits.
  */
 const headerWords = 4;
@@ -23,7 +23,7 @@ fn note_wrong_words(part: u32, index: u32, wrong_bits: vec4u) {
   }
 }
 
-fn note_group(lane: u32) { if (lane == 0) { atomicAdd(&tally[1], 1); } }`;
+fn note_block(lane: u32) { if (lane == 0) { atomicAdd(&tally[1], 1); } }`;
 
 const hex = (value: number) => `0x${value.toString(16).padStart(8, "0")}`;
 
@@ -64,26 +64,26 @@ function describeErrors(tally: Uint32Array, partBytes: number): string {
 export async function prepareTally(device: Device, arena: Arena, partBytes = 0) {
   const buffer = await arena.allocate(4 * (headerWords + 4 * records));
   device.clear(buffer);
-  let groupsQueued = 0;
+  let blocksQueued = 0;
 
   return {
     buffer,
-    /** Gives the groups to launch, and expects that many to report. */
-    expect(groups: number): number {
-      groupsQueued += groups;
-      return groups;
+    /** Gives the blocks to launch, and expects that many to report. */
+    expect(blocks: number): number {
+      blocksQueued += blocks;
+      return blocks;
     },
     /** Covers the kernels queued since the last call. */
     check(): () => Mismatch[] {
       const readback = device.read(buffer, 0, buffer.bytes);
       device.clear(buffer);
-      const expectedGroups = groupsQueued;
-      groupsQueued = 0;
+      const expectedBlocks = blocksQueued;
+      blocksQueued = 0;
       return () => {
         const words = new Uint32Array(readback());
         if (words[2] !== 0) return [{ check: "pattern", message: describeErrors(words, partBytes) }];
-        if (words[1] === expectedGroups) return [];
-        return [{ check: "pattern", message: `${words[1]} of ${expectedGroups} thread groups ran` }];
+        if (words[1] === expectedBlocks) return [];
+        return [{ check: "pattern", message: `${words[1]} of ${expectedBlocks} thread blocks ran` }];
       };
     },
   };

@@ -1,14 +1,14 @@
 // A state is [2][bodies] vectors: position and mass, then velocity. Pulls are summed in [shares][bodies] vectors, so that
-// several groups can work on one body, each with its share of the sources.
+// several blocks can work on one body, each with its share of the sources.
 
 import type { Adapter } from "../../api.ts";
 import { defineKernel } from "../../device/kernel.ts";
-import { lines } from "../../device/unroll.ts";
+import { unroll } from "../../device/unroll.ts";
 import { geometry } from "../../generated/geometry.ts";
 import { bodiesWgsl, softening, timeStep } from "./bodies.ts";
 
-export const bodiesPerGroup = geometry.nbody.ATTRACT_THREADS * geometry.nbody.BODIES_PER_THREAD;
-/** A share is a whole number of these, each of which is a whole number of what a group holds in shared memory. */
+export const bodiesPerBlock = geometry.nbody.ATTRACT_THREADS * geometry.nbody.BODIES_PER_THREAD;
+/** A share is a whole number of these, each of which is a whole number of what a block holds in shared memory. */
 export const sourcesPerTile = geometry.nbody.ATTRACT_THREADS;
 
 const cuda = { module: "nbody" };
@@ -31,7 +31,7 @@ export const placeBodies = defineKernel({
 });
 
 function attractWgsl(threads: number) {
-  const eachBody = (line: (body: number) => string) => lines(bodiesPerGroup / threads, line);
+  const eachBody = (line: (body: number) => string) => unroll(bodiesPerBlock / threads, line);
   const sourcesPerTurn = 4;
   const pullAll = (step: number) => /* wgsl */ `{
           let source = distant[index + ${step}];
@@ -50,8 +50,8 @@ fn pulled(sum: vec4f, place: vec4f, source: vec4f, moment: vec4f) -> vec4f {
   return fma(vec4(inverse * inverse * inverse), moment, sum);
 }`,
     main: /* wgsl */ `
-      let share = group % p.shares;
-      let own = (p.firstBlock + (group / p.shares + p.turn) % p.blocks) * ${bodiesPerGroup} + lane;
+      let share = block % p.shares;
+      let own = (p.firstBlock + (block / p.shares + p.turn) % p.blocks) * ${bodiesPerBlock} + lane;
       ${eachBody((body) => `let place${body} = expanded(state[min(own + ${body * threads}, p.bodies - 1)].xyz); var sum${body} = vec4f();`)}
       let start = p.first + share * p.perShare;
       for (var tile = start; tile < min(start + p.perShare, p.bodies); tile += ${threads}) {
@@ -61,7 +61,7 @@ fn pulled(sum: vec4f, place: vec4f, source: vec4f, moment: vec4f) -> vec4f {
         massive[lane] = vec4(fetched.xyz, 0.5) * select(0, fetched.w, tile + lane < p.bodies);
         workgroupBarrier();
         for (var index = 0u; index < ${threads}; index += ${sourcesPerTurn}) {
-        ${lines(sourcesPerTurn, pullAll)}
+        ${unroll(sourcesPerTurn, pullAll)}
         }
       }
       ${eachBody((body) => {
@@ -73,8 +73,8 @@ fn pulled(sum: vec4f, place: vec4f, source: vec4f, moment: vec4f) -> vec4f {
 }
 
 /**
- * Adds the pull of `shares` times `perShare` sources, from `first` on, to `blocks` groups' worth of bodies. `turn` moves
- * each body to another group.
+ * Adds the pull of `shares` times `perShare` sources, from `first` on, to the bodies of `blocks` blocks. `turn` moves
+ * each body to another block.
  *
  * The cards never form the difference of a body p and a source q. The squared distance is q.q - 2 p.q + p.p, and with
  * s as its power of -3/2, the pull is the sum of s m q less p times the sum of s m. That saves an instruction a pair.

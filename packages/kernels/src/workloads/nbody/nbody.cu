@@ -40,7 +40,7 @@ KERNEL __launch_bounds__(ATTRACT_THREADS, 2)
   float4 *distant = (float4*)shared, *massive = distant + ATTRACT_THREADS;
   u32 share = blockIdx.x % shares;
   u32 own = (first_block + (blockIdx.x / shares + turn) % blocks) * ATTRACT_THREADS * BODIES_PER_THREAD + threadIdx.x;
-  float4 places[BODIES_PER_THREAD], sums[BODIES_PER_THREAD] = {};
+  float4 places[BODIES_PER_THREAD], accumulators[BODIES_PER_THREAD] = {};
   each_body([&](u32 body) {
     float4 place = state[min(own + body * ATTRACT_THREADS, bodies - 1)];
     places[body] = make_float4(-2 * place.x, -2 * place.y, -2 * place.z, square_of(place));
@@ -66,17 +66,18 @@ KERNEL __launch_bounds__(ATTRACT_THREADS, 2)
       each_body([&](u32 body) { value[body] = inverse_root(fmaf(source.z, places[body].z, value[body])); });
       each_body([&](u32 body) {
         float strength = value[body] * value[body] * value[body];
-        sums[body].x = fmaf(strength, moment.x, sums[body].x);
-        sums[body].y = fmaf(strength, moment.y, sums[body].y);
-        sums[body].z = fmaf(strength, moment.z, sums[body].z);
-        sums[body].w = fmaf(strength, moment.w, sums[body].w);
+        accumulators[body].x = fmaf(strength, moment.x, accumulators[body].x);
+        accumulators[body].y = fmaf(strength, moment.y, accumulators[body].y);
+        accumulators[body].z = fmaf(strength, moment.z, accumulators[body].z);
+        accumulators[body].w = fmaf(strength, moment.w, accumulators[body].w);
       });
     }
   }
   each_body([&](u32 body) {
     u32 index = own + body * ATTRACT_THREADS;
     if (index >= bodies) return;
-    pulls[share * bodies + index] = scaled_sum(pulls[share * bodies + index], scaled_sum(sums[body], places[body], sums[body].w), 1);
+    pulls[share * bodies + index] =
+        scaled_sum(pulls[share * bodies + index], scaled_sum(accumulators[body], places[body], accumulators[body].w), 1);
   });
 }
 

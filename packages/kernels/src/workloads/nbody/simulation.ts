@@ -1,8 +1,8 @@
 import { UsageError } from "@burnwatch/contract";
 import type { Adapter, Hardware } from "../../api.ts";
-import { groupsFor, maxGroups } from "../../device/device.ts";
+import { blocksFor, maxBlocks } from "../../device/device.ts";
 import type { Setting } from "../workload.ts";
-import { advance, attractOn, bodiesPerGroup, placeBodies, sourcesPerTile } from "./kernels.ts";
+import { advance, attractOn, bodiesPerBlock, placeBodies, sourcesPerTile } from "./kernels.ts";
 
 /** The customary count, whatever the instructions. */
 export const flopsPerPair = 20;
@@ -17,27 +17,27 @@ export function parseBodies(text: string): number {
   return bodies;
 }
 
-/** Consecutive blocks of `bodiesPerGroup` bodies. */
+/** Consecutive blocks of `bodiesPerBlock` bodies. */
 export interface Blocks {
   firstBlock: number;
   blocks: number;
 }
 
-export const allBlocks = (bodies: number): Blocks => ({ firstBlock: 0, blocks: Math.ceil(bodies / bodiesPerGroup) });
+export const allBlocks = (bodies: number): Blocks => ({ firstBlock: 0, blocks: Math.ceil(bodies / bodiesPerBlock) });
 
 export const bodiesIn = ({ firstBlock, blocks }: Blocks, bodies: number) => ({
-  begin: firstBlock * bodiesPerGroup,
-  end: Math.min(bodies, (firstBlock + blocks) * bodiesPerGroup),
+  begin: firstBlock * bodiesPerBlock,
+  end: Math.min(bodies, (firstBlock + blocks) * bodiesPerBlock),
 });
 
-/** Cuts a step into launches that are short, yet have enough groups to fill each rank's card to the end. */
+/** Cuts a step into launches that are short, yet have enough blocks to fill each rank's card to the end. */
 function split(bodies: number, { kind }: Adapter, hardware: Hardware | undefined, ranks: number) {
   const { blocks } = allBlocks(bodies);
-  const pairs = kind !== "gpu" ? 2 ** (kind === "cpu" ? 26 : 22) : hardware ? hardware.units * 2 ** 28 : 2 ** 32;
+  const pairs = kind !== "gpu" ? 2 ** (kind === "cpu" ? 26 : 22) : hardware ? hardware.sms * 2 ** 28 : 2 ** 32;
   const launches = Math.ceil(bodies ** 2 / pairs);
   const tiles = Math.ceil(bodies / launches / sourcesPerTile);
-  const alone = Math.ceil((64 * (hardware?.units ?? 32)) / blocks);
-  const wanted = Math.max(alone, Math.min(alone * ranks, mostAddedShares, Math.floor(maxGroups / blocks)));
+  const alone = Math.ceil((64 * (hardware?.sms ?? 32)) / blocks);
+  const wanted = Math.max(alone, Math.min(alone * ranks, mostAddedShares, Math.floor(maxBlocks / blocks)));
   const shares = Math.min(tiles, wanted);
   return { shares, perShare: Math.ceil(tiles / shares) * sourcesPerTile };
 }
@@ -57,7 +57,7 @@ export async function prepareSimulation({ device, arena, hardware }: Setting, bo
     buffers,
     /** The sources that one launch takes in. */
     perLaunch,
-    place: (seed: number) => launchPlace(groupsFor(bodies, placeBodies), { state: buffers.state, bodies, seed }),
+    place: (seed: number) => launchPlace(blocksFor(bodies, placeBodies), { state: buffers.state, bodies, seed }),
     /** Queues the launch that begins at source `first`, and with the step's last launch writes `next`. */
     launch(own: Blocks, first: number, turn = 0): void {
       const { state, next } = buffers;
@@ -65,7 +65,7 @@ export async function prepareSimulation({ device, arena, hardware }: Setting, bo
       if (first + perLaunch < bodies) return;
       const { begin, end } = bodiesIn(own, bodies);
       device.clear(next);
-      launchAdvance(groupsFor(end - begin, advance), { state, next, pulls, bodies, shares, begin, end });
+      launchAdvance(blocksFor(end - begin, advance), { state, next, pulls, bodies, shares, begin, end });
     },
     swap(): void {
       [buffers.state, buffers.next] = [buffers.next, buffers.state];

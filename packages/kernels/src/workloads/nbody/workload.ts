@@ -4,7 +4,7 @@ import { randomWord } from "../../device/mix.ts";
 import { arithmeticPeak } from "../../device/peaks.ts";
 import { looping } from "../../device/slices.ts";
 import type { Prepared, Setting, Workload } from "../workload.ts";
-import { prepareJointly } from "./joint.ts";
+import { prepareOnRanks } from "./multi-gpu.ts";
 import { checkFirstStep } from "./reference.ts";
 import { allBlocks, flopsPerPair, parseBodies, prepareSimulation, usualGpuBodies } from "./simulation.ts";
 
@@ -18,7 +18,7 @@ interface Launched {
   covers?: boolean;
 }
 
-/** Takes each step twice, with the bodies on other groups the second time, and both must agree bit for bit. */
+/** Takes each step twice, with the bodies on other blocks the second time, and both must agree bit for bit. */
 async function prepare(setting: Setting): Promise<Prepared> {
   const { device, arena, hardware, request, seed } = setting;
   const bodies = request.problem ? parseBodies(request.problem) : usualBodies[device.adapter.kind];
@@ -86,5 +86,5 @@ export const nbody: Workload = {
   implementations: ["ptx", "wgsl", "js"],
   checkProblem: parseBodies,
   scales: true,
-  prepare: (setting) => (setting.team ? prepareJointly(setting.team) : prepare(setting)),
+  prepare: (setting) => (setting.communicator ? prepareOnRanks(setting.communicator) : prepare(setting)),
 };

@@ -12,7 +12,7 @@ export async function prepareLauncher(
   dialect: Dialect,
   programs: Program[],
 ) {
-  const { groups, period } = dialect;
+  const { blocks, period } = dialect;
   const kernels = programs.map(dialect.kernelOf);
   const launches: Awaited<ReturnType<typeof device.compile>>[] = [];
   for (const kernel of kernels) {
@@ -21,7 +21,7 @@ export async function prepareLauncher(
     await submit();
   }
   const launchVote = await device.compile(vote);
-  const count = groups * (kernels[0]?.threads ?? 0);
+  const count = blocks * (kernels[0]?.threads ?? 0);
   const mostWords = Math.max(...programs.map(({ owners }) => owners.length));
   const operands = await arena.allocate(table.data.byteLength);
   const digests = await arena.allocate(4 * count * (mostWords + 1));
@@ -32,13 +32,13 @@ export async function prepareLauncher(
   device.write(operands, new Float32Array(table.data.buffer));
   for (const buffer of [digests, tally, reached]) device.clear(buffer);
   let stamp = 0;
-  let groupsQueued = 0;
+  let blocksQueued = 0;
 
   /** With `watched`, only that SM's dissent counts. */
   function launch(window: Window, watched = anySm): void {
     const words = programs[window.program]?.owners.length ?? 0;
     stamp = (stamp % (2 ** (32 - placeBits.stamp) - 1)) + 1;
-    launches[window.program]?.(groups, { operands, digests, scratch, stamp, ...window } as never);
+    launches[window.program]?.(blocks, { operands, digests, scratch, stamp, ...window } as never);
     launchVote(count / vote.threads, {
       digests,
       tally,
@@ -51,7 +51,7 @@ export async function prepareLauncher(
       watched,
       ...window,
     });
-    groupsQueued += count / vote.threads;
+    blocksQueued += count / vote.threads;
   }
 
   return {
@@ -64,11 +64,11 @@ export async function prepareLauncher(
     tally() {
       const readback = device.read(tally, 0, tallyBytes);
       device.clear(tally);
-      const expected = groupsQueued;
-      groupsQueued = 0;
+      const expected = blocksQueued;
+      blocksQueued = 0;
       return () => {
-        const { absent, groupsVoted, ...found } = readTally(readback());
-        return { ...found, absent: absent + Math.abs(expected - groupsVoted) * vote.threads };
+        const { absent, blocksVoted, ...found } = readTally(readback());
+        return { ...found, absent: absent + Math.abs(expected - blocksVoted) * vote.threads };
       };
     },
     /** Runs a program for one turn, and gives the majority's result for a word and a lane. */

@@ -34,7 +34,7 @@ export interface Program {
 /** How the streams are written for one backend, and laid over its card. */
 export interface Dialect {
   streams: Stream[];
-  groups: number;
+  blocks: number;
   /** Threads that lie this far apart must agree. */
   period: number;
   /** Where a thread can tell which SM and scheduler it is on: how many there are of each. */

@@ -78,5 +78,5 @@ export function readTally(bytes: ArrayBuffer) {
     .filter(({ program, first }) => program === dissents[0]?.program && first === dissents[0].first)
     .sort((left, right) => left.word - right.word);
   const sms = [...Array(earliest ? mostSms : 0).keys()].filter((sm) => (count(at.sms + (sm >> 5)) >>> sm) & 1);
-  return { earliest, sms, absent: count(at.absent), groupsVoted: count(at.voted) };
+  return { earliest, sms, absent: count(at.absent), blocksVoted: count(at.voted) };
 }

@@ -115,7 +115,7 @@ async function prepare(setting: Setting): Promise<Prepared> {
   const seed = given?.seed ?? setting.seed >>> 0;
   const { kind, memoryBytes = 2 ** 30 } = device.adapter;
   const table = new Operands(seed, kind === "gpu" && memoryBytes >= 2 ** 28 ? 2 ** 17 : 2 ** 10);
-  const dialect = (implementation === "ptx" ? ptxDialect : wgslDialect)(device, table, hardware?.units);
+  const dialect = (implementation === "ptx" ? ptxDialect : wgslDialect)(device, table, hardware?.sms);
   const streams = dialect.streams.filter(({ name }) => name === (given?.stream ?? name));
   const programs = streams.flatMap((stream) => programsOf(stream, dialect));
   if (programs.length === 0) throw new UnsupportedError(`this card and backend have no ${given?.stream} stream`);

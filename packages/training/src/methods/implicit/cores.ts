@@ -1,5 +1,5 @@
 // Convolution on the ordinary cores, by the FP32 GEMM's loop. FP16 operands are widened on their way in.
-import { lines } from "@burnwatch/kernels/device/unroll.ts";
+import { unroll } from "@burnwatch/kernels/device/unroll.ts";
 import { cellKinds, coresLoop, type Staging, type Tiling, threadsOf } from "@burnwatch/kernels/tiles/cores.ts";
 import { type Body, gatherCode } from "./frame.ts";
 import type { Gather, Product } from "./products.ts";
@@ -13,7 +13,7 @@ function staging(name: "a" | "b", gather: Gather, tiling: Tiling): Staging {
     return {
       ...code,
       declare: `var<workgroup> ${tiles}: array<vec4f, ${2 * stage}>;`,
-      stash: lines(
+      stash: unroll(
         loads,
         (load) => `${tiles}[stage * ${stage} + lane + ${load * spacing * width}] = vec4f(${name}_next${load});`,
       ),
@@ -31,8 +31,8 @@ function staging(name: "a" | "b", gather: Gather, tiling: Tiling): Staging {
 fn ${name}_vector(index: u32) -> vec4f {
   return vec4(${tiles}[4 * index], ${tiles}[4 * index + 1], ${tiles}[4 * index + 2], ${tiles}[4 * index + 3]);
 }`,
-    stash: lines(loads, (load) =>
-      lines(4, (depth) => `${tiles}[${place(load, depth)}] = f32(${name}_next${load}[${depth}]);`),
+    stash: unroll(loads, (load) =>
+      unroll(4, (depth) => `${tiles}[${place(load, depth)}] = f32(${name}_next${load}[${depth}]);`),
     ),
     vector: (depth, first, offset) =>
       `${name}_vector(stage * ${stage / 4} + ${first} + ${(depth * pitch) / 4 + offset})`,
@@ -44,15 +44,15 @@ export function coresBody(product: Product, tiling: Tiling): Body {
   const stagings = { a: staging("a", product.a, tiling), b: staging("b", product.b, tiling) };
   const { main, declarations, rowOf, columnOf } = coresLoop(cellKinds.fp32, tiling, stagings, "steps");
   const emitRow = (row: number) => /* wgsl */ `let row${row} = result_row(top + ${rowOf(row)});
-      ${lines(columns / 4, (quad) => {
-        const sums = [0, 1, 2, 3].map((column) => `sum${row}_${4 * quad + column}`);
-        return `emit(row${row}, left + ${columnOf(4 * quad) / 4}, vec4(${sums.join(", ")}) * one);`;
+      ${unroll(columns / 4, (quad) => {
+        const accumulators = [0, 1, 2, 3].map((column) => `sum${row}_${4 * quad + column}`);
+        return `emit(row${row}, left + ${columnOf(4 * quad) / 4}, vec4(${accumulators.join(", ")}) * one);`;
       })}`;
-  // Multiplying by a hidden 1 gives the stores registers of their own. Else they tie the sums to ones that clash.
+  // Multiplying by a hidden 1 gives the stores registers of their own. Else they tie the accumulators to ones that clash.
   const store = /* wgsl */ `
       let top = tile_row * ${tile.m} + a_first * 4;
       let left = tile_column * ${tile.n / 4} + b_first;
       let one = f32(min(p.splits, 1));
-      ${lines(rows, emitRow)}`;
+      ${unroll(rows, emitRow)}`;
   return { tile, threads: threadsOf(tiling), wgsl: { declarations, main: main + store } };
 }

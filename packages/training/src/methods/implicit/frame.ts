@@ -1,6 +1,6 @@
 // What a convolution's kernel has around the GEMM's own loop: its tile, its gathers and its stores.
 import { defineKernel, type Kernel } from "@burnwatch/kernels/device/kernel.ts";
-import { lines } from "@burnwatch/kernels/device/unroll.ts";
+import { unroll } from "@burnwatch/kernels/device/unroll.ts";
 import type { Shape } from "@burnwatch/kernels/tiles/shape.ts";
 import { type Gather, type Product, productParams } from "./products.ts";
 
@@ -13,9 +13,9 @@ export interface Body {
   wgsl: NonNullable<Kernel["wgsl"]>;
 }
 
-const gatherWgsl = (name: "a" | "b", { line, depth, bounds }: Gather) => /* wgsl */ `
-fn ${name}_line_in_plane(index: u32) -> vec3u { ${line} }
-fn ${name}_line(index: u32) -> vec3u { return ${name}_line_in_plane(index) + vec3(g.plane * p.${name}Plane, 0, 0); }
+const gatherWgsl = (name: "a" | "b", { gemmRow, depth, bounds }: Gather) => /* wgsl */ `
+fn ${name}_gemm_row_in_plane(index: u32) -> vec3u { ${gemmRow} }
+fn ${name}_gemm_row(index: u32) -> vec3u { return ${name}_gemm_row_in_plane(index) + vec3(g.plane * p.${name}Plane, 0, 0); }
 fn ${name}_depth(index: u32) -> vec3u { ${depth} }
 fn ${name}_gather(place: vec3u) -> Quad {
   var quad = Quad();
@@ -36,16 +36,16 @@ export function gatherCode(name: "a" | "b", { alongK }: Gather, tile: Shape, thr
   const code = alongK
     ? {
         start: `var ${name}_at = first_step * ${width} + ${inner};
-      ${lines(loads, (load) => `let ${name}_line${load} = ${name}_line(${origin} * ${side} + ${outer} + ${load * spacing});`)}`,
+      ${unroll(loads, (load) => `let ${name}_gemm_row${load} = ${name}_gemm_row(${origin} * ${side} + ${outer} + ${load * spacing});`)}`,
         advance: `${name}_at += ${width};`,
         fetch: `let ${name}_deep = ${name}_depth(${name}_at);
-      ${lines(loads, (load) => `let ${name}_next${load} = ${name}_gather(${name}_line${load} + ${name}_deep);`)}`,
+      ${unroll(loads, (load) => `let ${name}_next${load} = ${name}_gather(${name}_gemm_row${load} + ${name}_deep);`)}`,
       }
     : {
         start: `var ${name}_at = first_step * ${tile.k} + ${outer};
-      let ${name}_own = ${name}_line(${origin} * ${width} + ${inner});`,
+      let ${name}_own = ${name}_gemm_row(${origin} * ${width} + ${inner});`,
         advance: `${name}_at += ${tile.k};`,
-        fetch: lines(
+        fetch: unroll(
           loads,
           (load) =>
             `let ${name}_next${load} = ${name}_gather(${name}_own + ${name}_depth(${name}_at + ${load * spacing}));`,
@@ -70,9 +70,9 @@ fn emit(row: u32, quad: u32, value: vec4f) {
 }
 ${wgsl.declarations}`;
   // The count of steps is worked out from uniform values alone, as barriers demand.
-  const main = /* wgsl */ `let tile_column = group % p.tilesAcross;
-      let tile_row = group / p.tilesAcross % p.tilesDown;
-      let layer = group / p.tilesAcross / p.tilesDown;
+  const main = /* wgsl */ `let tile_column = block % p.tilesAcross;
+      let tile_row = block / p.tilesAcross % p.tilesDown;
+      let layer = block / p.tilesAcross / p.tilesDown;
       let phase = layer / p.splits % p.phases;
       var own: Geometry;
       ${product.setUp}

@@ -17,20 +17,20 @@ struct Loader {
   const Product& product;
   const float4* __restrict__ source;
   u32 inner = threadIdx.x % WIDTH, outer = threadIdx.x / WIDTH;
-  Spot lines[LOADS];
+  Spot gemm_rows[LOADS];
   float4 next[LOADS];
 
   METHOD Loader(const Product& product, const float4* source, u32 tile) : product(product), source(source) {
 #pragma unroll
     for (u32 load = 0; load < LOADS; load++) {
-      lines[load] = product.line(OF, ALONG_K ? tile * SIDE + outer + load * SPACING : tile * WIDTH + inner);
+      gemm_rows[load] = product.gemm_row(OF, ALONG_K ? tile * SIDE + outer + load * SPACING : tile * WIDTH + inner);
     }
   }
 
   METHOD void fetch(u32 step) {
 #pragma unroll
     for (u32 load = 0; load < LOADS; load++) {
-      Spot spot = lines[load] + product.depth(OF, ALONG_K ? step * WIDTH + inner : step * DEPTH + outer + load * SPACING);
+      Spot spot = gemm_rows[load] + product.depth(OF, ALONG_K ? step * WIDTH + inner : step * DEPTH + outer + load * SPACING);
       next[load] = product.has(OF, spot) ? source[spot.offset] : float4{};
     }
   }
@@ -42,8 +42,8 @@ struct Loader {
         ((float4*)stage)[(outer + load * SPACING) * PITCH / 4 + inner] = next[load];
         continue;
       }
-      float* line = (float*)stage + 4 * inner * PITCH + outer + load * SPACING;
-      line[0] = next[load].x, line[PITCH] = next[load].y, line[2 * PITCH] = next[load].z, line[3 * PITCH] = next[load].w;
+      float* target = (float*)stage + 4 * inner * PITCH + outer + load * SPACING;
+      target[0] = next[load].x, target[PITCH] = next[load].y, target[2 * PITCH] = next[load].z, target[3 * PITCH] = next[load].w;
     }
   }
 };
@@ -79,7 +79,7 @@ INLINE void convolve(const float4* a, const float4* b, float4* c, float4* partia
     outputs.multiply(1, DEPTH - 1);
   }
 
-  // Multiplying by a hidden 1 gives the stores registers of their own. Else they tie the sums to ones that clash.
+  // Multiplying by a hidden 1 gives the stores registers of their own. Else they tie the accumulators to ones that clash.
   float one = min(p.splits, 1u);
   float4* result = (p.splits == 1 ? c : partials + split * p.result_quads) + plane * p.c_plane;
 #pragma unroll
@@ -88,7 +88,7 @@ INLINE void convolve(const float4* a, const float4* b, float4* c, float4* partia
 #pragma unroll
     for (u32 column = 0; column < COLUMNS; column += 4) {
       u32 quad = tile_column * WIDTH / 4 + outputs.first_b + column / 4 * 8;
-      auto sum = [&](u32 lane) { return outputs.sums[row][column + lane].total * one; };
+      auto sum = [&](u32 lane) { return outputs.acc[row][column + lane].total * one; };
       if (start != OUTSIDE && quad < product.row_quads) result[start + quad] = make_float4(sum(0), sum(1), sum(2), sum(3));
     }
   }

@@ -1,10 +1,10 @@
-import { maxGroups } from "@burnwatch/kernels/device/device.ts";
+import { maxBlocks } from "@burnwatch/kernels/device/device.ts";
 import type { Tiling } from "@burnwatch/kernels/tiles/cores.ts";
 import { type Instruction, type MatrixTiling, threadsOf, tileOf } from "@burnwatch/kernels/tiles/matrices.ts";
 import { formatShape, type Shape } from "@burnwatch/kernels/tiles/shape.ts";
 import type { Convolution, Method } from "../../engines/card.ts";
 import { elementsOf, operandsOf, type Pass } from "../../graph/operations.ts";
-import { eachQuad, forEitherType, groupsOver, quadsOf } from "../../kernels/define.ts";
+import { blocksOver, eachQuad, forEitherType, quadsOf } from "../../kernels/define.ts";
 import { coresBody } from "./cores.ts";
 import { type Body, type ProductKernel, productKernel } from "./frame.ts";
 import { matrixBody } from "./matrices.ts";
@@ -31,8 +31,8 @@ const matrixTilings: MatrixTiling[] = [
   { subgroups: [2, 2], results: [1, 1], steps: 2 },
 ];
 
-/** A product with few tiles has its sums split, to make about this many groups. */
-const groupTargets = [264, 528, 1056];
+/** A product with few tiles has its sums split, to make about this many blocks. */
+const blockTargets = [264, 528, 1056];
 const fewestStepsInSplit = 8;
 /** A tile that would waste more than this of its work, beside the best-fitting one, is not tried. */
 const mostWaste = 1.5;
@@ -82,12 +82,12 @@ function tilesOf(convolution: Convolution, tile: Shape) {
   return { tilesDown, tilesAcross, phases, all: tilesDown * tilesAcross * phases * (convolution.planes ?? 1) };
 }
 
-function method(convolution: Convolution, { tile, kernel }: Variant, splits: number): Method & { groups: number } {
+function method(convolution: Convolution, { tile, kernel }: Variant, splits: number): Method & { blocks: number } {
   const { all, ...tiles } = tilesOf(convolution, tile);
   const { result } = convolution.writes;
   const { a, b, c } = roles[convolution.pass];
   const planeOf = (name: Pass) => quadsOf(operandsOf(convolution)[name]) / (convolution.planes ?? 1);
-  const [groups, resultQuads] = [all * splits, quadsOf(result)];
+  const [blocks, resultQuads] = [all * splits, quadsOf(result)];
   const params = {
     ...windowParams(convolution),
     ...tiles,
@@ -96,7 +96,7 @@ function method(convolution: Convolution, { tile, kernel }: Variant, splits: num
   };
   return {
     name: `${formatShape(tile)}/${splits}`,
-    groups,
+    blocks,
     async prepare({ compile }) {
       const [multiply, add] = [await compile(kernel), await compile(addSplits(result))];
       return {
@@ -104,8 +104,8 @@ function method(convolution: Convolution, { tile, kernel }: Variant, splits: num
         on({ scratch: partials, ...operands }) {
           const args = { a: operands[a], b: operands[b], c: operands[c], partials, ...params };
           return () => {
-            multiply(groups, args);
-            if (splits > 1) add(groupsOver(resultQuads), { partials, c: args.c, count: resultQuads, splits });
+            multiply(blocks, args);
+            if (splits > 1) add(blocksOver(resultQuads), { partials, c: args.c, count: resultQuads, splits });
           };
         },
       };
@@ -117,7 +117,7 @@ function splitsFor(convolution: Convolution, tile: Shape, scratchBytes: number):
   const { k } = shapeOf(convolution);
   const tiles = tilesOf(convolution, tile).all;
   const most = Math.min(k / tile.k / fewestStepsInSplit, scratchBytes / 4 / elementsOf(convolution.writes.result));
-  return [...new Set(groupTargets.map((target) => Math.max(1, Math.floor(Math.min(most, target / tiles)))))];
+  return [...new Set(blockTargets.map((target) => Math.max(1, Math.floor(Math.min(most, target / tiles)))))];
 }
 
 /** Gives the methods for a convolution. The kernels take its size as params, so that a few serve a whole model. */
@@ -139,7 +139,7 @@ export function implicitMethods(bodies: MakeBody[], stored: "f32" | "f16") {
         ...method(convolution, variant, splits),
       })),
     );
-    const launchable = all.filter(({ groups }) => groups <= maxGroups);
+    const launchable = all.filter(({ blocks }) => blocks <= maxBlocks);
     const thrifty = launchable.filter(({ variant }) => work(variant) <= mostWaste * least);
     return thrifty.length > 0 ? thrifty : launchable;
   };

@@ -12,7 +12,7 @@ struct Params {
 
 constexpr u32 OUTSIDE = 1u << 30;
 
-// A line's and a depth's are added. A place in the padding wraps round to a large row or column.
+// A row's and a depth's are added. A place in the padding wraps round to a large row or column.
 struct Spot {
   u32 offset, row, column;
 };
@@ -27,9 +27,9 @@ struct Windows {
   u32 patch_quads = p.kernel_height * p.kernel_width * p.quads, out_pixels = p.batch * p.out_height * p.out_width;
 
   METHOD Spot corner(u32 pixel) const {
-    u32 line = pixel / p.out_width;
-    u32 top = line % p.out_height * p.stride - p.pad_top, left = pixel % p.out_width * p.stride - p.pad_left;
-    return within(pixel < out_pixels, ((line / p.out_height * p.height + top) * p.width + left) * p.quads, top, left);
+    u32 image_row = pixel / p.out_width;
+    u32 top = image_row % p.out_height * p.stride - p.pad_top, left = pixel % p.out_width * p.stride - p.pad_left;
+    return within(pixel < out_pixels, ((image_row / p.out_height * p.height + top) * p.width + left) * p.quads, top, left);
   }
 
   METHOD Spot in_window(u32 quad) const {
@@ -45,7 +45,7 @@ struct Forward : Windows {
   u32 length = 4 * patch_quads, row_quads = p.out_quads;
 
   METHOD Forward(const Params& p, u32) : Windows{p} {}
-  METHOD Spot line(Operand of, u32 index) const { return of == A ? corner(index) : within(index < 4 * p.out_quads, index * patch_quads); }
+  METHOD Spot gemm_row(Operand of, u32 index) const { return of == A ? corner(index) : within(index < 4 * p.out_quads, index * patch_quads); }
   METHOD Spot depth(Operand of, u32 index) const { return of == A ? in_window(index) : within(index < patch_quads, index); }
   METHOD bool has(Operand of, Spot spot) const { return holds(of == A, spot); }
   METHOD u32 row(u32 index) const { return index < out_pixels ? index * p.out_quads : OUTSIDE; }
@@ -56,7 +56,7 @@ struct WeightGradient : Windows {
   u32 length = out_pixels, row_quads = patch_quads;
 
   METHOD WeightGradient(const Params& p, u32) : Windows{p} {}
-  METHOD Spot line(Operand of, u32 index) const { return of == A ? within(index < p.out_quads, index) : in_window(index); }
+  METHOD Spot gemm_row(Operand of, u32 index) const { return of == A ? within(index < p.out_quads, index) : in_window(index); }
   METHOD Spot depth(Operand of, u32 index) const { return of == A ? within(index < out_pixels, index * p.out_quads) : corner(index); }
   METHOD bool has(Operand of, Spot spot) const { return holds(of == B, spot); }
   METHOD u32 row(u32 index) const { return index < 4 * p.out_quads ? index * patch_quads : OUTSIDE; }
@@ -87,7 +87,7 @@ struct InputGradient {
         down(phase / stride % stride, stride, p.height, p.pad_top, p.kernel_height),
         along(phase % stride, stride, p.width, p.pad_left, p.kernel_width) {}
 
-  METHOD Spot line(Operand of, u32 index) const {
+  METHOD Spot gemm_row(Operand of, u32 index) const {
     if (of == B) return within(index < p.quads, index);
     u32 image = index / along.cells / down.cells;
     u32 y = index / along.cells % down.cells + down.shift, x = index % along.cells + along.shift;

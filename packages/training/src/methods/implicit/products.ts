@@ -12,13 +12,13 @@ export const productParams = [
 ] as const;
 
 /**
- * WGSL for one operand. `line` and `depth` each turn their index, which counts quads along the contiguous one, into a
+ * WGSL for one operand. `gemmRow` and `depth` each turn their index, which counts quads along the contiguous one, into a
  * vec3u: an offset in quads, a row and a column. The two are added, and a place outside `bounds` reads as 0.
  */
 export interface Gather {
   /** Whether the depth is the contiguous index. */
   alongK: boolean;
-  line: string;
+  gemmRow: string;
   depth: string;
   bounds: string;
 }
@@ -43,10 +43,10 @@ const outPixels = "p.batch * p.outHeight * p.outWidth";
 
 /** The corner of an output pixel's window in x. Places in the padding wrap round to large numbers. */
 const corner = /* wgsl */ `
-  let line = index / p.outWidth;
-  let top = line % p.outHeight * p.stride - p.padTop;
+  let image_row = index / p.outWidth;
+  let top = image_row % p.outHeight * p.stride - p.padTop;
   let left = index % p.outWidth * p.stride - p.padLeft;
-  ${within(outPixels, "vec3(((line / p.outHeight * p.height + top) * p.width + left) * p.quads, top, left)")}`;
+  ${within(outPixels, "vec3(((image_row / p.outHeight * p.height + top) * p.width + left) * p.quads, top, left)")}`;
 
 /** A quad of a window, from its corner. */
 const inWindow = /* wgsl */ `
@@ -60,10 +60,10 @@ const anywhere = "vec2u(1, 1)";
 /** Pixels by filters, summed over the window. */
 const forward: Product = {
   name: "y",
-  a: { alongK: true, line: corner, depth: inWindow, bounds: inX },
+  a: { alongK: true, gemmRow: corner, depth: inWindow, bounds: inX },
   b: {
     alongK: true,
-    line: offsetWithin("4 * p.outQuads", `index * ${patchQuads}`),
+    gemmRow: offsetWithin("4 * p.outQuads", `index * ${patchQuads}`),
     depth: offsetWithin(patchQuads, "index"),
     bounds: anywhere,
   },
@@ -77,11 +77,11 @@ const weightGradient: Product = {
   name: "w",
   a: {
     alongK: false,
-    line: offsetWithin("p.outQuads", "index"),
+    gemmRow: offsetWithin("p.outQuads", "index"),
     depth: offsetWithin(outPixels, "index * p.outQuads"),
     bounds: anywhere,
   },
-  b: { alongK: false, line: inWindow, depth: corner, bounds: inX },
+  b: { alongK: false, gemmRow: inWindow, depth: corner, bounds: inX },
   setUp: `own.depth = ${outPixels};`,
   row: `return select(outside, index * ${patchQuads}, index < 4 * p.outQuads);`,
   rowQuads: patchQuads,
@@ -99,7 +99,7 @@ const inputGradient = (name: string, stride: string): Product => ({
   name,
   a: {
     alongK: true,
-    line: /* wgsl */ `${gridPixel}
+    gemmRow: /* wgsl */ `${gridPixel}
   let at = cell + g.shift;
   return select(vec3(0, outside, 0), vec3(((image * p.outHeight + at.y) * p.outWidth + at.x) * p.outQuads, at.yx), image < p.batch);`,
     depth: /* wgsl */ `
@@ -110,7 +110,7 @@ const inputGradient = (name: string, stride: string): Product => ({
   },
   b: {
     alongK: false,
-    line: offsetWithin("p.quads", "index"),
+    gemmRow: offsetWithin("p.quads", "index"),
     depth: /* wgsl */ `
   let tap = index / (4 * p.outQuads);
   let at = g.first_tap + vec2(tap % g.taps.x, tap / g.taps.x) * ${stride};

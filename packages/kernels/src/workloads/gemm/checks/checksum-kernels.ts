@@ -43,8 +43,8 @@ export const sumInputs = defineKernel({
 });
 
 /** sums [m + n][2]: the expected and the actual sum of each row of C, then of each column. One thread for each. */
-export const sumLines = defineKernel({
-  name: "sum_lines",
+export const sumRowsAndColumns = defineKernel({
+  name: "sum_rows_and_columns",
   threads: 64,
   reads: { c: "u32", totals: "u32" },
   writes: { sums: "u32" },

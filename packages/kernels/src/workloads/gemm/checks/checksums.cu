@@ -29,7 +29,7 @@ INLINE void sum_input(Sum* totals, Inputs inputs, u32 thread) {
 }
 
 template <typename Sum>
-INLINE void sum_line(const void* c, const Sum* totals, Sum* sums, Inputs inputs, Format format, u32 stride, u32 thread) {
+INLINE void sum_row_or_column(const void* c, const Sum* totals, Sum* sums, Inputs inputs, Format format, u32 stride, u32 thread) {
   bool is_column = thread >= inputs.m;
   u32 line = is_column ? thread - inputs.m : thread;
   const Sum* weights = totals + (is_column ? 0 : inputs.k);
@@ -60,12 +60,12 @@ KERNEL sum_inputs(void* totals, Inputs inputs) {
   else sum_input((float*)totals, with_pattern(inputs, RANDOM), thread);
 }
 
-KERNEL sum_lines(const void* c, const void* totals, void* sums, Inputs inputs, Format format, u32 stride) {
+KERNEL sum_rows_and_columns(const void* c, const void* totals, void* sums, Inputs inputs, Format format, u32 stride) {
   u32 thread = thread_index();
   if (thread >= inputs.m + inputs.n) return;
   if (inputs.pattern == INTEGERS) {
-    sum_line(c, (const u32*)totals, (u32*)sums, with_pattern(inputs, INTEGERS), format, stride, thread);
+    sum_row_or_column(c, (const u32*)totals, (u32*)sums, with_pattern(inputs, INTEGERS), format, stride, thread);
   } else {
-    sum_line(c, (const float*)totals, (float*)sums, with_pattern(inputs, RANDOM), format, stride, thread);
+    sum_row_or_column(c, (const float*)totals, (float*)sums, with_pattern(inputs, RANDOM), format, stride, thread);
   }
 }

@@ -1,7 +1,7 @@
 import type { Arena } from "../../../device/arena.ts";
-import { type Device, groupsFor } from "../../../device/device.ts";
+import { blocksFor, type Device } from "../../../device/device.ts";
 import type { Shape } from "../../../tiles/shape.ts";
-import { roundedSumError } from "../multipliers/multiplier.ts";
+import { roundedSumError } from "../kernels/gemm-kernel.ts";
 import {
   differs,
   expectedError,
@@ -11,7 +11,7 @@ import {
   toleranceMargin,
   typicalOutput,
 } from "./check.ts";
-import { sumInputs, sumLines, viewSums } from "./checksum-kernels.ts";
+import { sumInputs, sumRowsAndColumns, viewSums } from "./checksum-kernels.ts";
 
 /** For the sum of `length` outputs: their own errors, and those of the float sums on both sides. */
 function tolerance(product: Product, length: number): number {
@@ -23,14 +23,14 @@ function tolerance(product: Product, length: number): number {
 /** A check that covers every element, through the sums of C's rows and columns. */
 export async function prepareChecksums(device: Device, arena: Arena, { m, k, n }: Shape) {
   const launchInputs = await device.compile(sumInputs);
-  const launchLines = await device.compile(sumLines);
+  const launchSums = await device.compile(sumRowsAndColumns);
   const totals = await arena.allocate(2 * k * 4);
   const sums = await arena.allocate(2 * (m + n) * 4);
 
   return (product: Product): PendingCheck => {
     const { c, stride, format, inputs } = product;
-    launchInputs(groupsFor(2 * k, sumInputs), { totals, ...inputs });
-    launchLines(groupsFor(m + n, sumLines), { c, totals, sums, ...inputs, ...format, stride });
+    launchInputs(blocksFor(2 * k, sumInputs), { totals, ...inputs });
+    launchSums(blocksFor(m + n, sumRowsAndColumns), { c, totals, sums, ...inputs, ...format, stride });
     const readback = device.read(sums, 0, sums.bytes);
 
     return () => {

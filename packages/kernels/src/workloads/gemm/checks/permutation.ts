@@ -1,5 +1,5 @@
 import type { Arena } from "../../../device/arena.ts";
-import { type Device, groupsFor } from "../../../device/device.ts";
+import { blocksFor, type Device } from "../../../device/device.ts";
 import { defineKernel } from "../../../device/kernel.ts";
 import { formatParams, formatsWgsl, loadWgsl } from "../../../tiles/formats.ts";
 import { inputParams, inputsWgsl } from "../inputs.ts";
@@ -38,7 +38,7 @@ export async function preparePermutationCheck(device: Device, arena: Arena) {
   return ({ c, stride, format, inputs }: Product): PendingCheck => {
     const { m, n } = inputs;
     device.clear(tally);
-    launch(groupsFor((m * n) / 8, comparePermutation), { c, tally, ...inputs, ...format, stride });
+    launch(blocksFor((m * n) / 8, comparePermutation), { c, tally, ...inputs, ...format, stride });
     const readback = device.read(tally, 0, tally.bytes);
 
     return () => {

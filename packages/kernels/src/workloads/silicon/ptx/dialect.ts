@@ -1,6 +1,6 @@
 // Writes the streams as PTX, which the driver compiles for the card. One block fills an SM.
 import type { CudaDevice } from "../../../backends/cuda/device.ts";
-import { lines } from "../../../device/unroll.ts";
+import { unroll } from "../../../device/unroll.ts";
 import type { Operation } from "../operation.ts";
 import { type DialectFor, digestStep, type Program, placeBits, streamSignature } from "../program.ts";
 import { memoryStreams } from "./memory.ts";
@@ -49,7 +49,7 @@ function moduleOf({ name, operations, owners }: Program): string {
     ld.param.u64 %table, [operands]; cvta.to.global.u64 %table, %table;
     ld.param.u32 %row, [first]; ld.param.u32 %end, [turns]; add.u32 %end, %end, %row;
     add.u32 %w0, %row, %lane; mad.wide.u32 %at, %w0, 4, %table;
-    ${lines(owners.length, (digest) => `mov.b32 %digest${digest}, 0;`)}
+    ${unroll(owners.length, (digest) => `mov.b32 %digest${digest}, 0;`)}
     turn: .pragma "nounroll";
     ${bodyOf(operations)}
     // next turn
@@ -58,7 +58,7 @@ function moduleOf({ name, operations, owners }: Program): string {
     mov.u32 %w0, %smid; mov.u32 %w1, %warpid; mad.lo.u32 %w0, %w1, ${2 ** placeBits.warp}, %w0;
     ld.param.u32 %w1, [stamp]; mad.lo.u32 %w0, %w1, ${2 ** placeBits.stamp}, %w0; st.global.u32 [%d0], %w0;
     mov.u32 %w0, %nctaid.x;
-    ${lines(owners.length, (digest) => `mad.wide.u32 %d0, %w0, ${4 * blockThreads}, %d0; st.global.u32 [%d0], %digest${digest};`)}
+    ${unroll(owners.length, (digest) => `mad.wide.u32 %d0, %w0, ${4 * blockThreads}, %d0; st.global.u32 [%d0], %digest${digest};`)}
     ret;
     }`;
   return `${text.replace(/([;:])\s*|\s*\n\s*/g, "$1\n")}\n`;
@@ -77,7 +77,7 @@ export const ptxDialect: DialectFor = (device, table, sms = 1) => {
   const lacksFp8 = !hasNewPtx && architecture !== 90 && fp8ByMma.some(isOnCard);
   return {
     streams,
-    groups: sms,
+    blocks: sms,
     period: 32,
     geometry: { sms, schedulers: architecture === 60 ? 2 : 4 },
     gaps: [

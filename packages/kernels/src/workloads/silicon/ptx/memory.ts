@@ -2,7 +2,7 @@
 // `%cell` in global memory.
 import { sum } from "@burnwatch/contract";
 import { golden, mix } from "../../../device/mix.ts";
-import { lines } from "../../../device/unroll.ts";
+import { unroll } from "../../../device/unroll.ts";
 import { lanes, type Operands, wordsOf } from "../operands.ts";
 import { acrossWarp, exact, type Lane, type Operation, type Stream, wordIn } from "../operation.ts";
 import { blockThreads } from "./warp.ts";
@@ -74,11 +74,11 @@ function sweep(bytes: number): Operation {
   const address = (part: number) => `add.u32 %w5, %w4, ${Math.min(part * stride, bytes - stride)};`;
   const vector = "{%w0, %w1, %w2, %w3}";
   const write = (part: number) =>
-    `${address(part)} ${lines(4, (word) => `add.u32 %w${word}, %bits_${word}, %w5;`)} st.shared.v4.u32 [%w5], ${vector};`;
+    `${address(part)} ${unroll(4, (word) => `add.u32 %w${word}, %bits_${word}, %w5;`)} st.shared.v4.u32 [%w5], ${vector};`;
   const read = (part: number) => `${address(part)} ld.shared.v4.u32 ${vector}, [%w5];
-    mad.lo.u32 %out${part}, %w5, -4, %w0; ${lines(3, (word) => `add.u32 %out${part}, %out${part}, %w${word + 1};`)}`;
-  const code = `mad.lo.u32 %w4, %thread, 16, %pool; ${lines(count, write)} bar.sync 0;
-    xor.b32 %w4, %thread, 33; mad.lo.u32 %w4, %w4, 16, %pool; ${lines(count, read)} bar.sync 0;`;
+    mad.lo.u32 %out${part}, %w5, -4, %w0; ${unroll(3, (word) => `add.u32 %out${part}, %out${part}, %w${word + 1};`)}`;
+  const code = `mad.lo.u32 %w4, %thread, 16, %pool; ${unroll(count, write)} bar.sync 0;
+    xor.b32 %w4, %thread, 33; mad.lo.u32 %w4, %w4, 16, %pool; ${unroll(count, read)} bar.sync 0;`;
   const words = wordsOf("bits", 4);
   const expect = (lane: Lane) => Array(count).fill(sum(words.map((word) => wordIn(lane, word, lane.index ^ 1))));
   return exact("ld.shared.v4.u32", words, code, expect, count);

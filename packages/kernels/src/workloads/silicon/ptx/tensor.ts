@@ -22,32 +22,32 @@ import {
 } from "../operation.ts";
 import { type Factors, nearProduct } from "../products.ts";
 
-/** The types of a product's factors and of its sums, and what one element should be. */
+/** The types of a product's factors and of its accumulator, and what one element should be. */
 interface Precision {
   /** As the instruction spells them. */
-  types: [sums: string, factors: string];
+  types: [accumulator: string, factors: string];
   input: Type<number>;
-  sums: Type<number | bigint>;
+  accumulator: Type<number | bigint>;
   expect(factors: Factors, addend: number): Expected<number | bigint>;
 }
 
-const floats = (name: string, input: FloatType, sums: FloatType, bits: number): Precision => ({
-  types: [sums.name.replace("x2", ""), name],
+const floats = (name: string, input: FloatType, accumulator: FloatType, bits: number): Precision => ({
+  types: [accumulator.name.replace("x2", ""), name],
   input,
-  sums,
-  expect: (factors, addend) => nearProduct(factors, addend, input.format, sums.format, bits),
+  accumulator,
+  expect: (factors, addend) => nearProduct(factors, addend, input.format, accumulator.format, bits),
 });
 
 const integers = (name: string, bits: number, combine = (left: number, right: number) => left * right): Precision => ({
   types: ["s32", name],
   input: { name, column: "bits", bits: 32, read: ([word = 0]) => unpack(word, bits) },
-  sums: s32,
+  accumulator: s32,
   expect: (factors, addend) => BigInt(addend + sum(factors.map((pair) => combine(...pair)))),
 });
 
 const precisions = {
   f16: floats("f16", f16x2, f32, 18),
-  f16Sums: floats("f16", f16x2, f16x2, 7),
+  f16Accumulator: floats("f16", f16x2, f16x2, 7),
   bf16: floats("bf16", bf16x2, f32, 18),
   // The units ignore the low bits.
   tf32: floats("tf32", { ...f32, read: ([word = 0]) => f32.read([word & ~0x1fff]) }, f32, 18),
@@ -63,11 +63,11 @@ const precisions = {
 /** Gives the numbers in one of A's or B's registers in a lane. */
 type Fragment = (register: number, lane: number) => number[];
 
-/** How many registers a lane has of A and of B, how many sums, and which numbers meet in each sum. */
+/** How many registers a lane has of A and of B, how many accumulators, and which numbers meet in each sum. */
 interface Layout {
   a: number;
   b: number;
-  sums: number;
+  accumulators: number;
   factors(a: Fragment, b: Fragment, lane: number, place: number): Factors;
 }
 
@@ -79,7 +79,7 @@ const columnOf = (lane: number, place: number) => 2 * (lane % 4) + (place % 2);
 const dense = (rows: 8 | 16, depth: number): Layout => ({
   a: (depth * rows) / 8,
   b: depth,
-  sums: rows / 4,
+  accumulators: rows / 4,
   factors: (a, b, lane, place) =>
     quad
       .slice(0, depth)
@@ -94,7 +94,7 @@ const dense = (rows: 8 | 16, depth: number): Layout => ({
 const sparse: Layout = {
   a: 2,
   b: 2,
-  sums: 4,
+  accumulators: 4,
   factors: (a, b, lane, place) =>
     quad.flatMap((part) =>
       pairs(a(place >> 1, (lane & ~3) + part), b(part >> 1, 4 * columnOf(lane, place) + 2 * (part % 2))),
@@ -106,7 +106,7 @@ const firstTwoOfFour = "0x44444444";
 const quadPairs: Layout = {
   a: 2,
   b: 2,
-  sums: 8,
+  accumulators: 8,
   factors(a, b, lane, place) {
     const rowLane = (lane & ~2) + (place & 2);
     const columnLane = (lane & 14) + (place & 1) + 4 * (place & 4);
@@ -119,16 +119,16 @@ const list = (registers: string[]) => `{${registers.map((name) => `%${name}`).jo
 /** `write` is given the registers of the result, A, B and C. */
 function product(
   instruction: string,
-  { input, sums, expect }: Precision,
+  { input, accumulator, expect }: Precision,
   layout: Layout,
   write: (...registers: string[][]) => string,
 ): Operation {
   const width = input.bits / 32;
   const registersOf = (type: Type<unknown>, count: number, first: number) =>
     Array.from({ length: count }, (_, index) => wordsOf(type.column, width, (first + index) * width));
-  const sumRegisters = layout.sums / sums.read([0, 0]).length;
+  const sumRegisters = layout.accumulators / accumulator.read([0, 0]).length;
   const [a, b] = [registersOf(input, layout.a, 0), registersOf(input, layout.b, layout.a)];
-  const c = registersOf(sums, sumRegisters, input.column === sums.column ? 1 : 0);
+  const c = registersOf(accumulator, sumRegisters, input.column === accumulator.column ? 1 : 0);
   const results = outputs(sumRegisters * width);
 
   function verify(lane: Lane, got: number[]) {
@@ -138,9 +138,9 @@ function product(
       (registers: Word[][]): Fragment =>
       (index, other) =>
         read(input, registers[index], other);
-    const addends = c.flatMap((words) => read(sums, words));
+    const addends = c.flatMap((words) => read(accumulator, words));
     return c
-      .flatMap((_, index) => sums.read(got.slice(index * width)))
+      .flatMap((_, index) => accumulator.read(got.slice(index * width)))
       .map((value, place) => {
         const factors = layout.factors(fragment(a), fragment(b), lane.index, place);
         return disagreement(expect(factors, Number(addends[place])), value, 32);
@@ -159,9 +159,9 @@ function product(
 }
 
 function mma(since: number, shape: string, precision: Precision, layout: Layout, suffix = ""): Operation {
-  const [sums, factors] = precision.types;
+  const [accumulator, factors] = precision.types;
   const family = layout === sparse ? "mma.sp" : "mma";
-  const instruction = `${family}.sync.aligned.${shape}.row.col.${sums}.${factors}.${factors}.${sums}${suffix}`;
+  const instruction = `${family}.sync.aligned.${shape}.row.col.${accumulator}.${factors}.${factors}.${accumulator}${suffix}`;
   const [before, after] = layout === sparse ? [`mov.b32 %w0, ${firstTwoOfFour}; `, ", %w0, 0"] : ["", ""];
   const write = (...registers: string[][]) => `${before}${instruction} ${registers.map(list).join(", ")}${after};`;
   return { ...product(instruction, precision, layout, write), since };
@@ -169,8 +169,8 @@ function mma(since: number, shape: string, precision: Precision, layout: Layout,
 
 /** Each of a warpgroup's warps has the same A, and B lies in shared memory as `mma` has it in the lanes. */
 function wgmma(depth: number, precision: Precision, options: string, suffix = ""): Operation {
-  const [sums, factors] = precision.types;
-  const instruction = `wgmma.mma_async.sync.aligned.m64n8k${depth}.${sums}.${factors}.${factors}${suffix}`;
+  const [accumulator, factors] = precision.types;
+  const instruction = `wgmma.mma_async.sync.aligned.m64n8k${depth}.${accumulator}.${factors}.${factors}${suffix}`;
   const write = (d: string[] = [], a: string[] = [], b: string[] = [], c: string[] = []) => `
     bar.sync 0; mad.lo.u32 %w0, %lane, 4, %pool;
     ${b.map((word, index) => `st.shared.u32 [%w0+${128 * index}], %${word};`).join(" ")}
@@ -181,7 +181,7 @@ function wgmma(depth: number, precision: Precision, options: string, suffix = ""
   return { ...product(instruction, precision, dense(16, 2), write), since: 90, until: 90 };
 }
 
-const { f16, f16Sums, bf16, tf32, s8, s4, b1 } = precisions;
+const { f16, f16Accumulator, bf16, tf32, s8, s4, b1 } = precisions;
 const differing = integers("b1", 1, (left, right) => left ^ right);
 
 /** FP8 by `mma` needs a newer PTX than the oldest driver that burnwatch supports. */
@@ -196,7 +196,7 @@ export const tensorStreams: Stream[] = [
     operations: [
       { ...mma(70, "m8n8k4", f16, quadPairs), until: 75 },
       mma(75, "m16n8k8", f16, dense(16, 1)),
-      mma(75, "m16n8k8", f16Sums, dense(16, 1)),
+      mma(75, "m16n8k8", f16Accumulator, dense(16, 1)),
       mma(80, "m16n8k16", f16, dense(16, 2)),
       mma(80, "m16n8k16", f16, sparse),
       mma(80, "m16n8k16", bf16, dense(16, 2)),
@@ -215,7 +215,7 @@ export const tensorStreams: Stream[] = [
     name: "wgmma",
     operations: [
       wgmma(16, f16, "1, 1, 1, 0"),
-      wgmma(16, f16Sums, "1, 1, 1, 0"),
+      wgmma(16, f16Accumulator, "1, 1, 1, 0"),
       wgmma(16, bf16, "1, 1, 1, 0"),
       wgmma(8, tf32, "1, 1, 1"),
       wgmma(32, precisions.e4m3, "1, 1, 1"),

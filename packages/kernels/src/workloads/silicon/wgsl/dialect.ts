@@ -1,9 +1,9 @@
 // Writes the streams as WGSL. A shader cannot tell where it runs, so workgroups vote in the place of SMs.
 import type { WebGpuDevice } from "../../../backends/webgpu/device.ts";
-import { lines } from "../../../device/unroll.ts";
+import { unroll } from "../../../device/unroll.ts";
 import { instructionFor } from "../../../tiles/matrices.ts";
 import { type DialectFor, digestStep, type Program, placeBits, streamSignature } from "../program.ts";
-import { type Abilities, groupThreads, wgslStreams } from "./streams.ts";
+import { type Abilities, blockThreads, wgslStreams } from "./streams.ts";
 
 function shaderOf({ operations, owners, stream }: Program, { hasF16, hasSubgroups }: Abilities) {
   const hasMatrices = stream.name === "mma";
@@ -24,14 +24,14 @@ function shaderOf({ operations, owners, stream }: Program, { hasF16, hasSubgroup
         return (next << ${rotation}) | (next >> ${32 - rotation});
       }`,
     main: /* wgsl */ `
-      ${lines(owners.length, (digest) => `var digest${digest} = 0u;`)}
+      ${unroll(owners.length, (digest) => `var digest${digest} = 0u;`)}
       for (var turn = 0u; turn < p.turns; turn++) {
       let row = p.first + turn + lane % 32;
-      ${lines(16, (index) => `var out${index}: u32;`)}
+      ${unroll(16, (index) => `var out${index}: u32;`)}
       ${operations.map(({ code, results }) => `${code}\n${results.map((each) => fold(each)).join(" ")}`).join("\n")}
       }
       digests[thread] = p.stamp << ${placeBits.stamp};
-      ${lines(owners.length, (digest) => `digests[${digest + 1} * threads + thread] = digest${digest};`)}`,
+      ${unroll(owners.length, (digest) => `digests[${digest + 1} * threads + thread] = digest${digest};`)}`,
   };
 }
 
@@ -47,15 +47,15 @@ export const wgslDialect: DialectFor = (anyDevice, table, sms = 64) => {
   };
   return {
     streams: wgslStreams(abilities, table),
-    groups: device.adapter.kind === "gpu" ? 4 * sms : 5,
+    blocks: device.adapter.kind === "gpu" ? 4 * sms : 5,
     // How a workgroup's threads form subgroups is up to the driver.
-    period: groupThreads,
+    period: blockThreads,
     gaps: ["reach of each SM"],
     load: { instruction: "a read of storage", code: (word) => `let ${word} = operands[row + ${table.startOf(word)}];` },
     kernelOf: (program) => ({
       ...streamSignature,
       name: program.name,
-      threads: groupThreads,
+      threads: blockThreads,
       wgsl: shaderOf(program, abilities),
     }),
   };

@@ -1,7 +1,7 @@
 // The streams as far as WGSL can say them. Its floats are defined only for normal numbers, and within a few last places.
 import { sum } from "@burnwatch/contract";
 import { golden, mix } from "../../../device/mix.ts";
-import { lines } from "../../../device/unroll.ts";
+import { unroll } from "../../../device/unroll.ts";
 import { formats, mantissaBits } from "../../../tiles/formats.ts";
 import type { Instruction } from "../../../tiles/matrices.ts";
 import { matrixType } from "../../../tiles/matrices.ts";
@@ -40,7 +40,7 @@ import {
 } from "../operation.ts";
 import { type Factors, nearProduct } from "../products.ts";
 
-export const groupThreads = 256;
+export const blockThreads = 256;
 
 const spelling: Record<string, string> = { u32: "u32", s32: "i32", f32: "f32", f16x2: "vec2h" };
 
@@ -197,7 +197,7 @@ const spaces = {
   workgroup: (index: string) => `&slots[${index}]`,
   storage: (index: string) => `&scratch[thread - lane + (${index})]`,
 };
-const slots = `var<workgroup> slots: array<atomic<u32>, ${groupThreads}>;`;
+const slots = `var<workgroup> slots: array<atomic<u32>, ${blockThreads}>;`;
 
 const atomics = Object.entries(spaces).flatMap(([space, at]) => {
   const own = (name: string, combine: (held: number, operand: number) => number) =>
@@ -234,14 +234,14 @@ const registers = Array.from({ length: 50 }, (_, index) => {
 
 /** Fills the workgroup's memory with words that depend on their address, and has other threads read them. */
 function sweep(bytes: number): Operation {
-  const count = Math.min(16, Math.floor(bytes / 16 / groupThreads));
+  const count = Math.min(16, Math.floor(bytes / 16 / blockThreads));
   const words = wordsOf("bits", 4);
-  const code = `${lines(count, (part) => `pool[lane + ${part * groupThreads}] = vec4(${words}) + lane + ${part * groupThreads};`)}
+  const code = `${unroll(count, (part) => `pool[lane + ${part * blockThreads}] = vec4(${words}) + lane + ${part * blockThreads};`)}
     workgroupBarrier();
-    ${lines(count, (part) => `{ let at = (lane ^ 33) + ${part * groupThreads}; out${part} = dot(pool[at] - at, vec4(1u)); }`)}
+    ${unroll(count, (part) => `{ let at = (lane ^ 33) + ${part * blockThreads}; out${part} = dot(pool[at] - at, vec4(1u)); }`)}
     workgroupBarrier();`;
   const expect = (lane: Lane) => Array(count).fill(sum(words.map((word) => wordIn(lane, word, lane.index ^ 1))));
-  const declarations = `var<workgroup> pool: array<vec4u, ${count * groupThreads}>;`;
+  const declarations = `var<workgroup> pool: array<vec4u, ${count * blockThreads}>;`;
   return { ...exact("a read of workgroup memory", words, code, expect, count), declarations };
 }
 
@@ -274,7 +274,7 @@ function matrixProduct(instruction: Instruction): Operation {
   const [column, perWord] = input === "f16" ? (["f16", 2] as const) : (["bits", 4] as const);
   const sides = { a: { count: (m * k) / perWord, first: 0 }, b: { count: (n * k) / perWord, first: 2 } };
   const wordsIn = ({ count, first }: typeof sides.a) => wordsOf(column, Math.ceil(count / lanes), first);
-  const copies = groupThreads / subgroupSize;
+  const copies = blockThreads / subgroupSize;
   const stage = (name: "a" | "b") =>
     wordsIn(sides[name]).map((word, part) => {
       const at = `(lane + ${lanes * part})`;
@@ -292,7 +292,7 @@ function matrixProduct(instruction: Instruction): Operation {
     subgroupMatrixStore<row_major>(&sums_${input}, subgroup % ${copies} * ${m * n},
       subgroupMatrixMultiplyAccumulate(${load("a")}, ${load("b")}, subgroup_matrix_result<${sumType}, ${n}, ${m}>()), ${n});
     workgroupBarrier();
-    ${lines(8, (at) => `out${at} = bitcast<u32>(sums_${input}[subgroup % ${copies} * ${m * n} + (8 * lane + ${at}) % ${m * n}]);`)}
+    ${unroll(8, (at) => `out${at} = bitcast<u32>(sums_${input}[subgroup % ${copies} * ${m * n} + (8 * lane + ${at}) % ${m * n}]);`)}
     workgroupBarrier();`;
   const stored = (count: number) => (input === "f16" ? `f16, ${2 * count}` : `i32, ${count}`);
   const declarations = `var<workgroup> a_${input}: array<${stored(sides.a.count)}>;

@@ -1,10 +1,10 @@
-import type { Card, CardReadings, JointStep, Mismatch, Plan, Report, Work } from "@burnwatch/contract";
+import type { Card, CardReadings, Mismatch, MultiGpuStep, Plan, Report, Work } from "@burnwatch/contract";
 import { describe, expect, test } from "vitest";
 import { burn, findingsIn, messageIn } from "../../../test-support/burn.ts";
 import { gpu, healthy, planOf, Script } from "../../../test-support/script.ts";
 import { makePlan } from "../src/make-plan.ts";
 import { Schedule } from "../src/run/schedule.ts";
-import { type JointOptions, withJointWork } from "../src/scaling/joint-plan.ts";
+import { type MultiGpuOptions, withMultiGpuWork } from "../src/scaling/multi-gpu-plan.ts";
 
 const gpus = (count: number) => Array.from({ length: count }, (_, index) => gpu(index));
 const verdictsIn = ({ cards }: Report) => cards.map(({ verdict }) => verdict).join(" ");
@@ -18,9 +18,9 @@ interface Job {
 }
 
 /** The report of a run whose joint jobs go as `jobOf` says, and whose cards then do well alone. */
-function jointRun(cards: Card[], options: JointOptions, jobOf: (...gpus: number[]) => Job): Report {
-  const script = new Script(withJointWork(planOf({ cards }), options)).startWorkers().sense({ ...healthy, ...slot });
-  for (const [step, { workload, cards: uuids }] of (script.plan.joint as JointStep[]).entries()) {
+function multiGpuRun(cards: Card[], options: MultiGpuOptions, jobOf: (...gpus: number[]) => Job): Report {
+  const script = new Script(withMultiGpuWork(planOf({ cards }), options)).startWorkers().sense({ ...healthy, ...slot });
+  for (const [step, { workload, cards: uuids }] of (script.plan.joint as MultiGpuStep[]).entries()) {
     const { rate = 100, errors = 0, work, ending = "completed" } = jobOf(...uuids.map((uuid) => Number(uuid.slice(4))));
     const usual = { variant: "", problem: "1", implementation: "ptx", unit: "B/s", amountPerRepeat: 1 } as const;
     script.add({ type: "work-started", job: step, work: { workload, ...usual, memoryBytes: 1, ...work } });
@@ -44,8 +44,8 @@ const nvlink = (rate: number, grade = 0): Job => ({
   work: { exchange: "direct", wiring: { nvlink: true, grade } },
 });
 const pcie = (rate: number): Job => ({ rate, work: { exchange: "direct", wiring: { nvlink: false, grade: 1 } } });
-const links = (cards: number, jobOf: (from: number, to: number) => Job, routeOf?: JointOptions["routeOf"]) =>
-  jointRun(gpus(cards), { links: "optional", routeOf }, jobOf);
+const links = (cards: number, jobOf: (from: number, to: number) => Job, routeOf?: MultiGpuOptions["routeOf"]) =>
+  multiGpuRun(gpus(cards), { links: "optional", routeOf }, jobOf);
 const bySocket = (from: Card, to: Card) => `${from.gpu >> 2} to ${to.gpu >> 2}`;
 
 describe("links", () => {
@@ -107,7 +107,7 @@ describe("links", () => {
     ["optional", "pass"],
     ["required", "untested"],
   ] as const)("%s links that cannot run give %s", (asked, verdict) => {
-    const report = jointRun(gpus(1), { links: asked }, () => ({ ending: "unsupported" }));
+    const report = multiGpuRun(gpus(1), { links: asked }, () => ({ ending: "unsupported" }));
     expect([report.verdict, report.cards[0]?.coverage.skipped]).toMatchObject([verdict, [{ workload: "peer-copy" }]]);
   });
 });
@@ -118,7 +118,7 @@ describe("scaling", () => {
   const none = [undefined, undefined];
 
   test("is measured against one card, and not given for a job that erred", () => {
-    const report = jointRun(gpus(3), { scaling: true }, (...ranks) => ({
+    const report = multiGpuRun(gpus(3), { scaling: true }, (...ranks) => ({
       rate: [100, 180, 240][ranks.length - 1],
       errors: Number(ranks.length === 3),
     }));
@@ -127,12 +127,12 @@ describe("scaling", () => {
   });
 
   test("is never given for ranks that share a card, or for a software adapter", () => {
-    expect(speedUps(jointRun(gpus(2), { scaling: true, ranks: 3 }, () => ({})))).toEqual([[1, 1], [1, 0.5], none]);
-    expect(speedUps(jointRun([gpu(0, { kind: "software" })], { scaling: true }, () => ({})))).toEqual([none, none]);
+    expect(speedUps(multiGpuRun(gpus(2), { scaling: true, ranks: 3 }, () => ({})))).toEqual([[1, 1], [1, 0.5], none]);
+    expect(speedUps(multiGpuRun([gpu(0, { kind: "software" })], { scaling: true }, () => ({})))).toEqual([none, none]);
   });
 
   test("errors that the first card also makes alone are its own", () => {
-    const report = jointRun(gpus(2), { scaling: true }, () => ({ errors: 1 }));
+    const report = multiGpuRun(gpus(2), { scaling: true }, () => ({ errors: 1 }));
     expect([report.findings, findingsIn(report), verdictsIn(report)]).toEqual([
       [],
       ["wrong-results fail", ""],
@@ -142,9 +142,9 @@ describe("scaling", () => {
 
   test("fits into a duration that was given, and otherwise adds to it", () => {
     const plan = makePlan({ mode: "bench", cards: gpus(3), workloads: [{ work: "nbody" }], durationSeconds: 8 });
-    const fitted = withJointWork(plan, { scaling: true, keepsDuration: true });
+    const fitted = withMultiGpuWork(plan, { scaling: true, keepsDuration: true });
     expect([...fitted.steps, ...(fitted.joint ?? [])].map(({ seconds }) => seconds)).toEqual([2, 2, 2, 2]);
-    expect(withJointWork(plan, { scaling: true }).durationSeconds).toBe(32);
+    expect(withMultiGpuWork(plan, { scaling: true }).durationSeconds).toBe(32);
   });
 });
 
@@ -189,7 +189,7 @@ describe("all cards at once", () => {
       .filter(({ workload }) => workload !== "peer-copy")
       .map(({ workload, problem, seconds }) => [workload, problem, Number(seconds.toFixed(1))]);
   const standard = (cards: number) =>
-    withJointWork(makePlan({ mode: "burn", cards: gpus(cards), profile: "standard" }), {
+    withMultiGpuWork(makePlan({ mode: "burn", cards: gpus(cards), profile: "standard" }), {
       links: "optional",
       wholeHost: true,
     });
@@ -210,14 +210,14 @@ describe("all cards at once", () => {
       workloads: [{ work: "full-load" }, { work: "memtest" }],
       durationSeconds: 600,
     });
-    expect(timesIn(withJointWork(named, {}))).toEqual([["full-load", undefined, 300]]);
+    expect(timesIn(withMultiGpuWork(named, {}))).toEqual([["full-load", undefined, 300]]);
     expect(named.steps.map(({ workload }) => workload)).toEqual(["memtest"]);
   });
 
   test("leave a card's own work its time, however long its first set-up takes", () => {
     const plan = makePlan({ mode: "burn", cards: gpus(2), workloads: [{ work: "full-load" }], durationSeconds: 22 });
     const schedule = new Schedule(plan);
-    schedule.spendOnJointWork(20);
+    schedule.spendOnMultiGpuWork(20);
     const [first] = schedule.steps();
     schedule.spendOnSetUp(5);
     expect([first?.workload, schedule.elapsedSeconds]).toEqual(["pcie", 20]);
@@ -233,7 +233,7 @@ describe("all cards at once", () => {
     "an all-reduce by %s of the size %s at %i, where 400 is expected, is a %s",
     (implementation, problem, rate, verdict) => {
       const wish = { workload: "all-reduce", variant: "", problem, seconds: 1, required: true, cards: [] };
-      const plan = withJointWork({ ...planOf({ cards: gpus(2) }), joint: [wish] }, {});
+      const plan = withMultiGpuWork({ ...planOf({ cards: gpus(2) }), joint: [wish] }, {});
       const rates = [{ work: "all-reduce", rate: 400, unit: "B/s", traits: { kind: "all-reduce" } }];
       const script = new Script(plan, { expectations: { rates } }).startWorkers().sense(healthy);
       for (const [job, step] of (plan.joint ?? []).entries()) {
@@ -260,7 +260,7 @@ describe("all cards at once", () => {
   /** Ten minutes of a run, of which the full load takes the first half minute. */
   function fullLoad(replays: { during: number; after: number }, mismatch?: Mismatch): Report {
     const wish = { workload: "full-load", variant: "", seconds: 30, required: true, cards: [] };
-    const script = new Script(withJointWork({ ...planOf({ cards: gpus(2) }), joint: [wish] }, {})).startWorkers();
+    const script = new Script(withMultiGpuWork({ ...planOf({ cards: gpus(2) }), joint: [wish] }, {})).startWorkers();
     const work = {
       ...wish,
       problem: "1",

@@ -1,8 +1,8 @@
 import type { Arithmetic } from "../../../../device/peaks.ts";
 import { type Format, formats, mantissaBits } from "../../../../tiles/formats.ts";
 import type { Shape } from "../../../../tiles/shape.ts";
-import { type Precision, sumFormat } from "../../precisions.ts";
-import { halfSums, type Multiplier, roundedSumError, truncatedSumError } from "../multiplier.ts";
+import { accumulatorFormat, type Precision } from "../../precisions.ts";
+import { fp16Accumulation, type GemmKernel, roundedSumError, truncatedSumError } from "../gemm-kernel.ts";
 
 /** One entry point, which is named after its family, its precision and its tile. */
 export interface Tiling {
@@ -12,10 +12,10 @@ export interface Tiling {
 }
 
 /** The kernels of one CUDA source for one precision. */
-export interface Family extends Pick<Multiplier, "output" | "sumError" | "largestInteger"> {
+export interface Family extends Pick<GemmKernel, "output" | "sumError" | "largestInteger"> {
   name: "wgmma" | "mma" | "wmma" | "cores";
   module: string;
-  layout: Multiplier["layout"]["a"];
+  layout: GemmKernel["layout"]["a"];
   tilings: Tiling[];
 }
 
@@ -23,11 +23,11 @@ const tiling = (m: number, n: number, k: number): Tiling => ({ tile: { m, n, k }
 
 const narrowOutputs: Partial<Record<Arithmetic, Format>> = { fp16: formats.f16, bf16: formats.bf16 };
 
-/** Lines of 128 swizzled bytes, and sums that are cut short. */
+/** Rows of 128 swizzled bytes, and sums that are cut short. */
 function onTensorCores(precision: Precision, k: number) {
   return {
     layout: { run: 1024 / precision.input.bits, swizzled: true },
-    output: narrowOutputs[precision.name] ?? sumFormat(precision),
+    output: narrowOutputs[precision.name] ?? accumulatorFormat(precision),
     sumError: precision.name === "fp64" ? roundedSumError(k, 52) : truncatedSumError(k),
   };
 }
@@ -57,9 +57,9 @@ function wmma(_precision: Precision, k: number): Family {
 
 function cores(precision: Precision, k: number): Family {
   const run = Math.ceil(32 / precision.input.bits);
-  const output = sumFormat(precision);
+  const output = accumulatorFormat(precision);
   const common = { name: "cores", module: "cores", layout: { run }, output } as const;
-  if (precision.name === "fp16") return { ...common, ...halfSums(k), tilings: [tiling(128, 128, 16 * run)] };
+  if (precision.name === "fp16") return { ...common, ...fp16Accumulation(k), tilings: [tiling(128, 128, 16 * run)] };
   const deep = precision.name === "fp32" ? [{ ...tiling(128, 128, 16), since: 80 }] : [];
   return {
     ...common,

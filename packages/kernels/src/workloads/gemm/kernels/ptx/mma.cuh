@@ -1,5 +1,5 @@
-// GEMM on tensor cores, a warp at a time. A stage holds 128 bytes of K for each line, swizzled: vector v of line i lies
-// at v ^ (i % 8), so that eight lines' vectors fall in different banks.
+// GEMM on tensor cores, a warp at a time. A stage holds 128 bytes of K for each row, swizzled: vector v of row i lies
+// at v ^ (i % 8), so that eight rows' vectors fall in different banks.
 #pragma once
 #include "pipeline.cuh"
 
@@ -8,10 +8,10 @@ struct Fragments {
   using Word = u32;
   static constexpr u32 A_WORDS = 4, B_WORDS = 2;
 
-  // One step of 16 lines: their first eight's first vector, the other eight's, then the same for the second vector.
-  INLINE void load(Word (&words)[4], const uint4* lines, u32 step) {
+  // One step of 16 rows: their first eight's first vector, the other eight's, then the same for the second vector.
+  INLINE void load(Word (&words)[4], const uint4* rows, u32 step) {
     u32 lane = threadIdx.x % 32;
-    load_matrices(words, lines + lane % 16 * 8 + ((2 * step + lane / 16) ^ lane % 8));
+    load_matrices(words, rows + lane % 16 * 8 + ((2 * step + lane / 16) ^ lane % 8));
   }
 };
 
@@ -20,10 +20,10 @@ struct Fragments<F64> {
   using Word = double;
   static constexpr u32 A_WORDS = 2, B_WORDS = 1;
 
-  // Any four numbers of a line do for a step, so long as A and B agree. These four avoid bank conflicts.
-  INLINE void load(Word (&words)[2], const uint4* lines, u32 step) {
-    u32 line = threadIdx.x % 32 / 4, part = threadIdx.x % 4;
-    const double* first = (const double*)(lines + line * 8 + ((part / 2 * 4 + step) ^ line)) + part % 2;
+  // Any four numbers of a row do for a step, so long as A and B agree. These four avoid bank conflicts.
+  INLINE void load(Word (&words)[2], const uint4* rows, u32 step) {
+    u32 row = threadIdx.x % 32 / 4, part = threadIdx.x % 4;
+    const double* first = (const double*)(rows + row * 8 + ((part / 2 * 4 + step) ^ row)) + part % 2;
     words[0] = first[0];
     words[1] = first[8 * 16];
   }
@@ -34,12 +34,12 @@ template <Operand OPERAND, u32 WIDTH_>
 struct WarpProducts {
   using Parts = Fragments<OPERAND>;
   using Word = typename Parts::Word;
-  static constexpr u32 HEIGHT = 128, WIDTH = WIDTH_, THREADS = 256, STEPS = 4, RUNS = 1, LINE_BYTES = 128;
+  static constexpr u32 HEIGHT = 128, WIDTH = WIDTH_, THREADS = 256, STEPS = 4, RUNS = 1, ROW_BYTES = 128;
   static constexpr u32 DOWN = 4, ACROSS = WIDTH / 4 / 8;
 
   Place warp = {threadIdx.x / 32 % 2 * 64, threadIdx.x / 64 * (WIDTH / 4)};
   Word a[2][DOWN][Parts::A_WORDS], b[2][ACROSS][Parts::B_WORDS];
-  Word sums[DOWN][ACROSS][4] = {};
+  Word acc[DOWN][ACROSS][4] = {};
 
   METHOD void load(u32 set, const uint4* stage_a, const uint4* stage_b, u32 step) {
 #pragma unroll
@@ -59,7 +59,7 @@ struct WarpProducts {
 #pragma unroll
       for (u32 along = 0; along < DOWN; along++) {
         u32 down = across % 2 ? DOWN - 1 - along : along;
-        mma<OPERAND>(sums[down][across], a[set][down], b[set][across]);
+        mma<OPERAND>(acc[down][across], a[set][down], b[set][across]);
       }
     }
   }
@@ -68,7 +68,7 @@ struct WarpProducts {
     u32 row = corner.row + warp.row + threadIdx.x % 32 / 4;
     u32 column = corner.column + warp.column + threadIdx.x % 4 * 2;
     store_pairs<OPERAND, 2 * DOWN, ACROSS>(c, problem, {row, column}, [&](u32 eighth, u32 across) {
-      return sums[eighth / 2][across] + eighth % 2 * 2;
+      return acc[eighth / 2][across] + eighth % 2 * 2;
     });
   }
 };

@@ -1,12 +1,12 @@
 // The two GEMM kernels on subgroup matrices.
 import { defineKernel } from "../../../../device/kernel.ts";
-import { lines } from "../../../../device/unroll.ts";
+import { unroll } from "../../../../device/unroll.ts";
 import {
   type Instruction,
   type MatrixStaging,
   type MatrixTiling,
+  matrixAccumulators,
   matrixLoop,
-  matrixSums,
   matrixType,
   operandType,
   threadsOf,
@@ -16,7 +16,7 @@ import type { Shape } from "../../../../tiles/shape.ts";
 import { tileOrderWgsl } from "../../../../tiles/tile-order.ts";
 import { stagedOperand, vectorsOf } from "./staged-operand.ts";
 
-/** Puts a loop between the choice of a tile and the storing of its sums. */
+/** Puts a loop between the choice of a tile and the storing of its accumulators. */
 function framed(
   instruction: Instruction,
   tiling: MatrixTiling,
@@ -24,9 +24,9 @@ function framed(
   loop: { declarations: string; main: string },
 ) {
   const tile = tileOf(instruction, tiling);
-  const { directives, eachSum } = matrixSums(instruction, tiling);
+  const { directives, eachAccumulator } = matrixAccumulators(instruction, tiling);
   const { type } = vectorsOf(instruction);
-  const store = eachSum((sum, row, column) => {
+  const store = eachAccumulator((sum, row, column) => {
     const offset = row * instruction.m * padded.n + column * instruction.n;
     return `subgroupMatrixStore<row_major>(&c, corner + ${offset}, ${sum}, ${padded.n});`;
   });
@@ -52,9 +52,9 @@ export function stagedKernel(instruction: Instruction, tiling: MatrixTiling, pad
       declare: operand.declare(1),
       start: operand.start,
       advance: `${name}_from += select(0u, ${operand.stride}u, more);`,
-      fetch: lines(operand.loads, (load) => `let ${name}_next${load} = ${operand.source(load)};`),
-      stash: lines(operand.loads, (load) => `${operand.target(load)} = ${name}_next${load};`),
-      take: (step) => lines(matrices, (matrix) => `let ${name}${step}_${matrix} = ${operand.matrix(step, matrix)};`),
+      fetch: unroll(operand.loads, (load) => `let ${name}_next${load} = ${operand.source(load)};`),
+      stash: unroll(operand.loads, (load) => `${operand.target(load)} = ${name}_next${load};`),
+      take: (step) => unroll(matrices, (matrix) => `let ${name}${step}_${matrix} = ${operand.matrix(step, matrix)};`),
     };
   }
   const stagings = { a: staging("a", tiling.results[0]), b: staging("b", tiling.results[1]) };
@@ -70,23 +70,23 @@ export function streamingKernel(instruction: Instruction, tiling: MatrixTiling, 
   const { steps } = tiling;
   const [rows, columns] = tiling.results;
   const { type, inStep } = vectorsOf(instruction);
-  const { place, start, eachSum } = matrixSums(instruction, tiling);
+  const { place, start, eachAccumulator } = matrixAccumulators(instruction, tiling);
   // With runs of one vector, the threads that store B meet in no bank.
   const b = stagedOperand("b", instruction, tiling, padded, 1);
   const strides = { a: padded.m * steps * inStep, b: b.stride };
 
   const advance = (name: "a" | "b") => `${name}_from = min(${name}_from + ${strides[name]}u, ${name}_last);`;
   const loadA = (step: number) =>
-    lines(rows, (row) => {
+    unroll(rows, (row) => {
       const place = `&a, a_from + ${(step * padded.m + row * instruction.m) * inStep}, ${inStep}`;
       return `a${step}_${row} = subgroupMatrixLoad<${matrixType("a", instruction, true)}>(${place});`;
     });
-  const fetchB = lines(b.loads, (load) => `b_next${load} = ${b.source(load)};`);
-  const stashB = (copy: number) => lines(b.loads, (load) => `${b.target(load, copy)} = b_next${load};`);
+  const fetchB = unroll(b.loads, (load) => `b_next${load} = ${b.source(load)};`);
+  const stashB = (copy: number) => unroll(b.loads, (load) => `${b.target(load, copy)} = b_next${load};`);
   const takeB = (step: number, copy: number) =>
-    lines(columns, (column) => `b${step % 2}_${column} = ${b.matrix(step, column, copy)};`);
+    unroll(columns, (column) => `b${step % 2}_${column} = ${b.matrix(step, column, copy)};`);
   const multiply = (step: number) =>
-    eachSum(
+    eachAccumulator(
       (sum, row, column) =>
         `${sum} = subgroupMatrixMultiplyAccumulate(a${step}_${row}, b${step % 2}_${column}, ${sum});`,
     );
@@ -95,7 +95,7 @@ export function streamingKernel(instruction: Instruction, tiling: MatrixTiling, 
       ${stashB(1 - copy)}
       ${advance("b")}
       ${fetchB}
-      ${lines(steps - 1, (step) => [takeB(step + 1, copy), multiply(step), loadA(step)].join("\n      "))}
+      ${unroll(steps - 1, (step) => [takeB(step + 1, copy), multiply(step), loadA(step)].join("\n      "))}
       workgroupBarrier();
       ${takeB(0, 1 - copy)}
       ${multiply(steps - 1)}
@@ -107,10 +107,10 @@ export function streamingKernel(instruction: Instruction, tiling: MatrixTiling, 
       ${b.start}
       let a_last = a_from + (2 * p.steps - 1) * ${strides.a};
       let b_last = b_from + (2 * p.steps - 1) * ${strides.b};
-      ${lines(steps, (step) => lines(rows, (row) => `var a${step}_${row}: ${operandType("a", instruction)};`))}
-      ${lines(2, (set) => lines(columns, (column) => `var b${set}_${column}: ${operandType("b", instruction)};`))}
-      ${lines(b.loads, (load) => `var b_next${load}: ${type};`)}
-      ${lines(steps, loadA)}
+      ${unroll(steps, (step) => unroll(rows, (row) => `var a${step}_${row}: ${operandType("a", instruction)};`))}
+      ${unroll(2, (set) => unroll(columns, (column) => `var b${set}_${column}: ${operandType("b", instruction)};`))}
+      ${unroll(b.loads, (load) => `var b_next${load}: ${type};`)}
+      ${unroll(steps, loadA)}
       ${[fetchB, stashB(0), advance("b"), fetchB].join("\n      ")}
       workgroupBarrier();
       ${takeB(0, 0)}

@@ -36,9 +36,9 @@ INLINE float from_f16(u32 half) {
   return single;
 }
 
-INLINE u32 fma_f16_pair(u32 a, u32 b, u32 sums) {
-  asm("fma.rn.f16x2 %0, %1, %2, %0;" : "+r"(sums) : "r"(a), "r"(b));
-  return sums;
+INLINE u32 fma_f16_pair(u32 a, u32 b, u32 acc) {
+  asm("fma.rn.f16x2 %0, %1, %2, %0;" : "+r"(acc) : "r"(a), "r"(b));
+  return acc;
 }
 
 INLINE u32 dot_four_bytes(u32 a, u32 b, u32 sum) {
@@ -65,9 +65,9 @@ INLINE void load_matrices(u32 (&words)[4], const uint4* row) {
                : "memory");
 }
 
-#define MMA_16X8(shape_and_types, sums, a, b)                                                                \
+#define MMA_16X8(shape_and_types, acc, a, b)                                                                 \
   asm("mma.sync.aligned." shape_and_types " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
-      : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])                                           \
+      : "+r"(acc[0]), "+r"(acc[1]), "+r"(acc[2]), "+r"(acc[3])                                               \
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
 
 #define MMA_8X8(shape_and_types, first, second, a, b) \
@@ -89,49 +89,49 @@ INLINE void mma_quarter(u32& first, u32& second, u32 a, u32 b) {
   }
 }
 
-// A warp adds the product of 16 rows and 8 columns, over 32 bytes of K, to `sums`.
+// A warp adds the product of 16 rows and 8 columns, over 32 bytes of K, to `acc`.
 template <Operand OPERAND>
-INLINE void mma(u32 (&sums)[4], const u32 (&a)[4], const u32 (&b)[2]) {
+INLINE void mma(u32 (&acc)[4], const u32 (&a)[4], const u32 (&b)[2]) {
 #if __CUDA_ARCH__ >= 800
-  if constexpr (OPERAND == TF32) MMA_16X8("m16n8k8.row.col.f32.tf32.tf32.f32", sums, a, b);
-  if constexpr (OPERAND == F16) MMA_16X8("m16n8k16.row.col.f32.f16.f16.f32", sums, a, b);
-  if constexpr (OPERAND == BF16) MMA_16X8("m16n8k16.row.col.f32.bf16.bf16.f32", sums, a, b);
-  if constexpr (OPERAND == I8) MMA_16X8("m16n8k32.row.col.s32.s8.s8.s32", sums, a, b);
-  if constexpr (OPERAND == I4 && !WIDENS_NIBBLES) MMA_16X8("m16n8k64.row.col.s32.s4.s4.s32", sums, a, b);
+  if constexpr (OPERAND == TF32) MMA_16X8("m16n8k8.row.col.f32.tf32.tf32.f32", acc, a, b);
+  if constexpr (OPERAND == F16) MMA_16X8("m16n8k16.row.col.f32.f16.f16.f32", acc, a, b);
+  if constexpr (OPERAND == BF16) MMA_16X8("m16n8k16.row.col.f32.bf16.bf16.f32", acc, a, b);
+  if constexpr (OPERAND == I8) MMA_16X8("m16n8k32.row.col.s32.s8.s8.s32", acc, a, b);
+  if constexpr (OPERAND == I4 && !WIDENS_NIBBLES) MMA_16X8("m16n8k64.row.col.s32.s4.s4.s32", acc, a, b);
   if constexpr (OPERAND == I4 && WIDENS_NIBBLES) {
 #pragma unroll
     for (u32 shift = 0; shift <= 4; shift += 4) {
       auto widen = [&](u32 nibbles) { return nibbles << shift & 0xf0f0f0f0; };
-      mma<I8>(sums, {widen(a[0]), widen(a[1]), widen(a[2]), widen(a[3])}, {widen(b[0]), widen(b[1])});
+      mma<I8>(acc, {widen(a[0]), widen(a[1]), widen(a[2]), widen(a[3])}, {widen(b[0]), widen(b[1])});
     }
   }
-  if constexpr (OPERAND == B1) MMA_16X8("m16n8k256.row.col.s32.b1.b1.s32.and.popc", sums, a, b);
+  if constexpr (OPERAND == B1) MMA_16X8("m16n8k256.row.col.s32.b1.b1.s32.and.popc", acc, a, b);
 #else
 #pragma unroll
   for (u32 half = 0; half < 2; half++) {
     if constexpr (OPERAND == F16) {
       asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-          : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
+          : "+r"(acc[0]), "+r"(acc[1]), "+r"(acc[2]), "+r"(acc[3])
           : "r"(a[2 * half]), "r"(a[2 * half + 1]), "r"(b[half]));
     } else {
-      mma_quarter<OPERAND>(sums[0], sums[1], a[2 * half], b[half]);
-      mma_quarter<OPERAND>(sums[2], sums[3], a[2 * half + 1], b[half]);
+      mma_quarter<OPERAND>(acc[0], acc[1], a[2 * half], b[half]);
+      mma_quarter<OPERAND>(acc[2], acc[3], a[2 * half + 1], b[half]);
     }
   }
 #endif
 }
 
 template <Operand OPERAND>
-INLINE void mma(double (&sums)[4], const double (&a)[2], const double (&b)[1]) {
+INLINE void mma(double (&acc)[4], const double (&a)[2], const double (&b)[1]) {
 #if __CUDA_ARCH__ >= 900
   asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-      : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
+      : "+d"(acc[0]), "+d"(acc[1]), "+d"(acc[2]), "+d"(acc[3])
       : "d"(a[0]), "d"(a[1]), "d"(b[0]));
 #else
 #pragma unroll
   for (u32 half = 0; half < 2; half++) {
     asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-        : "+d"(sums[2 * half]), "+d"(sums[2 * half + 1])
+        : "+d"(acc[2 * half]), "+d"(acc[2 * half + 1])
         : "d"(a[half]), "d"(b[0]));
   }
 #endif

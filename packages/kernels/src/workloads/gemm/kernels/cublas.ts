@@ -4,8 +4,8 @@ import type { CudaDevice } from "../../../backends/cuda/device.ts";
 import type { Arithmetic } from "../../../device/peaks.ts";
 import { type Format, formats } from "../../../tiles/formats.ts";
 import type { Shape } from "../../../tiles/shape.ts";
-import { type Precision, sumFormat } from "../precisions.ts";
-import { type Multiplier, type Offer, padTo, roundedSumError, truncatedSumError } from "./multiplier.ts";
+import { accumulatorFormat, type Precision } from "../precisions.ts";
+import { type GemmKernel, type ListCandidates, padTo, roundedSumError, truncatedSumError } from "./gemm-kernel.ts";
 
 /** Whether K is the contiguous index of A and of B. */
 type Order = { a: boolean; b: boolean };
@@ -64,7 +64,7 @@ function dataTypeOf(format: Format): number {
 }
 
 function scaleFor(precision: Precision): Matmul["scale"] {
-  const format = sumFormat(precision);
+  const format = accumulatorFormat(precision);
   const array = format === formats.i32 ? Int32Array : format === formats.f64 ? Float64Array : Float32Array;
   return { type: dataTypeOf(format), one: array.of(1), zero: array.of(0) };
 }
@@ -72,7 +72,7 @@ function scaleFor(precision: Precision): Matmul["scale"] {
 /** cuBLAS is column-major, and our row-major C is its transpose: B transposed times A transposed. */
 function describe(precision: Precision, recipe: Recipe, { m, k, n }: Shape, order: Order, output: Format): Matmul {
   const type = dataTypeOf(precision.input);
-  const stored = (lines: number, alongK: boolean) => ({ type, rows: alongK ? k : lines, columns: alongK ? lines : k });
+  const stored = (side: number, alongK: boolean) => ({ type, rows: alongK ? k : side, columns: alongK ? side : k });
   return {
     computeType: recipe.computeType,
     scale: scaleFor(precision),
@@ -82,15 +82,15 @@ function describe(precision: Precision, recipe: Recipe, { m, k, n }: Shape, orde
   };
 }
 
-function cublasMultiplier(
+function cublasGemm(
   device: CudaDevice,
   precision: Precision,
   recipe: Recipe,
   shape: Shape,
   order: Order,
   rank: number,
-): Multiplier {
-  // Its fast kernels want each line to be a whole number of 16-byte vectors.
+): GemmKernel {
+  // Its fast kernels want each row to be a whole number of 16-byte vectors.
   const step = 128 / precision.input.bits;
   const padded = padTo(shape, { m: step, k: step, n: step });
   return {
@@ -112,14 +112,14 @@ function cublasMultiplier(
   };
 }
 
-export const offer: Offer = async (setting, precision, shape) => {
+export const listCandidates: ListCandidates = async (setting, precision, shape) => {
   const device = setting.device as CudaDevice;
   const recipe = recipes[precision.name];
   if (!recipe || device.architecture < recipe.since) {
     throw new UnsupportedError(`the card has no ${precision.name} hardware`);
   }
-  const multipliers = Array.from({ length: algorithmsPerOrder }, (_, rank) =>
-    recipe.orders.map((order) => cublasMultiplier(device, precision, recipe, shape, order, rank)),
+  const candidates = Array.from({ length: algorithmsPerOrder }, (_, rank) =>
+    recipe.orders.map((order) => cublasGemm(device, precision, recipe, shape, order, rank)),
   );
-  return { multipliers: multipliers.flat(), version: cublasOn(device).version };
+  return { candidates: candidates.flat(), version: cublasOn(device).version };
 };

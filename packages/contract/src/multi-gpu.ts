@@ -9,7 +9,7 @@ export const linkWorkload = "peer-copy";
 export const nodesWorkload = "all-reduce-nodes";
 
 /** Work that several cards do as one job. It comes once, before the cards' own steps. */
-export const jointStepSchema = workRequestSchema.extend({
+export const multiGpuStepSchema = workRequestSchema.extend({
   /** The UUID of each rank's card. A link runs from the first to the second. */
   cards: z.array(z.string()),
   traits: traitsSchema.optional(),
@@ -26,13 +26,13 @@ export const jointStepSchema = workRequestSchema.extend({
   /** The other node of a job across two. */
   partner: z.string().optional(),
 });
-export type JointStep = z.infer<typeof jointStepSchema>;
+export type MultiGpuStep = z.infer<typeof multiGpuStepSchema>;
 
 /**
  * How a joint step ended. `left` means that one of its cards had stopped, or stopped during it. A partner is `absent` if
  * it never came or fell silent, and has `abandoned` the job if its own side failed first.
  */
-export const jointEndings = [
+export const multiGpuEndings = [
   "completed",
   "left",
   "unsupported",
@@ -45,7 +45,7 @@ export const jointEndings = [
   "abandoned",
 ] as const;
 
-export const jointResultSchema = workSchema.extend({
+export const multiGpuResultSchema = workSchema.extend({
   cards: z.array(z.string()),
   /** Some ranks ran on the same card or on the CPU. That proves the result, and the rate says nothing of real cards. */
   proofOnly: z.boolean(),
@@ -57,10 +57,10 @@ export const jointResultSchema = workSchema.extend({
   checks: z.int(),
   errors: z.int(),
 });
-export type JointResult = z.infer<typeof jointResultSchema>;
+export type MultiGpuResult = z.infer<typeof multiGpuResultSchema>;
 
 /** One job, split among as many ranks as `cards` has entries. */
-export const scalingPointSchema = jointResultSchema.extend({
+export const scalingPointSchema = multiGpuResultSchema.extend({
   /** `sustained` over that of one card. Absent unless both are real and right. */
   speedUp: z.number().optional(),
   /** `speedUp` for each card. */
@@ -68,7 +68,7 @@ export const scalingPointSchema = jointResultSchema.extend({
 });
 export type ScalingPoint = z.infer<typeof scalingPointSchema>;
 
-export const linkResultSchema = jointResultSchema.extend({
+export const linkResultSchema = multiGpuResultSchema.extend({
   /** What like links reached. Absent where none is known to be like it. */
   reference: z.number().optional(),
   slow: z.boolean().optional(),
@@ -78,7 +78,7 @@ export type LinkResult = z.infer<typeof linkResultSchema>;
 /** What one node saw of its job with another. Partners tell each other these. */
 export const pairResultSchema = z.object({
   partner: z.string(),
-  ending: z.enum(jointEndings),
+  ending: z.enum(multiGpuEndings),
   errors: z.int(),
   rate: z.number().optional(),
   /** Equal for pairs that should be equally fast: the size, and both nodes' cards. */
@@ -90,9 +90,9 @@ export type PairResult = z.infer<typeof pairResultSchema>;
 export const partnerResultsSchema = z.object({ pair: pairResultSchema.optional(), others: z.array(pairResultSchema) });
 
 /** This node's job with one partner. */
-export const nodeResultSchema = jointResultSchema.partial().extend({
+export const nodeResultSchema = multiGpuResultSchema.partial().extend({
   partner: z.string(),
-  ending: z.enum(jointEndings),
+  ending: z.enum(multiGpuEndings),
   /** What this node's partners reached with others. */
   reference: z.number().optional(),
   /** Whose fault it is that the job was slow, wrong or broke down. Absent if it went well. */

@@ -11,7 +11,7 @@ export function vectorsOf({ input, k }: Instruction) {
 
 /**
  * The places of a GEMM's operand on its way through workgroup memory, which may hold several copies of a stage. It is
- * stored in runs of `run` vectors. Each line gets 16 bytes of padding, so that a matrix's lines fall in different banks.
+ * stored in runs of `run` vectors. Each row gets 16 bytes of padding, so that a matrix's rows fall in different banks.
  */
 export function stagedOperand(
   name: "a" | "b",
@@ -30,12 +30,12 @@ export function stagedOperand(
   const loads = (height * width) / threads;
   if (!Number.isInteger(loads)) throw new UnsupportedError("a stage cannot be shared evenly among the threads");
 
-  // One run of each of the tile's lines makes a block of global memory, and neighbouring threads move its vectors.
-  const block = height * run;
-  const [inBlock, depth] = threads > block ? [`lane % ${block}`, `lane / ${block} * ${run}`] : ["lane", "0"];
+  // One run of each of the tile's rows makes a stretch of global memory, and neighbouring threads move its vectors.
+  const stretch = height * run;
+  const [inBlock, depth] = threads > stretch ? [`lane % ${stretch}`, `lane / ${stretch} * ${run}`] : ["lane", "0"];
   const placeOf = (load: number) => ({
-    line: ((load * threads) % block) / run,
-    depth: Math.floor((load * threads) / block) * run,
+    row: ((load * threads) % stretch) / run,
+    depth: Math.floor((load * threads) / stretch) * run,
   });
   return {
     /** Vectors that each thread moves for a stage. */
@@ -43,16 +43,16 @@ export function stagedOperand(
     /** What `<name>_from` moves on by for the next stage. */
     stride: padded[side] * width,
     declare: (copies: number) => `var<workgroup> ${name}_tiles: array<${vectors.type}, ${copies * height * pitch}>;`,
-    start: `var ${name}_from = ${isA ? "tile_row" : "tile_column"} * ${block} + ${inBlock} + ${depth} * ${padded[side]};
+    start: `var ${name}_from = ${isA ? "tile_row" : "tile_column"} * ${stretch} + ${inBlock} + ${depth} * ${padded[side]};
       let ${name}_to = ${inBlock} / ${run} * ${pitch} + lane % ${run} + ${depth};
       let ${name}_first = ${isA ? "part_row" : "part_column"} * ${pitch};`,
     source(load: number) {
-      const { line, depth } = placeOf(load);
-      return `${name}[${name}_from + ${line * run + depth * padded[side]}]`;
+      const { row, depth } = placeOf(load);
+      return `${name}[${name}_from + ${row * run + depth * padded[side]}]`;
     },
     target(load: number, copy = 0) {
-      const { line, depth } = placeOf(load);
-      return `${name}_tiles[${name}_to + ${(copy * height + line) * pitch + depth}]`;
+      const { row, depth } = placeOf(load);
+      return `${name}_tiles[${name}_to + ${(copy * height + row) * pitch + depth}]`;
     },
     matrix(step: number, matrix: number, copy = 0) {
       const offset = (copy * height + matrix * instruction[side]) * pitch + step * vectors.inStep;

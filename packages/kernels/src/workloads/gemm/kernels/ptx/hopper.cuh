@@ -1,4 +1,4 @@
-// Hopper's instructions: barriers in shared memory, the bulk copy engine, and products by a warpgroup.
+// Hopper's instructions: barriers in shared memory, bulk copies by the TMA, and products by a warpgroup.
 #pragma once
 #include "instructions.cuh"
 
@@ -20,8 +20,8 @@ INLINE void arrive_expecting(u32 barrier, u32 bytes) {
   asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes) : "memory");
 }
 
-// Arrives at the same barrier in the cluster's group `rank`.
-INLINE void arrive_at_group(u32 barrier, u32 rank) {
+// Arrives at the same barrier in the cluster's block `rank`.
+INLINE void arrive_at_block(u32 barrier, u32 rank) {
   asm volatile(
       "{ .reg .b32 remote;\n"
       "mapa.shared::cluster.u32 remote, %0, %1;\n"
@@ -40,15 +40,15 @@ INLINE void copy_bulk(u32 target, const uint4* source, u32 bytes, u32 barrier) {
   asm volatile(BULK_COPY " [%0], [%1], %2, [%3];" ::"r"(target), "l"(source), "r"(bytes), "r"(barrier) : "memory");
 }
 
-// One read of the L2 cache lands in both groups of the cluster, and counts at both their barriers.
+// One read of the L2 cache lands in both blocks of the cluster, and counts at both their barriers.
 INLINE void copy_bulk_to_both(u32 target, const uint4* source, u32 bytes, u32 barrier) {
   asm volatile(BULK_COPY ".multicast::cluster [%0], [%1], %2, [%3], %4;" ::"r"(target), "l"(source), "r"(bytes),
                "r"(barrier), "h"((unsigned short)0b11)
                : "memory");
 }
 
-// Names lines of 128 swizzled bytes in shared memory, eight lines to each 1024 bytes.
-INLINE u64 describe_lines(u32 address) { return (address & 0x3ffff) >> 4 | 1ull << 16 | 64ull << 32 | 1ull << 62; }
+// Names rows of 128 swizzled bytes in shared memory, eight rows to each 1024 bytes.
+INLINE u64 describe_rows(u32 address) { return (address & 0x3ffff) >> 4 | 1ull << 16 | 64ull << 32 | 1ull << 62; }
 
 #define SUM_NAMES \
   "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, " \
@@ -59,17 +59,17 @@ INLINE u64 describe_lines(u32 address) { return (address & 0x3ffff) >> 4 | 1ull 
   "%80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, " \
   "%96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, " \
   "%112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127}"
-#define SUMS_4(first) "+r"(sums[first]), "+r"(sums[first + 1]), "+r"(sums[first + 2]), "+r"(sums[first + 3])
-#define SUMS_16(first) SUMS_4(first), SUMS_4(first + 4), SUMS_4(first + 8), SUMS_4(first + 12)
-#define SUMS_64(first) SUMS_16(first), SUMS_16(first + 16), SUMS_16(first + 32), SUMS_16(first + 48)
+#define ACC_4(first) "+r"(acc[first]), "+r"(acc[first + 1]), "+r"(acc[first + 2]), "+r"(acc[first + 3])
+#define ACC_16(first) ACC_4(first), ACC_4(first + 4), ACC_4(first + 8), ACC_4(first + 12)
+#define ACC_64(first) ACC_16(first), ACC_16(first + 16), ACC_16(first + 32), ACC_16(first + 48)
 #define WGMMA(depth_and_types, options)                                                                     \
   asm volatile("wgmma.mma_async.sync.aligned.m64n256" depth_and_types " " SUM_NAMES ", %128, %129, 1" options ";" \
-               : SUMS_64(0), SUMS_64(64)                                                                    \
+               : ACC_64(0), ACC_64(64)                                                                      \
                : "l"(a), "l"(b))
 
-// Four warps start to add the product of 64 rows and 256 columns, over 32 bytes of K, to `sums`.
+// Four warps start to add the product of 64 rows and 256 columns, over 32 bytes of K, to `acc`.
 template <Operand OPERAND>
-INLINE void wgmma(u32 (&sums)[128], u64 a, u64 b) {
+INLINE void wgmma(u32 (&acc)[128], u64 a, u64 b) {
   if constexpr (OPERAND == TF32) WGMMA("k8.f32.tf32.tf32", ", 1, 1");
   if constexpr (OPERAND == F16) WGMMA("k16.f32.f16.f16", ", 1, 1, 0, 0");
   if constexpr (OPERAND == BF16) WGMMA("k16.f32.bf16.bf16", ", 1, 1, 0, 0");
@@ -80,7 +80,7 @@ INLINE void begin_products() { asm volatile("wgmma.fence.sync.aligned;" ::: "mem
 INLINE void commit_products() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
 INLINE void await_earlier_products() { asm volatile("wgmma.wait_group.sync.aligned 1;" ::: "memory"); }
 
-// Naming the sums keeps the compiler from reading them any sooner.
-INLINE void await_all_products(u32 (&sums)[128]) {
-  asm volatile("wgmma.wait_group.sync.aligned 0;" : SUMS_64(0), SUMS_64(64)::"memory");
+// Naming the accumulators keeps the compiler from reading them any sooner.
+INLINE void await_all_products(u32 (&acc)[128]) {
+  asm volatile("wgmma.wait_group.sync.aligned 0;" : ACC_64(0), ACC_64(64)::"memory");
 }

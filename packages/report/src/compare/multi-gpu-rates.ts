@@ -3,10 +3,10 @@ import { hostReference, latestHostRates } from "@burnwatch/verdict";
 import { groupBy } from "../card-groups.ts";
 import { formatRate, formatShare } from "../figures.ts";
 import { type Column, figure, label } from "../table.ts";
-import type { JointRow } from "./comparison.ts";
+import type { MultiGpuRow } from "./comparison.ts";
 
 /** Work by work, from the fastest host to the slowest. `runs` go from the newest to the oldest. */
-export function jointRows(runs: ComparedRun[]): JointRow[] {
+export function multiGpuRows(runs: ComparedRun[]): MultiGpuRow[] {
   const rates = latestHostRates(runs);
   const referenceOf = hostReference(rates);
   return groupBy(rates, ({ work, problem, cards }) => [work, problem, cards.length]).flatMap((group) =>
@@ -19,9 +19,9 @@ export function jointRows(runs: ComparedRun[]): JointRow[] {
   );
 }
 
-export const jointTitle = "Work that each host's cards did together";
+export const multiGpuTitle = "Work that each host's cards did together";
 
-export const jointColumns: Column<JointRow>[] = [
+export const multiGpuColumns: Column<MultiGpuRow>[] = [
   label("Workload", ({ work }) => work),
   label("Problem", ({ problem }) => problem),
   figure("Cards", ({ cards }) => String(cards)),

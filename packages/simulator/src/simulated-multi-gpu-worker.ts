@@ -1,4 +1,4 @@
-import type { JointStep, Step, Work } from "@burnwatch/contract";
+import type { MultiGpuStep, Step, Work } from "@burnwatch/contract";
 import type { Outcome, Worker, WorkerContext } from "@burnwatch/runner";
 import type { Random } from "./random.ts";
 import type { SimulatedCard } from "./simulated-card.ts";
@@ -8,7 +8,7 @@ import type { SimulatedNode } from "./simulated-fabric.ts";
 const bytesPerSecondPerLink = 20e9;
 const bytes = 2 ** 28;
 
-function workOf({ workload, variant, problem = "256MiB", traits }: JointStep): Work {
+function workOf({ workload, variant, problem = "256MiB", traits }: MultiGpuStep): Work {
   const common = {
     workload,
     variant,
@@ -23,7 +23,7 @@ function workOf({ workload, variant, problem = "256MiB", traits }: JointStep): W
 }
 
 /** Copies and sums between simulated cards that a switch joins. Each job takes one tick, unless it hangs. */
-export class SimulatedTeam implements Worker {
+export class SimulatedMultiGpuWorker implements Worker {
   readonly reachesCard = true;
   #job: { advance(seconds: number): void; abandon(): void; hangsFrom?: number } | undefined;
   #held = false;
@@ -52,13 +52,13 @@ export class SimulatedTeam implements Worker {
   }
 
   async prepare(step: Step): Promise<Outcome> {
-    const joint = step as JointStep;
+    const joint = step as MultiGpuStep;
     if (joint.traits?.kind !== "full-load") return { type: "prepared", work: workOf(joint) };
     return { type: "failed", reason: "unsupported", message: "it is not simulated" };
   }
 
   run(step: Step): Promise<Outcome> {
-    const { cards, partner } = step as JointStep;
+    const { cards, partner } = step as MultiGpuStep;
     const ends = this.cards.filter(({ card }) => cards.includes(card.uuid));
     const links = Math.min(...ends.map(({ spec: { model, linkRatio = 1 } }) => model.nvlinks * linkRatio));
     const path = partner ? this.node?.pathTo(partner) : undefined;

@@ -1,11 +1,11 @@
 import { type Mismatch, sum } from "@burnwatch/contract";
 import { UnsupportedError } from "../../api.ts";
 import { prepareDigests, sameDigest } from "../../device/digest.ts";
-import { runJointly } from "../../device/slices.ts";
+import { runOnRanks } from "../../device/slices.ts";
+import { type Communicator, eachInTurn } from "../../ranks/communicator.ts";
 import { type Copy, othersOf } from "../../ranks/exchange.ts";
-import { eachInTurn, type Team } from "../../ranks/team.ts";
 import type { Prepared, Setting } from "../workload.ts";
-import { bodiesPerGroup } from "./kernels.ts";
+import { bodiesPerBlock } from "./kernels.ts";
 import { checkFirstStep } from "./reference.ts";
 import {
   allBlocks,
@@ -76,12 +76,12 @@ interface Launched {
 }
 
 /** Each rank moves its part of the bodies. After each step, what every rank holds must be what one card got alone. */
-export async function prepareJointly({ ranks: settings, exchange }: Team): Promise<Prepared> {
+export async function prepareOnRanks({ ranks: settings, exchange }: Communicator): Promise<Prepared> {
   const [{ request, device, seed }] = settings;
   const usualBodies = device.adapter.kind === "gpu" ? usualGpuBodies : usualOtherBodies;
   const bodies = request.problem ? parseBodies(request.problem) : usualBodies;
   if (allBlocks(bodies).blocks < settings.length) {
-    throw new UnsupportedError(`${settings.length} ranks need --bodies ${settings.length * bodiesPerGroup} or more`);
+    throw new UnsupportedError(`${settings.length} ranks need --bodies ${settings.length * bodiesPerBlock} or more`);
   }
   const ranks = await eachInTurn(settings, async (setting, rank) => ({
     setting,
@@ -142,7 +142,7 @@ export async function prepareJointly({ ranks: settings, exchange }: Team): Promi
   };
   const devices = settings.map((setting) => setting.device);
   return {
-    run: (stop) => runJointly(devices, loop, stop),
+    run: (stop) => runOnRanks(devices, loop, stop),
     amountPerRepeat: flopsPerPair * bodies ** 2,
     problem: String(bodies),
   };

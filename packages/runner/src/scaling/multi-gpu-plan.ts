@@ -1,7 +1,7 @@
 import {
   type Card,
-  type JointStep,
   linkWorkload,
+  type MultiGpuStep,
   nodesWorkload,
   type Plan,
   sum,
@@ -11,7 +11,7 @@ import { allReduceSizes } from "@burnwatch/kernels";
 import { mostRounds } from "../nodes/pairing.ts";
 import { kindOf, workloads } from "../registry.ts";
 
-export interface JointOptions {
+export interface MultiGpuOptions {
   scaling?: boolean;
   /** The links were asked for by name, or come with the profile. */
   links?: "required" | "optional";
@@ -39,9 +39,9 @@ const acrossNodes = { seconds: 18, share: 0.03 };
 const smallSizeShare = 0.1;
 
 /** Throws `UsageError` unless the options make sense for this plan, whatever the cards. */
-export function checkJointOptions(
+export function checkMultiGpuOptions(
   { steps, joint = [], rounds = 1 }: Plan,
-  { scaling, links, ranks, exchange }: JointOptions,
+  { scaling, links, ranks, exchange }: MultiGpuOptions,
 ): void {
   if (!scaling && !links && joint.length === 0 && (ranks !== undefined || exchange === "host")) {
     throw new UsageError(
@@ -64,7 +64,7 @@ const ranksOn = (cards: Card[], ranks = cards.length): Card[] =>
 
 const uuidsOf = (cards: Card[]) => cards.map(({ uuid }) => uuid);
 
-function scalingSteps({ steps, cards }: Plan, options: JointOptions): JointStep[] {
+function scalingSteps({ steps, cards }: Plan, options: MultiGpuOptions): MultiGpuStep[] {
   const ranks = uuidsOf(ranksOn(cards, options.ranks));
   return steps.flatMap((step) =>
     ranks.map((_, last) => ({ ...step, required: true, cards: ranks.slice(0, last + 1) })),
@@ -75,18 +75,18 @@ function scalingSteps({ steps, cards }: Plan, options: JointOptions): JointStep[
 const wholeCards = ({ cards }: Plan): Card[] => cards.filter(({ board }) => !board);
 
 /** Some work and its time, as yet without its cards. */
-type Wish = Omit<JointStep, "cards">;
+type Wish = Omit<MultiGpuStep, "cards">;
 
 /** These are passed over, each with the reason. */
-const onLoneCards = (wish: Wish, { cards }: Plan): JointStep[] =>
+const onLoneCards = (wish: Wish, { cards }: Plan): MultiGpuStep[] =>
   cards.map(({ uuid }) => ({ ...wish, seconds: 0, cards: [uuid] }));
 
 function linkSteps(
   wish: Wish,
   plan: Plan,
-  { ranks: count, routeOf }: JointOptions,
+  { ranks: count, routeOf }: MultiGpuOptions,
   longest = wish.seconds,
-): JointStep[] {
+): MultiGpuStep[] {
   const ranks = ranksOn(wholeCards(plan), count);
   const pairs = ranks.flatMap((from, rank) => ranks.toSpliced(rank, 1).map((to) => [from, to] as const));
   const distinct = [...new Map(pairs.map((pair) => [uuidsOf([...pair]).join(), pair])).values()];
@@ -96,7 +96,7 @@ function linkSteps(
 }
 
 /** The steps of one work that the host's cards do together. */
-function stepsFor(wish: Wish, plan: Plan, options: JointOptions): JointStep[] {
+function stepsFor(wish: Wish, plan: Plan, options: MultiGpuOptions): MultiGpuStep[] {
   const kind = kindOf(wish);
   if (kind === "link") return linkSteps(wish, plan, options);
   const ranks = ranksOn(wholeCards(plan), options.ranks);
@@ -120,7 +120,7 @@ function stepsFor(wish: Wish, plan: Plan, options: JointOptions): JointStep[] {
 }
 
 /** What the profile and the flags add to the work that the user has named. */
-function addedSteps(plan: Plan, options: JointOptions): JointStep[] {
+function addedSteps(plan: Plan, options: MultiGpuOptions): MultiGpuStep[] {
   const { links, scaling, wholeHost } = options;
   const burnSeconds = (plan.mode === "burn" && plan.durationSeconds) || Number.POSITIVE_INFINITY;
   const link = {
@@ -149,7 +149,7 @@ function addedSteps(plan: Plan, options: JointOptions): JointStep[] {
 }
 
 /** Adds the work that the plan's cards do together. A burn-in takes its time from the cards' last round. */
-export function withJointWork(plan: Plan, options: JointOptions): Plan {
+export function withMultiGpuWork(plan: Plan, options: MultiGpuOptions): Plan {
   const throughHost = options.exchange === "host" || undefined;
   const added = addedSteps(plan, options);
   const named = plan.joint?.flatMap((wish) => stepsFor(wish, plan, options)) ?? [];

@@ -1,8 +1,8 @@
 import {
   type ExchangePath,
   fourDigits,
-  type JointResult,
   type LinkResult,
+  type MultiGpuResult,
   type NodeResult,
   type Report,
   type ScalingPoint,
@@ -15,7 +15,7 @@ import type { Paint } from "./paint.ts";
 import { type Column, figure, label } from "./table.ts";
 
 /** A part of the report on work that cards did together, for the terminal and for HTML. */
-export interface JointTable<Item> {
+export interface MultiGpuTable<Item> {
   title: string;
   columns: Column<Item>[];
   items: Item[];
@@ -28,7 +28,7 @@ const pathNames: Record<ExchangePath, string> = {
   mixed: "partly through the host",
 };
 
-const proofNote = (results: JointResult[]): string[] =>
+const proofNote = (results: MultiGpuResult[]): string[] =>
   results.some(({ proofOnly }) => proofOnly)
     ? [
         "Proof only: ranks shared a card or ran on the CPU. That checks the result, and says nothing of several cards' speed.",
@@ -48,11 +48,11 @@ const scalingColumns: Column<ScalingPoint>[] = [
   figure("Checks", checkCell),
 ];
 
-export function scalingTable({ scaling = [] }: Report): JointTable<ScalingPoint> {
+export function scalingTable({ scaling = [] }: Report): MultiGpuTable<ScalingPoint> {
   return { title: "Scaling", columns: scalingColumns, items: scaling, notes: proofNote(scaling) };
 }
 
-const togetherColumns: Column<JointResult>[] = [
+const togetherColumns: Column<MultiGpuResult>[] = [
   label("Workload", workName),
   label("By", ({ implementation, exchange }) =>
     exchange ? `${implementation}, ${pathNames[exchange]}` : implementation,
@@ -69,7 +69,7 @@ const togetherColumns: Column<JointResult>[] = [
   figure("Checks", checkCell),
 ];
 
-export function togetherTable({ allReduce = [], fullLoad }: Report): JointTable<JointResult> {
+export function togetherTable({ allReduce = [], fullLoad }: Report): MultiGpuTable<MultiGpuResult> {
   const items = [...allReduce, ...(fullLoad ? [fullLoad] : [])];
   const rates = [
     allReduce.length > 0 && "An all-reduce's rate is bus bandwidth.",
@@ -95,7 +95,7 @@ const nodeColumns: Column<NodeResult>[] = [
   label("Fault", ({ fault }) => (fault ? faultNames[fault] : "")),
 ];
 
-export const nodeTable = ({ nodes = [] }: Report): JointTable<NodeResult> => ({
+export const nodeTable = ({ nodes = [] }: Report): MultiGpuTable<NodeResult> => ({
   title: "All-reduce with other nodes",
   columns: nodeColumns,
   items: nodes,
@@ -112,7 +112,7 @@ function linkCell(link: LinkResult | undefined): string {
 }
 
 /** A row for each sender and a column for each receiver. */
-export function linkTable({ links = [], cards }: Report): JointTable<Report["cards"][number]> {
+export function linkTable({ links = [], cards }: Report): MultiGpuTable<Report["cards"][number]> {
   const linked = cards.filter(({ uuid }) => links.some((link) => link.cards.includes(uuid)));
   const between = (from: string, to: string) => links.find(({ cards }) => cards[0] === from && cards[1] === to);
   const columns = linked.map((to) =>
@@ -133,8 +133,8 @@ export function linkTable({ links = [], cards }: Report): JointTable<Report["car
 }
 
 /** Empty where there is nothing to show. */
-export function jointLines<Item>(
-  { title, columns, items, notes }: JointTable<Item>,
+export function multiGpuLines<Item>(
+  { title, columns, items, notes }: MultiGpuTable<Item>,
   paint: Paint,
   wrap: (line: string) => string[],
 ) {

@@ -18,28 +18,28 @@ export interface Operands {
 export type Multiply = (operands: Operands) => void;
 
 /** One way to multiply a given problem: a kernel with its tiling, or a library's algorithm. */
-export interface Multiplier {
+export interface GemmKernel {
   name: string;
   /** The problem rounded up to whole tiles. The padding holds zeros, so no kernel needs code for edges. */
   padded: Shape;
   layout: { a: Layout; b: Layout };
-  /** What random rounds write. Exact integer rounds write the precision's sum format. */
+  /** What random rounds write. Exact integer rounds write the precision's accumulator format. */
   output: Format;
   /** How far summing may stray, as a share of a typical output. */
   sumError: number;
-  /** The bound on the integers of an exact round, where sums are kept in fewer bits than a float has. */
+  /** The bound on the integers of an exact round, where accumulators have fewer bits than a float has. */
   largestInteger?: number;
   /** Healthy hardware may round even small whole sums, so there are no exact rounds. */
   inexact?: boolean;
   compile(output: Format, arena: Arena): Promise<Multiply>;
 }
 
-/** An implementation's multipliers for a problem, the likeliest to win first. */
-export type Offer = (
+/** An implementation's kernels for a problem, for autotuning, the likeliest to win first. */
+export type ListCandidates = (
   setting: Setting,
   precision: Precision,
   shape: Shape,
-) => Promise<{ multipliers: Multiplier[]; version?: string }>;
+) => Promise<{ candidates: GemmKernel[]; version?: string }>;
 
 export const padTo = (shape: Shape, tile: Shape): Shape => ({
   m: roundUp(shape.m, tile.m),
@@ -54,6 +54,9 @@ export const roundedSumError = (k: number, mantissaBits = 23) => Math.sqrt(k) * 
 export const truncatedSumError = (k: number) => roundedSumError(k) + (k / 4) * 2 ** -23;
 
 /** For FP16 arithmetic that sums 16 products at a time in FP16, which holds whole numbers up to 2048. */
-export const halfSums = (k: number) => ({ sumError: roundedSumError(k) + roundedSumError(16, 10), largestInteger: 11 });
+export const fp16Accumulation = (k: number) => ({
+  sumError: roundedSumError(k) + roundedSumError(16, 10),
+  largestInteger: 11,
+});
 
 export const tileCount = (padded: Shape, tile: Shape) => (padded.m / tile.m) * (padded.n / tile.n);

@@ -6,22 +6,16 @@ import { launchOf } from "../../../../backends/cuda/modules.ts";
 import { defineKernel } from "../../../../device/kernel.ts";
 import { formatShape, type Shape } from "../../../../tiles/shape.ts";
 import { bothOperands } from "../../layout.ts";
-import { type Precision, sumFormat } from "../../precisions.ts";
-import { type Multiplier, type Offer, padTo, tileCount } from "../multiplier.ts";
+import { accumulatorFormat, type Precision } from "../../precisions.ts";
+import { type GemmKernel, type ListCandidates, padTo, tileCount } from "../gemm-kernel.ts";
 import { type Family, families, type Tiling } from "./families.ts";
 
-/** Hopper's groups come in pairs and stay for the whole product, one to an SM. */
-function groupsOf({ adapter }: CudaDevice, family: Family, tiles: number): number {
-  return family.name === "wgmma" ? 2 * Math.min(tiles, (adapter.hardware?.units ?? 2) >> 1) : tiles;
+/** Hopper's blocks come in pairs and stay for the whole product, one to an SM. */
+function blocksOf({ adapter }: CudaDevice, family: Family, tiles: number): number {
+  return family.name === "wgmma" ? 2 * Math.min(tiles, (adapter.hardware?.sms ?? 2) >> 1) : tiles;
 }
 
-function ptxMultiplier(
-  device: CudaDevice,
-  precision: Precision,
-  family: Family,
-  tiling: Tiling,
-  shape: Shape,
-): Multiplier {
+function ptxGemm(device: CudaDevice, precision: Precision, family: Family, tiling: Tiling, shape: Shape): GemmKernel {
   const { tile } = tiling;
   const { name, module, layout, output, sumError, largestInteger } = family;
   const padded = padTo(shape, tile);
@@ -44,19 +38,19 @@ function ptxMultiplier(
     largestInteger,
     async compile(format) {
       const launch = await device.compile(kernel);
-      const groups = groupsOf(device, family, tileCount(padded, tile));
-      const problem = { ...padded, stages: padded.k / tile.k, wide: format === sumFormat(precision) ? 1 : 0 };
-      return (operands) => launch(groups, { ...operands, ...problem });
+      const blocks = blocksOf(device, family, tileCount(padded, tile));
+      const problem = { ...padded, stages: padded.k / tile.k, wide: format === accumulatorFormat(precision) ? 1 : 0 };
+      return (operands) => launch(blocks, { ...operands, ...problem });
     },
   };
 }
 
-export const offer: Offer = async (setting, precision, shape) => {
+export const listCandidates: ListCandidates = async (setting, precision, shape) => {
   const device = setting.device as CudaDevice;
   const has = ({ since = 0, until = device.architecture }) =>
     since <= device.architecture && device.architecture <= until;
   const family = families[precision.name]?.find(has)?.family(precision, shape.k);
   if (!family) throw new UnsupportedError(`the card has no ${precision.name} hardware`);
   const tilings = family.tilings.filter(has);
-  return { multipliers: tilings.map((tiling) => ptxMultiplier(device, precision, family, tiling, shape)) };
+  return { candidates: tilings.map((tiling) => ptxGemm(device, precision, family, tiling, shape)) };
 };

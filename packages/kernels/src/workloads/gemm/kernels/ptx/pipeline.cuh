@@ -39,10 +39,10 @@ struct Feed {
 };
 
 // A `Math` has the tile's HEIGHT and WIDTH, its THREADS, and the STEPS in a stage. A stage holds RUNS runs of each
-// operand, in which every line has LINE_BYTES. It can `load` a step into a set of registers, `multiply`, and `store`.
+// operand, in which every row has ROW_BYTES. It can `load` a step into a set of registers, `multiply`, and `store`.
 template <typename Math>
 INLINE void run_gemm(GEMM_ARGUMENTS) {
-  constexpr u32 BYTES = Math::LINE_BYTES;
+  constexpr u32 BYTES = Math::ROW_BYTES;
   Place corner = tile_corner<Math::HEIGHT, Math::WIDTH>(problem, blockIdx.x);
   Feed<Math::THREADS, Math::RUNS, Math::HEIGHT * BYTES / 16> rows(a + corner.row * BYTES / 16, problem.m * BYTES / 16);
   Feed<Math::THREADS, Math::RUNS, Math::WIDTH * BYTES / 16> columns(b + corner.column * BYTES / 16, problem.n * BYTES / 16);
@@ -96,11 +96,11 @@ INLINE void run_gemm(GEMM_ARGUMENTS) {
 
 template <typename Math>
 constexpr u32 shared_bytes_of() {
-  return STAGES * Math::RUNS * (Math::HEIGHT + Math::WIDTH) * Math::LINE_BYTES;
+  return STAGES * Math::RUNS * (Math::HEIGHT + Math::WIDTH) * Math::ROW_BYTES;
 }
 
-#define GEMM_KERNEL(name, groups_per_unit, ...)                                          \
+#define GEMM_KERNEL(name, blocks_per_sm, ...)                                          \
   constexpr u32 name##_shared_bytes = shared_bytes_of<__VA_ARGS__>();                    \
-  KERNEL __launch_bounds__(__VA_ARGS__::THREADS, groups_per_unit) name(GEMM_ARGUMENTS) { \
+  KERNEL __launch_bounds__(__VA_ARGS__::THREADS, blocks_per_sm) name(GEMM_ARGUMENTS) { \
     run_gemm<__VA_ARGS__>(a, b, c, problem);                                             \
   }

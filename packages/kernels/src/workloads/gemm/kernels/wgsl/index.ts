@@ -6,16 +6,16 @@ import { cellKinds, coresKernel, type Tiling } from "../../../../tiles/cores.ts"
 import { type Instruction, instructionFor, type MatrixTiling, tileOf } from "../../../../tiles/matrices.ts";
 import { formatShape, type Shape } from "../../../../tiles/shape.ts";
 import { bothOperands } from "../../layout.ts";
-import { type Precision, sumFormat } from "../../precisions.ts";
+import { accumulatorFormat, type Precision } from "../../precisions.ts";
 import {
-  halfSums,
-  type Multiplier,
-  type Offer,
+  fp16Accumulation,
+  type GemmKernel,
+  type ListCandidates,
   padTo,
   roundedSumError,
   tileCount,
   truncatedSumError,
-} from "../multiplier.ts";
+} from "../gemm-kernel.ts";
 import { stagedKernel, streamingKernel } from "./matrix-kernels.ts";
 import { vectorsOf } from "./staged-operand.ts";
 
@@ -37,7 +37,7 @@ export const matrixTilings: GemmTiling[] = [
   { subgroups: [2, 2], results: [2, 2], steps: 2 },
 ];
 
-/** The parts of a multiplier that follow from its tile and its kernel. */
+/** The parts of a GEMM kernel that follow from its tile and its source. */
 function tiled(
   device: Device,
   shape: Shape,
@@ -51,29 +51,29 @@ function tiled(
       const launch = await device.compile(kernelFor(padded));
       return (operands) => launch(tileCount(padded, tile), { ...operands, steps: padded.k / tile.k });
     },
-  } satisfies Partial<Multiplier>;
+  } satisfies Partial<GemmKernel>;
 }
 
-export function coresMultiplier(device: Device, precision: Precision, tiling: Tiling, shape: Shape): Multiplier {
+export function coresGemm(device: Device, precision: Precision, tiling: Tiling, shape: Shape): GemmKernel {
   const { rows, columns, lanesAcross } = tiling;
   const cells = cellKinds[precision.name as keyof typeof cellKinds];
   const tile = { ...tiling.tile, k: tiling.tile.k * cells.run };
   return {
     name: `cores ${formatShape(tile)} ${rows}x${columns}/${lanesAcross}`,
     layout: bothOperands({ run: cells.run }),
-    output: sumFormat(precision),
-    ...(precision.name === "fp16" ? halfSums(shape.k) : { sumError: roundedSumError(shape.k) }),
+    output: accumulatorFormat(precision),
+    ...(precision.name === "fp16" ? fp16Accumulation(shape.k) : { sumError: roundedSumError(shape.k) }),
     ...tiled(device, shape, tile, (padded) => coresKernel(cells, tiling, padded)),
   };
 }
 
-export function matrixMultiplier(
+export function matrixGemm(
   device: Device,
   precision: Precision,
   instruction: Instruction,
   tiling: GemmTiling,
   shape: Shape,
-): Multiplier {
+): GemmKernel {
   const stage = tileOf(instruction, tiling);
   const streamed = { a: { run: instruction.k }, b: { run: vectorsOf(instruction).elements } };
   const { tile, layout, kernelOf } = tiling.streams
@@ -82,7 +82,7 @@ export function matrixMultiplier(
   return {
     name: `matrices ${formatShape(tile)} ${tiling.subgroups.join("x")}`,
     layout,
-    output: sumFormat(precision),
+    output: accumulatorFormat(precision),
     sumError: truncatedSumError(shape.k),
     // RDNA 3 rounds whole sums that have negative terms, and only NVIDIA's units are known to be exact.
     inexact: device.adapter.kind === "gpu" && device.adapter.vendor !== "nvidia",
@@ -90,7 +90,7 @@ export function matrixMultiplier(
   };
 }
 
-export const offer: Offer = async (setting, precision, shape) => {
+export const listCandidates: ListCandidates = async (setting, precision, shape) => {
   const device = setting.device as WebGpuDevice;
   if (precision.name === "fp16" && !device.gpu.features.has("shader-f16")) {
     throw new UnsupportedError("the WebGPU driver has no FP16");
@@ -98,8 +98,8 @@ export const offer: Offer = async (setting, precision, shape) => {
   // An emulated adapter compiles large tiles slowly and gains nothing from them.
   const usable = <Each>(tilings: Each[]) => (device.adapter.kind === "software" ? tilings.slice(-2) : tilings);
   const instruction = instructionFor(device, precision);
-  const multipliers = instruction
-    ? usable(matrixTilings).map((tiling) => matrixMultiplier(device, precision, instruction, tiling, shape))
-    : usable(coresTilings).map((tiling) => coresMultiplier(device, precision, tiling, shape));
-  return { multipliers };
+  const candidates = instruction
+    ? usable(matrixTilings).map((tiling) => matrixGemm(device, precision, instruction, tiling, shape))
+    : usable(coresTilings).map((tiling) => coresGemm(device, precision, tiling, shape));
+  return { candidates };
 };

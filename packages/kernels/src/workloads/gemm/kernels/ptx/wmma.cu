@@ -11,11 +11,11 @@
 // Eight warps, two down and four across, each with 64 x 32 outputs.
 struct VoltaProducts {
   static constexpr u32 HEIGHT = 128, WIDTH = 128, THREADS = 256, STEPS = 2, DOWN = 4, ACROSS = 2;
-  static constexpr u32 RUNS = STEPS, LINE_BYTES = 32;
+  static constexpr u32 RUNS = STEPS, ROW_BYTES = 32;
 
   Place warp = {threadIdx.x / 32 % 2 * 64, threadIdx.x / 64 * 32};
   u32 a[2][DOWN][8], b[2][ACROSS][8];
-  u32 sums[DOWN][ACROSS][8] = {};
+  u32 acc[DOWN][ACROSS][8] = {};
 
   METHOD void load(u32 set, const uint4* stage_a, const uint4* stage_b, u32 step) {
 #pragma unroll
@@ -39,7 +39,7 @@ struct VoltaProducts {
     for (u32 index = 0; index < DOWN * ACROSS; index++) {
       asm("wmma.mma.sync.aligned.row.col.m16n16k16.f32.f32 " FIRST_EIGHT ", {%8, %9, %10, %11, %12, %13, %14, %15}, "
           "{%16, %17, %18, %19, %20, %21, %22, %23}, " FIRST_EIGHT ";"
-          : EIGHT("+r", sums[index % DOWN][index / DOWN])
+          : EIGHT("+r", acc[index % DOWN][index / DOWN])
           : EIGHT("r", a[set][index % DOWN]), EIGHT("r", b[set][index / DOWN]));
     }
   }
@@ -50,7 +50,7 @@ struct VoltaProducts {
     for (u32 index = 0; index < DOWN * ACROSS; index++) {
       asm volatile("wmma.store.d.sync.aligned.row.m16n16k16.global.f32 [%8], " FIRST_EIGHT ", %9;"
                    :
-                   : EIGHT("r", sums[index % DOWN][index / DOWN]),
+                   : EIGHT("r", acc[index % DOWN][index / DOWN]),
                      "l"(__cvta_generic_to_global(first + 16 * (index % DOWN * problem.n + index / DOWN))), "r"(problem.n)
                    : "memory");
     }

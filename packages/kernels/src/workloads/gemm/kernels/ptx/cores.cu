@@ -1,5 +1,5 @@
 // targets: 60 61 80
-// GEMM on the ordinary cores. Operands are stored [k][lines] in cells, so each step is the outer product of a few
+// GEMM on the ordinary cores. Operands are stored [k][rows] in cells, so each step is the outer product of a few
 // vectors of A and a few of B, summed in registers. A cell is one number, or as many along K as fill 32 bits.
 #include "../../../../tiles/outer-products.cuh"
 #include "pipeline.cuh"
@@ -10,7 +10,7 @@ struct ByteSum {
   METHOD void add(Cell a, Cell b, bool, bool) { total = dot_four_bytes(a, b, total); }
 };
 
-// FP16 sums lose too much over a long K, so each stage's are moved into FP32.
+// FP16 accumulators lose too much over a long K, so each stage's are moved into FP32.
 struct HalfSum {
   using Cell = u32;
   float total = 0;

@@ -2,7 +2,7 @@ import {
   asSentence,
   type Card,
   type JobEventOf,
-  type JointStep,
+  type MultiGpuStep,
   type Plan,
   within,
   workName,
@@ -17,11 +17,11 @@ import { LoadPause } from "../run/load-pause.ts";
 import type { Outcome, Worker, WorkerContext } from "../run/worker.ts";
 import { releaseSeconds } from "../worker-process.ts";
 
-export interface JointContext extends WorkerContext {
+export interface MultiGpuContext extends WorkerContext {
   clock: Clock;
   plan: Plan;
   /** Needed by a plan that has joint steps. */
-  teamWorkerFor?(cards: [Card, ...Card[]], context: WorkerContext): Worker;
+  multiGpuWorkerFor?(cards: [Card, ...Card[]], context: WorkerContext): Worker;
   /** Needed by a plan that has jobs across nodes. */
   network?: NodeNetwork;
 }
@@ -30,7 +30,7 @@ type End = Pick<JobEventOf<"work-ended">, "ending" | "message"> & { covered?: bo
 
 interface Current {
   index: number;
-  step: JointStep;
+  step: MultiGpuStep;
   cutShort?: End;
   stopping?: Promise<unknown>;
 }
@@ -54,12 +54,12 @@ function endOf(outcome: Outcome): End {
  * Takes the cards through the plan's joint steps, once each of them is admitted or has stopped. Its worker is gone
  * before the cards' own begin, so no card ever has two loads, and a card that broke a job then shows that alone.
  */
-export class JointRun {
+export class MultiGpuRun {
   /** Settles once other nodes have been heard too, which the cards do not wait for. */
   readonly finished: Promise<unknown>;
   /** Gives the planned time of the steps that ran. */
   readonly #released: Promise<number>;
-  readonly #steps: JointStep[];
+  readonly #steps: MultiGpuStep[];
   readonly #awaited: Set<string>;
   readonly #out = new Set<string>();
   readonly #blind = new Set<string>();
@@ -74,7 +74,7 @@ export class JointRun {
   #worker: Worker | undefined;
   #current: Current | undefined;
 
-  constructor(private readonly context: JointContext) {
+  constructor(private readonly context: MultiGpuContext) {
     this.#pause = new LoadPause(context.clock);
     this.#steps = context.plan.joint ?? [];
     this.#awaited = new Set(this.#steps.flatMap(({ cards }) => cards));
@@ -182,14 +182,14 @@ export class JointRun {
     return spentSeconds;
   }
 
-  #refusal(step: JointStep): End | undefined {
+  #refusal(step: MultiGpuStep): End | undefined {
     const { cards } = step;
     const needsTwo = kindOf(step) === "link" || kindOf(step) === "all-reduce";
     if (needsTwo && cards.length < 2) return { ending: "unsupported", message: "it needs two cards" };
     return cards.some((uuid) => this.#out.has(uuid)) ? left : undefined;
   }
 
-  async #runStep(index: number, step: JointStep): Promise<End> {
+  async #runStep(index: number, step: MultiGpuStep): Promise<End> {
     const { clock, thresholds } = this.context;
     this.#worker ??= this.#startWorker();
     const worker = this.#worker;
@@ -224,18 +224,18 @@ export class JointRun {
   }
 
   /** A driver may give one card's error to every card of the process, so those of a larger job must show it alone. */
-  #blameForEcc(step: JointStep, error: string): void {
+  #blameForEcc(step: MultiGpuStep, error: string): void {
     const [only, ...others] = this.#opened;
     const message = asSentence(`During ${workName(step)}, ${accountOf.ecc}: ${error}`);
     if (only && others.length === 0) this.#faults.set(only, { reason: "ecc", message });
   }
 
   #startWorker(): Worker {
-    const { plan, teamWorkerFor } = this.context;
-    if (!teamWorkerFor) throw new Error("This run has joint steps, and no worker for them.");
+    const { plan, multiGpuWorkerFor } = this.context;
+    if (!multiGpuWorkerFor) throw new Error("This run has joint steps, and no worker for them.");
     const isNeeded = (uuid: string) => this.#steps.some((step) => step.cards.includes(uuid));
     const cards = plan.cards.filter(({ uuid }) => isNeeded(uuid) && !this.#out.has(uuid)) as [Card, ...Card[]];
-    return teamWorkerFor(cards, { ...this.context, clock: this.#pause, emit: (event) => this.#heard(event) });
+    return multiGpuWorkerFor(cards, { ...this.context, clock: this.#pause, emit: (event) => this.#heard(event) });
   }
 
   /** What a worker would say of its card is here said of the job. */

@@ -1,15 +1,15 @@
 // targets: 90a
-// GEMM on Hopper. Two groups form a cluster with a tile of 256 x 256, and share B. In each, one thread keeps the copy
-// engine filling stages, while two warpgroups multiply 64 rows each. Operands are stored as in mma.cuh, so a stage's
-// part of each is one block of memory. A cluster takes tile after tile, so the next loads hide behind the last stores.
+// GEMM on Hopper. Two blocks form a cluster with a tile of 256 x 256, and share B. In each, one thread keeps the TMA
+// filling stages, while two warpgroups multiply 64 rows each. Operands are stored as in mma.cuh, so a stage's
+// part of each is contiguous. A cluster takes tile after tile, so the next loads hide behind the last stores.
 #include "hopper.cuh"
 #include "tiles.cuh"
 
 constexpr u32 TILE = 256, STAGES = 4, MULTIPLYING_THREADS = 256;
-// A block is 128 lines. A stage has one of A and two of B.
-constexpr u32 BLOCK_BYTES = 128 * 128, STAGE_BYTES = 3 * BLOCK_BYTES;
+// A panel is 128 rows. A stage has one of A and two of B.
+constexpr u32 PANEL_BYTES = 128 * 128, STAGE_BYTES = 3 * PANEL_BYTES;
 
-// A position in the ring of stages. A stage is `full` when its bytes have come, and `free` when both groups are done.
+// A position in the ring of stages. A stage is `full` when its bytes have come, and `free` when both blocks are done.
 struct Ring {
   u32 start = (shared_address(shared) + 1023) & ~1023u;
   u32 slot = 0, parity = 0;
@@ -39,8 +39,8 @@ INLINE void load_tile(Ring& ring, const uint4* a, const uint4* b, Problem proble
   for (u32 stage = 0; stage < problem.stages; stage++, ring.advance()) {
     await_phase(ring.free(), ring.parity ^ 1);
     arrive_expecting(ring.full(), STAGE_BYTES);
-    copy_bulk(ring.stage(), rows, BLOCK_BYTES, ring.full());
-    copy_bulk_to_both(ring.stage() + (1 + cluster_rank()) * BLOCK_BYTES, columns, BLOCK_BYTES, ring.full());
+    copy_bulk(ring.stage(), rows, PANEL_BYTES, ring.full());
+    copy_bulk_to_both(ring.stage() + (1 + cluster_rank()) * PANEL_BYTES, columns, PANEL_BYTES, ring.full());
     rows += problem.m * 8;
     columns += problem.n * 8;
   }
@@ -49,27 +49,27 @@ INLINE void load_tile(Ring& ring, const uint4* a, const uint4* b, Problem proble
 template <Operand OPERAND>
 INLINE void multiply_tile(Ring& ring, void* c, Problem problem, Place corner, u32 warp) {
   u32 lane = threadIdx.x % 32;
-  u32 sums[128] = {};
+  u32 acc[128] = {};
   u32 previous = 0;
   __builtin_assume(problem.stages > 0);
 #pragma unroll 1
   for (u32 stage = 0; stage < problem.stages; stage++, ring.advance()) {
-    u64 rows = describe_lines(ring.stage() + warp / 4 * BLOCK_BYTES / 2);
-    u64 columns = describe_lines(ring.stage() + BLOCK_BYTES);
+    u64 rows = describe_rows(ring.stage() + warp / 4 * PANEL_BYTES / 2);
+    u64 columns = describe_rows(ring.stage() + PANEL_BYTES);
     await_phase(ring.full(), ring.parity);
     begin_products();
 #pragma unroll
-    for (u32 step = 0; step < 4; step++) wgmma<OPERAND>(sums, rows + 2 * step, columns + 2 * step);
+    for (u32 step = 0; step < 4; step++) wgmma<OPERAND>(acc, rows + 2 * step, columns + 2 * step);
     commit_products();
     await_earlier_products();
-    if (stage > 0 && lane < 2) arrive_at_group(previous, lane);
+    if (stage > 0 && lane < 2) arrive_at_block(previous, lane);
     previous = ring.free();
   }
-  await_all_products(sums);
-  if (lane < 2) arrive_at_group(previous, lane);
+  await_all_products(acc);
+  if (lane < 2) arrive_at_block(previous, lane);
 
   Place first = {corner.row + 128 * cluster_rank() + 16 * warp + lane / 4, corner.column + lane % 4 * 2};
-  store_pairs<OPERAND, 2, 32>(c, problem, first, [&](u32 row, u32 column) { return sums + 4 * column + 2 * row; });
+  store_pairs<OPERAND, 2, 32>(c, problem, first, [&](u32 row, u32 column) { return acc + 4 * column + 2 * row; });
 }
 
 template <Operand OPERAND>
@@ -89,7 +89,7 @@ INLINE void run_gemm(GEMM_ARGUMENTS) {
   } else if (threadIdx.x == MULTIPLYING_THREADS) {
     for_each_tile(problem, [&](Place corner) { load_tile(ring, a, b, problem, corner); });
   }
-  // A group's shared memory must outlast its partner's last arrival there.
+  // A block's shared memory must outlast its partner's last arrival there.
   __syncwarp();
   sync_cluster();
 }

@@ -2,12 +2,12 @@
 import type { BackendName, WorkRequest } from "@burnwatch/contract";
 import { backends } from "../../src/backends/backends.ts";
 import type { Device } from "../../src/device/device.ts";
-import { type Adapter, cacheChoices, openWorkbench, survey } from "../../src/index.ts";
+import { type Adapter, cacheChoices, openDeviceContext, survey } from "../../src/index.ts";
 import type { Workload } from "../../src/workloads/workload.ts";
 import { cacheDirectory, runUntilCovered } from "./exercise.ts";
 import { type Fault, withFault } from "./faults.ts";
 
-export interface JointOptions {
+export interface MultiGpuOptions {
   throughHost?: boolean;
   /** Strikes the last rank. */
   fault?: Fault;
@@ -16,23 +16,27 @@ export interface JointOptions {
   workload?: Workload;
 }
 
-/** Runs a joint job, with a rank on each of these cards, until it has made every kind of check. */
-export async function exerciseJointly(adapters: Adapter[], request: Partial<WorkRequest>, options: JointOptions = {}) {
+/** Runs a multi-GPU job, with a rank on each of these cards, until it has made every kind of check. */
+export async function exerciseOnRanks(
+  adapters: Adapter[],
+  request: Partial<WorkRequest>,
+  options: MultiGpuOptions = {},
+) {
   const { throughHost = false, fault, slices, workload } = options;
   let opened = 0;
   async function open(adapter: Adapter, again: boolean): Promise<Device> {
     const device = await (await backends[adapter.backend]()).open(adapter, again);
     return ++opened === adapters.length && fault ? (await withFault(device, fault)).device : device;
   }
-  const workbench = openWorkbench({ adapters: [], cacheDirectory }, open, workload && [workload]);
-  const lineup = { ranks: adapters.map((adapter) => [adapter]), hardware: adapters[0]?.hardware, throughHost };
-  const load = await workbench.prepare({ workload: "", variant: "", ...request }, 7, lineup);
+  const context = openDeviceContext({ adapters: [], cacheDirectory }, open, workload && [workload]);
+  const placement = { ranks: adapters.map((adapter) => [adapter]), hardware: adapters[0]?.hardware, throughHost };
+  const load = await context.prepare({ workload: "", variant: "", ...request }, 7, placement);
   await cacheChoices(load.choices);
   try {
     return { work: load.work, ...(await runUntilCovered(load, slices)) };
   } finally {
     load.dispose();
-    workbench.close();
+    context.close();
   }
 }
 

@@ -1,11 +1,11 @@
-import type { JointStep } from "@burnwatch/contract";
+import type { MultiGpuStep } from "@burnwatch/contract";
 import type { FoundCard } from "../discovery/found-card.ts";
 import { CardWorker, type ProcessContext } from "../run/card-worker.ts";
 import type { NewEvent } from "../run/event-stream.ts";
 import type { Worker } from "../run/worker.ts";
 
 /** One process for several cards, under the same watch as a card's own. It takes joint steps. */
-export function teamWorker(members: [FoundCard, ...FoundCard[]], context: ProcessContext): Worker {
+export function multiGpuWorker(members: [FoundCard, ...FoundCard[]], context: ProcessContext): Worker {
   const adapters = new Map(members.map((member) => [member.card.uuid, member.adapters]));
 
   async function findMoreAdapters() {
@@ -17,7 +17,7 @@ export function teamWorker(members: [FoundCard, ...FoundCard[]], context: Proces
     return (await Promise.all(found)).flat();
   }
 
-  function lineupFor({ cards, throughHost = false }: JointStep) {
+  function placementFor({ cards, throughHost = false }: MultiGpuStep) {
     const { hardware } = members.find(({ card }) => card.uuid === cards[0]) ?? {};
     return { ranks: cards.map((uuid) => adapters.get(uuid) ?? []), hardware, throughHost };
   }
@@ -31,5 +31,5 @@ export function teamWorker(members: [FoundCard, ...FoundCard[]], context: Proces
   }
 
   const team = { card: members[0].card, adapters: [...adapters.values()].flat(), findMoreAdapters };
-  return new CardWorker(team, { ...context, emit }, (step) => lineupFor(step as JointStep));
+  return new CardWorker(team, { ...context, emit }, (step) => placementFor(step as MultiGpuStep));
 }

@@ -2,19 +2,19 @@ import { type Implementation, type Mismatch, UsageError, type WorkRequest } from
 import {
   type Adapter,
   BrokenLibraryError,
-  type Lineup,
+  type DeviceContext,
+  type DeviceContextOptions,
   type Load,
+  type RankPlacement,
   SetupError,
   UnsupportedError,
-  type Workbench,
-  type WorkbenchOptions,
 } from "./api.ts";
 import { backendOf, backends } from "./backends/backends.ts";
 import { Arena } from "./device/arena.ts";
 import type { Device } from "./device/device.ts";
 import { Autotuner } from "./device/tuning.ts";
+import { type Communicator, eachInTurn } from "./ranks/communicator.ts";
 import { relayedExchange } from "./ranks/exchange.ts";
-import { eachInTurn, type Team } from "./ranks/team.ts";
 import { versionOf } from "./revision.ts";
 import { holdPattern, type Retention } from "./workloads/memory/retention.ts";
 import { checkRequest, workloads } from "./workloads/registry.ts";
@@ -23,7 +23,7 @@ import type { Setting, Workload } from "./workloads/workload.ts";
 const openDevice = async (adapter: Adapter, again: boolean) => (await backends[adapter.backend]()).open(adapter, again);
 
 /** `device.submit`, which also tells the runner that the card is being waited for, and lets it hold the work. */
-function watchedSubmit(device: Device, { onWaiting, gate }: Pick<WorkbenchOptions, "onWaiting" | "gate">) {
+function watchedSubmit(device: Device, { onWaiting, gate }: Pick<DeviceContextOptions, "onWaiting" | "gate">) {
   async function submit(): Promise<number> {
     onWaiting?.(true);
     const seconds = await device.submit().finally(() => onWaiting?.(false));
@@ -63,7 +63,11 @@ async function firstThatWorks(
 }
 
 /** Opens cards for work. Calls drivers, so it belongs in a child process. */
-export function openWorkbench(options: WorkbenchOptions, open = openDevice, registry = workloads): Workbench {
+export function openDeviceContext(
+  options: DeviceContextOptions,
+  open = openDevice,
+  registry = workloads,
+): DeviceContext {
   /** By card, one for each rank that it has held at once. */
   const opened = new Map<string, { device: Device; openSeconds: number }[]>();
   let retention: Retention | undefined;
@@ -94,7 +98,7 @@ export function openWorkbench(options: WorkbenchOptions, open = openDevice, regi
     adapters: Adapter[],
     workload: Workload,
     job: Pick<Setting, "implementation" | "request" | "seed">,
-    lineup: Lineup | undefined,
+    placement: RankPlacement | undefined,
   ): Promise<Load> {
     const { implementation, request, seed } = job;
     if (workload.scales && new Set(adapters.map(({ model }) => model)).size > 1) {
@@ -105,13 +109,13 @@ export function openWorkbench(options: WorkbenchOptions, open = openDevice, regi
     const ranks = cards.map(({ device, openSeconds }) => ({
       ...job,
       ...{ device, openSeconds, autotuner },
-      hardware: (lineup ?? options).hardware,
+      hardware: (placement ?? options).hardware,
       arena: new Arena(device),
       submit: watchedSubmit(device, options),
-    })) as Team["ranks"];
+    })) as Communicator["ranks"];
     const { openExchange = relayedExchange } = await backends[backendOf[implementation]]();
     const devices = cards.map(({ device }) => device);
-    const exchange = lineup && openExchange(devices, lineup.throughHost ?? false);
+    const exchange = placement && openExchange(devices, placement.throughHost ?? false);
     const settle = () => eachInTurn(ranks, ({ submit }) => submit());
     function dispose(): void {
       for (const { arena } of ranks) arena.free();
@@ -125,7 +129,7 @@ export function openWorkbench(options: WorkbenchOptions, open = openDevice, regi
       if (request.retention) retention ??= await holdPattern(first.device, first.submit, seed);
       const { run, ...figures } = await workload.prepare({
         ...first,
-        team: exchange && { ...lineup, ranks, exchange },
+        communicator: exchange && { ...placement, ranks, exchange },
       });
       // What set-up left queued would start the first slice's timer now, however long the load then waits.
       await settle();
@@ -155,20 +159,20 @@ export function openWorkbench(options: WorkbenchOptions, open = openDevice, regi
     }
   }
 
-  async function prepare(request: WorkRequest, seed: number, lineup?: Lineup): Promise<Load> {
+  async function prepare(request: WorkRequest, seed: number, placement?: RankPlacement): Promise<Load> {
     const workload = checkRequest(request, registry);
-    if (lineup && !workload.scales && !workload.jointOnly) {
+    if (placement && !workload.scales && !workload.multiGpuOnly) {
       throw new UsageError(`${workload.name} cannot be split among cards`);
     }
     const wanted = request.implementation ? [request.implementation] : workload.implementations;
     const { retained, mismatches = [] } = (!request.retention && (await retention?.readBack())) || {};
     if (retained) retention = undefined;
     unreported.push(...mismatches);
-    const ranks = lineup?.ranks ?? [options.adapters];
+    const ranks = placement?.ranks ?? [options.adapters];
     const load = await firstThatWorks(wanted, (implementation) => {
       const adapters = ranks.flatMap((ways) => ways.find(({ backend }) => backend === backendOf[implementation]) ?? []);
       if (adapters.length < ranks.length) return undefined;
-      return prepareOn(adapters, workload, { implementation, request, seed }, lineup);
+      return prepareOn(adapters, workload, { implementation, request, seed }, placement);
     });
     return { ...load, work: { ...load.work, retained } };
   }
