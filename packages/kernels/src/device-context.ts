@@ -16,7 +16,7 @@ import { Autotuner } from "./device/tuning.ts";
 import { type Communicator, eachInTurn } from "./ranks/communicator.ts";
 import { relayedExchange } from "./ranks/exchange.ts";
 import { versionOf } from "./revision.ts";
-import { holdPattern, type Retention } from "./workloads/memory/retention.ts";
+import { keepPattern, type Retention } from "./workloads/memory/retention.ts";
 import { checkRequest, workloads } from "./workloads/registry.ts";
 import type { Setting, Workload } from "./workloads/workload.ts";
 
@@ -126,7 +126,7 @@ export function openDeviceContext(
       const [first] = ranks;
       // WebGPU gives the last load's memory back only after a further submission.
       await settle();
-      if (request.retention) retention ??= await holdPattern(first.device, first.submit, seed);
+      if (request.retention) retention ??= await keepPattern(first.device, first.submit, seed);
       const { run, ...figures } = await workload.prepare({
         ...first,
         communicator: exchange && { ...placement, ranks, exchange },

@@ -2,7 +2,7 @@ import type { Work } from "@burnwatch/contract";
 
 /**
  * The revision of a workload's own kernels, which is 1 until stated. Raise it when they change speed, so that no card
- * is held against rates from another. Where tuning chooses, each family has one, under the first word of its name.
+ * is compared with rates from another. Where tuning chooses, each family has one, under the first word of its name.
  */
 export type Revisions = Partial<Record<"ptx" | "wgsl", number | Record<string, number>>>;
 

@@ -113,7 +113,7 @@ describe.runIf(hasSoftwareVulkan())("in WGSL", async () => {
     await expect(compile(output, settingOn(device).arena)).rejects.toBeInstanceOf(UnsupportedError);
   });
 
-  test("another vendor's FP16 matrices get no exact rounds, which healthy ones may fail", async () => {
+  test("another vendor's FP16 matrices get no exact products, which healthy ones may fail", async () => {
     const precision = precisionNamed("fp16");
     const radeon = { adapter: { kind: "gpu", vendor: "amd" } } as Device;
     const [instruction, tiling] = [instructionFor(device, precision), matrixTilings.at(-1)];

@@ -7,9 +7,9 @@ import { checkOperations } from "./checks/operations.ts";
 import type { Layer } from "./graph/layers.ts";
 import { deriveProgram, type Precision, precisions } from "./graph/program.ts";
 import { totalBytes } from "./memory.ts";
-import { trainInRounds } from "./rounds.ts";
 import type { Engine } from "./tasks.ts";
 import { type Layout, layOut, prepareTrainer } from "./trainer.ts";
+import { trainInTrials } from "./trials.ts";
 
 /** Keeps every tensor under 2^31 elements, which is cuDNN's limit. */
 const largestBatch = 512;
@@ -74,7 +74,7 @@ async function prepare(setting: Setting, model: Layer): Promise<Prepared> {
   const outcomes = request.unchecked ? [] : await checkOperations(setting, engine, precision);
   const trainer = await prepareTrainer(setting, layout);
   if (!request.unchecked) outcomes.push(...(await checkConvolutions(setting, trainer, precision)));
-  const run = await trainInRounds(setting, trainer, batch, outcomes);
+  const run = await trainInTrials(setting, trainer, batch, outcomes);
   return { run, amountPerRepeat: batch, problem: String(batch), implementationVersion: engine.version };
 }
 

@@ -18,13 +18,13 @@ const product = { kernel: /^(gemm|cores_|mma_|wgmma_)/, buffer: "c" };
 const word = 5;
 const nan = 0x7fc07fc0;
 
-/** A float GEMM's launches are an integer round, two permutation rounds, the two first products, and then repeats. */
+/** A float GEMM's launches are an integer product, two permutation products, the two first products, and then repeats. */
 const floatGemmCases = (precision: string): FaultCase[] =>
   (
     [
       ["the lowest bit flipped in a repeat", onlyAt(5), flipBit(0, word), ["digest"]],
       ["the lowest bit flipped in a first product", onlyAt(3), flipBit(0, word), ["digest"]],
-      ["the lowest bit flipped in an integer round", onlyAt(0), flipBit(0, word), ["exact", "reference"]],
+      ["the lowest bit flipped in an integer product", onlyAt(0), flipBit(0, word), ["exact", "reference"]],
       ["a high bit flipped in a first product", onlyAt(3), flipBit(30, word), ["checksum", "reference"]],
       ["a NaN in a first product", onlyAt(4), setWord(nan, word), ["checksum", "reference"]],
       ["a NaN in every random product", (launch: number) => launch >= 3, setWord(nan, word), ["checksum", "reference"]],

@@ -1,7 +1,7 @@
 import { roundUp } from "@burnwatch/kernels/device/device.ts";
 import { inOrder, type Layer } from "./layers.ts";
 import type { Tensor } from "./operations.ts";
-import { type Backward, rules } from "./rules.ts";
+import { type Backward, passes } from "./passes.ts";
 import { type Program, Tape } from "./tape.ts";
 
 export const precisions = ["fp32", "tf32", "fp16"] as const;
@@ -30,11 +30,11 @@ export function deriveProgram({ model, batch, precision, rate = 0.001 }: Recipe)
   for (const layer of inOrder(model)) {
     const { height, width, channels } = layer.size;
     const y: Tensor = { rows: batch * height * width, columns: channels, type: tape.type };
-    const rule = rules[layer.kind] as (tape: Tape, layer: Layer, ...tensors: Tensor[]) => Backward;
+    const pass = passes[layer.kind] as (tape: Tape, layer: Layer, ...tensors: Tensor[]) => Backward;
     nodes.set(layer, {
       y,
       gradients: [],
-      backward: rule(tape, layer, y, ...layer.inputs.map((each) => nodeOf(each).y)),
+      backward: pass(tape, layer, y, ...layer.inputs.map((each) => nodeOf(each).y)),
     });
   }
 

@@ -27,7 +27,7 @@ export interface Program {
 
 type Start = Partial<Pick<Fill, "spread" | "level" | "levelRows" | "padded">>;
 
-/** Collects a program as the layers' rules write it. */
+/** Collects a program as the layers' passes write it. */
 export class Tape {
   readonly operations: Operation[] = [];
   readonly parameters: Parameter[] = [];

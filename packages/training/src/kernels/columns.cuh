@@ -2,8 +2,8 @@
 #pragma once
 #include "quads.cuh"
 
-#define COLUMNS u32 rows, u32 quads, u32 width, u32 slices
-#define PLACE Place place(rows, quads, width, slices)
+#define COLUMNS u32 rows, u32 quads, u32 width, u32 bands
+#define PLACE Place place(rows, quads, width, bands)
 
 constexpr u32 BLOCK_THREADS = 256;
 constexpr u32 ROWS_AT_ONCE = 4;
@@ -17,17 +17,17 @@ INLINE Sums operator+(Sums a, Sums b) { return {a.first + b.first, a.second + b.
 // The last rows that a kernel wrote are still in the L2 cache, so kernels in a row go opposite ways.
 enum Direction { DOWN, UP };
 
-// A block takes `width` quads side by side, and one of `slices` interleaved shares of the rows.
+// A block takes `width` quads side by side, and one of `bands` interleaved shares of the rows.
 struct Place {
-  u32 rows, quads, width, quad, slice, lane_row, lane_rows, row_step;
+  u32 rows, quads, width, quad, band, lane_row, lane_rows, row_step;
 
   METHOD Place(COLUMNS) : rows(rows), quads(quads), width(width) {
     u32 across = quads / width;
     quad = blockIdx.x % across * width + threadIdx.x % width;
-    slice = blockIdx.x / across;
+    band = blockIdx.x / across;
     lane_row = threadIdx.x / width;
     lane_rows = BLOCK_THREADS / width;
-    row_step = slices * lane_rows;
+    row_step = bands * lane_rows;
   }
 
   // This thread's quad in a matrix that has a row for each statistic.
@@ -39,7 +39,7 @@ struct Place {
   METHOD void each_row(Direction direction, const Value* const (&sources)[SOURCES], Use use) const {
     if (lane_row >= lane_rows) return;
     auto index_of = [&](u32 row) { return in_row(direction == UP ? rows - 1 - row : row); };
-    for (u32 first = slice * lane_rows + lane_row; first < rows; first += ROWS_AT_ONCE * row_step) {
+    for (u32 first = band * lane_rows + lane_row; first < rows; first += ROWS_AT_ONCE * row_step) {
       Value values[ROWS_AT_ONCE][SOURCES] = {};
 #pragma unroll
       for (u32 ahead = 0, row = first; ahead < ROWS_AT_ONCE; ahead++, row += row_step) {
@@ -67,7 +67,7 @@ struct Place {
   }
 
   METHOD void store_partials(Sums* partials, Sums sums) const {
-    if (sum_over_block(sums)) partials[in_row(slice)] = sums;
+    if (sum_over_block(sums)) partials[in_row(band)] = sums;
   }
 
   METHOD bool sum_partials(const Sums* partials, Sums& sums) const {

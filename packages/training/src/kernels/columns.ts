@@ -2,7 +2,7 @@
 import type { Tensor } from "../graph/operations.ts";
 import { blockThreads } from "./define.ts";
 
-export const columnParams = ["rows", "quads", "width", "slices"] as const;
+export const columnParams = ["rows", "quads", "width", "bands"] as const;
 
 /** Two quads of sums for each thread. */
 export const sumsBytes = 32 * blockThreads;
@@ -15,8 +15,8 @@ function share(rows: number, quads: number, widest: number, mostBlocks: number) 
   while (quads % width > 0) width--;
   const across = quads / width;
   const useful = Math.ceil(rows / (rowsPerThread * Math.floor(blockThreads / width)));
-  const slices = Math.max(1, Math.min(useful, Math.floor(mostBlocks / across)));
-  return { blocks: across * slices, params: { rows, quads, width, slices } };
+  const bands = Math.max(1, Math.min(useful, Math.floor(mostBlocks / across)));
+  return { blocks: across * bands, params: { rows, quads, width, bands } };
 }
 
 /** For a kernel that only maps values. */
@@ -28,21 +28,21 @@ export const mapping = ({ rows, columns }: Tensor) => share(rows, columns / 4, 6
  */
 export function summing({ rows, columns }: Tensor) {
   const first = share(rows, columns / 4, 32, 528);
-  const { slices } = first.params;
-  const partials: Tensor = { rows: slices, columns: 2 * columns, type: "f32" };
-  return { first, partials, second: share(slices, columns / 4, 2, 1) };
+  const { bands } = first.params;
+  const partials: Tensor = { rows: bands, columns: 2 * columns, type: "f32" };
+  return { first, partials, second: share(bands, columns / 4, 2, 1) };
 }
 
 /** Begins a kernel's `main`. */
 export const placeWgsl = /* wgsl */ `
     let across = p.quads / p.width;
     let quad = block % across * p.width + lane % p.width;
-    let slice = block / across;
+    let band = block / across;
     let lane_rows = ${blockThreads} / p.width;
-    let first_row = select(p.rows, slice * lane_rows + lane / p.width, lane / p.width < lane_rows);`;
+    let first_row = select(p.rows, band * lane_rows + lane / p.width, lane / p.width < lane_rows);`;
 
 export const eachRow = (body: string) => /* wgsl */ `
-    for (var row = first_row; row < p.rows; row += p.slices * lane_rows) {
+    for (var row = first_row; row < p.rows; row += p.bands * lane_rows) {
       let index = row * p.quads + quad;
       ${body}
     }`;
@@ -72,4 +72,4 @@ export const summedRows = (body: string) => /* wgsl */ `
     let totals = sum_over_block(lane, sums);
     if (lane >= p.width) { return; }`;
 
-export const toPartials = (body: string) => `${summedRows(body)}\n    partials[slice * p.quads + quad] = totals;`;
+export const toPartials = (body: string) => `${summedRows(body)}\n    partials[band * p.quads + quad] = totals;`;

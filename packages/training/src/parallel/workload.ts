@@ -1,4 +1,4 @@
-// Data-parallel training. One round of steps is repeated from the first weights, and every rank's weights are checked.
+// Data-parallel training. One trial of steps is repeated from the first weights, and every rank's weights are checked.
 
 import type { Mismatch } from "@burnwatch/contract";
 import type { PendingDigest } from "@burnwatch/kernels/device/digest.ts";
@@ -14,7 +14,7 @@ import { prepareParallelSteps, usualBucketBytes } from "./steps.ts";
 /** One card must take these for every rank. The second is the first to use averaged weights and momentum. */
 const stepsAlone = 2;
 /** Long enough that starting again and checking cost next to nothing. */
-const roundSeconds = 1;
+const trialSeconds = 1;
 
 const usualSizes = { bucketBytes: usualBucketBytes, mostSteps: 128 };
 type Sizes = typeof usualSizes;
@@ -42,7 +42,7 @@ async function prepare(communicator: Communicator, model: Layer, { bucketBytes, 
     Array.from({ length: stepsAlone }, (_, index) => seedsOf(index)),
   );
   const stepSeconds = (performance.now() - start) / 1000 / stepsAlone / replicas.length;
-  const steps = Math.max(stepsAlone, Math.min(mostSteps, Math.round(roundSeconds / stepSeconds)));
+  const steps = Math.max(stepsAlone, Math.min(mostSteps, Math.round(trialSeconds / stepSeconds)));
   const alone = digestLeader();
   await leader.setting.submit();
 
@@ -54,7 +54,7 @@ async function prepare(communicator: Communicator, model: Layer, { bucketBytes, 
     });
   }
 
-  async function* rounds(): AsyncGenerator<Queued, never> {
+  async function* trials(): AsyncGenerator<Queued, never> {
     let firstEnd: PendingDigest[] | undefined;
     for (let done = 0; ; done++) {
       for (const { reset } of replicas) reset();
@@ -62,18 +62,18 @@ async function prepare(communicator: Communicator, model: Layer, { bucketBytes, 
         let parts = 0;
         for await (const _ of step(taken - 1)) if (++parts < partsPerStep) yield { endsStep: false, checks: [] };
         const checks = taken === stepsAlone ? compareWith(alone, "that one card got from the same batches") : [];
-        const endsLongRound = taken === steps && steps > stepsAlone;
-        if (endsLongRound) {
+        const endsLongTrial = taken === steps && steps > stepsAlone;
+        if (endsLongTrial) {
           firstEnd ??= digestLeader();
           checks.push(...compareWith(firstEnd, `that rank 0 first had after these ${steps} steps`));
         }
         // Only a repeat shows a wrong gradient in the later steps, since all ranks would take it in alike.
-        yield { endsStep: true, checks, covers: taken === steps && (done > 0 || !endsLongRound) };
+        yield { endsStep: true, checks, covers: taken === steps && (done > 0 || !endsLongTrial) };
       }
     }
   }
 
-  const schedule = rounds();
+  const schedule = trials();
   const images = batch * replicas.length;
   const { isRecorded } = leader.trainer;
   let covered = false;

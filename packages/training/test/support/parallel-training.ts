@@ -11,7 +11,7 @@ import { openEngine } from "../../src/workload.ts";
 
 /** Cuts the miniature network's gradients into several buckets, of which some go in pieces. */
 export const bucketBytes = 2 ** 12;
-/** Two ranks on one card take turns on it at each of those buckets, so a long round would take minutes. */
+/** Two ranks on one card take turns on it at each of those buckets, so a long trial would take minutes. */
 const workload = parallelTraining("miniature", "a miniature", miniature, { bucketBytes, mostSteps: 4 });
 const batch = 2;
 const requestFor = (variant: Precision) => ({ workload: workload.name, variant, problem: String(batch) });

@@ -92,7 +92,7 @@ export function integerInputs({ input }: Precision, shape: Shape, seed: number, 
   return { ...seeded(shape, seed), pattern: patterns.integers, spread: 2 * largest + 1, anchored };
 }
 
-/** Two permutation rounds that between them set and clear every sign and mantissa bit of every output. */
+/** Two permutation products that between them set and clear every sign and mantissa bit of every output. */
 export function permutationInputs(precision: Precision, shape: Shape, seed: number): Inputs[] {
   // One scale, since tensor cores may align a small product with a zero times a large factor.
   const inputs = { ...randomInputs(precision, shape, seed), pattern: patterns.permutation, scales: 0 };

@@ -14,18 +14,18 @@ import { allocateMatrices } from "./matrices.ts";
 import { accumulatorFormat, isInteger, type Precision } from "./precisions.ts";
 import { operationsOf } from "./problem.ts";
 
-/** Inputs last for this many slices, about 5 s. A slice has a repeat or more, so exact rounds stay under 3%. */
+/** Inputs last for this many slices, about 5 s. A slice has a repeat or more, so exact products stay under 3%. */
 const slicesPerEpoch = 100;
 
 /** One multiplication, queued with its check. */
-interface Round {
+interface Repeat {
   check: PendingCheck;
-  /** With this round, every kind of check has run. */
+  /** With this product, every kind of check has run. */
   covers?: boolean;
 }
 
 /**
- * Loops a GEMM in epochs. Each begins with the exact rounds, then checks the first product of two random inputs
+ * Loops a GEMM in epochs. Each begins with the exact products, then checks the first product of two random inputs
  * independently, then alternates between those two. So a repeat that wrote nothing leaves the other's result behind.
  */
 export async function checkedLoop(
@@ -54,7 +54,7 @@ export async function checkedLoop(
     return () => samples() ?? sums();
   }
 
-  function* exactRounds(epochSeed: number): Generator<Round> {
+  function* exactProducts(epochSeed: number): Generator<Repeat> {
     const integers = integerInputs(precision, shape, epochSeed, kernel.largestInteger);
     fillA(a, integers);
     fillB(b, integers);
@@ -73,7 +73,7 @@ export async function checkedLoop(
     return digests.add(c, (padded.m * padded.n * output.bits) / 8);
   }
 
-  function* randomRounds(epochSeed: number): Generator<Round> {
+  function* randomProducts(epochSeed: number): Generator<Repeat> {
     const inputs = randomInputs(precision, shape, epochSeed);
     const firsts: { matrix: DeviceBuffer; first: PendingDigest }[] = [];
     fillB(b, inputs);
@@ -93,11 +93,11 @@ export async function checkedLoop(
     }
   }
 
-  function* epochs(): Generator<Round, never> {
+  function* epochs(): Generator<Repeat, never> {
     for (let epoch = 0; ; epoch++) {
-      // Integer GEMM is exact in every round.
-      if (!isInteger(precision) && !kernel.inexact) yield* exactRounds(randomWord(seed, 2 * epoch));
-      yield* randomRounds(randomWord(seed, 2 * epoch + 1));
+      // Integer GEMM is exact in every product.
+      if (!isInteger(precision) && !kernel.inexact) yield* exactProducts(randomWord(seed, 2 * epoch));
+      yield* randomProducts(randomWord(seed, 2 * epoch + 1));
     }
   }
 
@@ -108,11 +108,11 @@ export async function checkedLoop(
     enqueue(repeats) {
       slices++;
       digests = beginDigests();
-      const rounds = Array.from({ length: repeats }, () => schedule.next().value);
+      const queued = Array.from({ length: repeats }, () => schedule.next().value);
       digests.finish();
       return () => {
-        covered ||= rounds.some(({ covers }) => covers);
-        const mismatches = rounds.flatMap(({ check }) => check() ?? []);
+        covered ||= queued.some(({ covers }) => covers);
+        const mismatches = queued.flatMap(({ check }) => check() ?? []);
         return { amount: repeats * operationsOf(shape), checks: repeats, mismatches, covered };
       };
     },

@@ -61,7 +61,7 @@ export const precisions: readonly Precision[] = [
 
 export const isInteger = ({ input }: Precision) => input.exponentBits === 0;
 
-/** The format of the accumulators, and that exact rounds are written in. */
+/** The format of the accumulators, and that exact products are written in. */
 export function accumulatorFormat(precision: Precision): Format {
   if (isInteger(precision)) return formats.i32;
   return precision.input.bits === 64 ? formats.f64 : formats.f32;

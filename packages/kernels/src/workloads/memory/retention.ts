@@ -25,7 +25,7 @@ export interface Retention {
   readBack(): Promise<{ retained: Work["retained"]; mismatches: Mismatch[] }>;
 }
 
-export async function holdPattern(
+export async function keepPattern(
   device: Device,
   submit: () => Promise<number>,
   seed: number,

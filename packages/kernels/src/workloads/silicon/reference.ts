@@ -1,4 +1,4 @@
-// Holds the majority to the host, since SMs that all share a fault would agree.
+// Checks the majority against the host, since SMs that all share a fault would agree.
 import { lanes, type Operands } from "./operands.ts";
 import { hex, type Lane, type Operation, wordIn } from "./operation.ts";
 import type { Program } from "./program.ts";

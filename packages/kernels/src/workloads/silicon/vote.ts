@@ -1,4 +1,4 @@
-// Holds each thread's digests to the majority of five other warps from all over the card. vote.cu has the CUDA spelling.
+// Compares each thread's digests with the majority of five other warps from all over the card. vote.cu has the CUDA spelling.
 import { defineKernel } from "../../device/kernel.ts";
 import { mostSms, placeBits } from "./program.ts";
 

@@ -56,7 +56,7 @@ function checkedLoop(launcher: Launcher, seed: number, isProven: boolean, tracea
   let [first, hostTurns, hostCheckAt] = [0, 0, 0];
   let reach: Reach | undefined;
 
-  function holdToHost(index: number): () => Mismatch[] {
+  function checkOnHost(index: number): () => Mismatch[] {
     const program = programs[index] as Program;
     const row = randomWord(seed, hostTurns++) % table.rows;
     const results = launcher.results(index, row);
@@ -80,7 +80,7 @@ function checkedLoop(launcher: Launcher, seed: number, isProven: boolean, tracea
     const turns = Math.min(repeats, mostTurns);
     for (const program of programs.keys()) launcher.launch({ program, first, turns });
     first = (first + turns) % table.rows;
-    const hostChecks = dueForHost().map(holdToHost);
+    const hostChecks = dueForHost().map(checkOnHost);
     const tally = launcher.tally();
     const reached = dialect.geometry && reach?.gaps.length !== 0 ? launcher.reached() : undefined;
     return () => {

@@ -1,5 +1,5 @@
 // C's row sums must be A times B's row sums, and its column sums A's column sums times B. The inputs come from their
-// seeds, not from memory, so a corrupted input shows too. Integer rounds sum modulo 2^32, exactly; others in floats.
+// seeds, not from memory, so a corrupted input shows too. Integer products sum modulo 2^32, exactly; others in floats.
 import { defineKernel } from "../../../device/kernel.ts";
 import { formatParams, formatsWgsl, loadWgsl } from "../../../tiles/formats.ts";
 import { type Inputs, inputParams, inputsWgsl, patterns } from "../inputs.ts";

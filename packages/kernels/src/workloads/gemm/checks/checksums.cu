@@ -1,5 +1,5 @@
 // targets: 60
-// See checksum-kernels.ts. Sum is u32 in integer rounds and float in the others.
+// See checksum-kernels.ts. Sum is u32 in integer products and float in the others.
 #include "../../../tiles/formats.cuh"
 #include "../inputs.cuh"
 

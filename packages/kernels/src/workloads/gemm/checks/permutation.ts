@@ -30,7 +30,7 @@ const comparePermutation = defineKernel({
   },
 });
 
-/** A check that each element of a permutation round has exactly the bits of the input that it selects. */
+/** A check that each element of a permutation product has exactly the bits of the input that it selects. */
 export async function preparePermutationCheck(device: Device, arena: Arena) {
   const launch = await device.compile(comparePermutation);
   const tally = await arena.allocate(16);
@@ -43,12 +43,12 @@ export async function preparePermutationCheck(device: Device, arena: Arena) {
 
     return () => {
       const [wrong, last = 0, ran] = new Uint32Array(readback());
-      if (!ran) return { check: "exact", message: "the kernel that compares a permutation round did not run" };
+      if (!ran) return { check: "exact", message: "the kernel that compares a permutation product did not run" };
       if (wrong === 0) return undefined;
       const place = `C[${Math.floor(last / n)}][${last % n}]`;
       return {
         check: "exact",
-        message: `${wrong} of ${m * n} elements wrong in a permutation round, the last ${place}`,
+        message: `${wrong} of ${m * n} elements wrong in a permutation product, the last ${place}`,
       };
     };
   };

@@ -103,7 +103,7 @@ function cublasGemm(
     async compile(output, arena) {
       const matmul = describe(precision, recipe, padded, order, output);
       const plan = cublasOn(device).plan(matmul, (release) => arena.onFree(release));
-      // Exact rounds are too rare to tune.
+      // Exact products are too rare to tune.
       const algorithm = plan.algorithms(rank + 1)[output === recipe.output ? rank : 0];
       if (!algorithm) throw new UnsupportedError("cuBLAS has no algorithm for it on this card");
       const workspace = await arena.allocate(workspaceBytes);

@@ -23,13 +23,13 @@ export interface GemmKernel {
   /** The problem rounded up to whole tiles. The padding holds zeros, so no kernel needs code for edges. */
   padded: Shape;
   layout: { a: Layout; b: Layout };
-  /** What random rounds write. Exact integer rounds write the precision's accumulator format. */
+  /** What random products write. Exact integer products write the precision's accumulator format. */
   output: Format;
   /** How far summing may stray, as a share of a typical output. */
   sumError: number;
-  /** The bound on the integers of an exact round, where accumulators have fewer bits than a float has. */
+  /** The bound on the integers of an exact product, where accumulators have fewer bits than a float has. */
   largestInteger?: number;
-  /** Healthy hardware may round even small whole sums, so there are no exact rounds. */
+  /** Healthy hardware may round even small whole sums, so there are no exact products. */
   inexact?: boolean;
   compile(output: Format, arena: Arena): Promise<Multiply>;
 }

@@ -1,4 +1,4 @@
-// A round trains from the first weights on new batches, and is then repeated: both must end with the same bits.
+// A trial trains from the first weights on new batches, and is then repeated: both must end with the same bits.
 import type { Mismatch } from "@burnwatch/contract";
 import type { Slice } from "@burnwatch/kernels";
 import { randomWord } from "@burnwatch/kernels/device/mix.ts";
@@ -7,8 +7,8 @@ import type { Setting } from "@burnwatch/kernels/workloads/workload.ts";
 import { prepareTensorDigests, sameDigests } from "./checks/digests.ts";
 import type { Trainer } from "./trainer.ts";
 
-/** Long enough that checking costs next to nothing. The first round is one step, so that a slow card is checked soon. */
-const roundSeconds = 0.5;
+/** Long enough that checking costs next to nothing. The first trial is one step, so that a slow card is checked soon. */
+const trialSeconds = 0.5;
 const mostSteps = 128;
 
 /** Guessing among 1,000 classes costs 7. */
@@ -19,13 +19,13 @@ type Check = () => Mismatch | undefined;
 /** What follows each queued part of a step. */
 interface Queued {
   endsStep: boolean;
-  /** Only at the end of a round. */
+  /** Only at the end of a trial. */
   checks?: Check[];
   covers?: boolean;
 }
 
 /** Loops steps. `earlier` are the outcomes of the checks made while setting up. */
-export async function trainInRounds(
+export async function trainInTrials(
   setting: Setting,
   trainer: Trainer,
   batch: number,
@@ -46,11 +46,11 @@ export async function trainInRounds(
   }
 
   /** Yields after each part but the last. */
-  function* train(round: number, steps: number): Generator<Queued, void> {
+  function* train(trial: number, steps: number): Generator<Queued, void> {
     trainer.reset(seed);
     for (let step = 0; step < steps; step++) {
       if (step > 0) yield { endsStep: true };
-      trainer.draw(randomWord(randomWord(seed, round), step));
+      trainer.draw(randomWord(randomWord(seed, trial), step));
       for (const [index, part] of parts.entries()) {
         if (index > 0) yield { endsStep: false };
         part();
@@ -58,17 +58,17 @@ export async function trainInRounds(
     }
   }
 
-  function* rounds(): Generator<Queued, never> {
-    for (let round = 0; ; round++) {
-      const steps = Math.max(1, Math.min(mostSteps, Math.round(roundSeconds / stepSeconds)));
-      yield* train(round, steps);
+  function* trials(): Generator<Queued, never> {
+    for (let trial = 0; ; trial++) {
+      const steps = Math.max(1, Math.min(mostSteps, Math.round(trialSeconds / stepSeconds)));
+      yield* train(trial, steps);
       if (request.unchecked) {
         yield { endsStep: true };
         continue;
       }
       const first = digestState();
       yield { endsStep: true, checks: [checkLosses()] };
-      yield* train(round, steps);
+      yield* train(trial, steps);
       const again = digestState();
       const message = "training gave other weights when the same steps were repeated";
       const check: Check = () => (sameDigests(first, again) ? undefined : { check: "digest", message });
@@ -76,13 +76,13 @@ export async function trainInRounds(
     }
   }
 
-  const schedule = rounds();
+  const schedule = trials();
   let covered = false;
   const { run } = looping(device, {
     amountPerRepeat: batch / parts.length,
     enqueue(repeats) {
       const queued: Queued[] = [];
-      // A submission has room for one round's digests and, launch by launch, for one step.
+      // A submission has room for one trial's digests and, launch by launch, for one step.
       const isFull = (last?: Queued) =>
         last?.checks || (last?.endsStep && !trainer.isRecorded) || queued.length >= repeats;
       while (!isFull(queued.at(-1))) queued.push(schedule.next().value);

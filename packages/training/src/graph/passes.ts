@@ -6,7 +6,7 @@ import type { Tape } from "./tape.ts";
 /** From the gradients that the layer's users gave it, makes one for each of its inputs. */
 export type Backward = (gradients: Tensor[]) => (Tensor | undefined)[];
 
-type Rule<Kind> = (tape: Tape, layer: Layer & { kind: Kind }, y: Tensor, x: Tensor, ...more: Tensor[]) => Backward;
+type Pass<Kind> = (tape: Tape, layer: Layer & { kind: Kind }, y: Tensor, x: Tensor, ...more: Tensor[]) => Backward;
 
 const inputOf = (layer: Layer) => layer.inputs[0] as Layer;
 
@@ -45,7 +45,7 @@ const plainly =
     return [dx];
   };
 
-export const rules: { [Kind in Layer["kind"]]: Rule<Kind> } = {
+export const passes: { [Kind in Layer["kind"]]: Pass<Kind> } = {
   image(tape, _, y) {
     tape.drawn(y, true);
     return () => [];
