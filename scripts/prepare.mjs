@@ -1,12 +1,21 @@
-// npm runs this before it packs the project, and when it installs from a git URL.
-import { existsSync } from "node:fs";
-import { root } from "./project.mjs";
+// npm runs this before it packs the project, and twice when it installs from a git URL: after it has installed the
+// clone's build tools, and again before it packs the clone.
+import { existsSync, mkdirSync, unlinkSync } from "node:fs";
+import { join } from "node:path";
+import { manifest, npm, npmOutput, root } from "./project.mjs";
 
-if (!existsSync(`${root}/node_modules/esbuild`)) {
-  console.error(
-    "burnwatch cannot be built: its build tools are not installed. In a clone, run `npm ci` first. npm leaves them out " +
-      "of a global install from git, so run `npm pack GIT_URL` and then `npm install -g ./burnwatch-*.tgz`.",
-  );
-  process.exit(1);
+// Under `npm install -g GIT_URL`, the npm that should install the build tools inherits `-g`. It installs none, and
+// puts a link to the temporary clone where the package is about to be unpacked. The one entry of `bundleDependencies`
+// makes npm finish with this package before it unpacks the libraries, so that none of them goes through that link.
+const isInGlobalGitInstall = process.env._PACOTE_NO_PREPARE_ && process.env.npm_config_global === "true";
+
+if (isInGlobalGitInstall) {
+  const destination = join(npmOutput("root").trim(), manifest.name);
+  unlinkSync(destination);
+  mkdirSync(destination);
+} else {
+  if (!existsSync(join(root, "node_modules/esbuild"))) {
+    npm("ci", "--no-global", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund");
+  }
+  await import("./build.mjs");
 }
-await import("./build.mjs");

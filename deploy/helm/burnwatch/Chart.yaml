@@ -2,6 +2,6 @@ apiVersion: v2
 name: burnwatch
 description: GPU burn-in with checked results, Prometheus metrics and a verdict for each card
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 kubeVersion: ">=1.26.0-0"
