@@ -17,6 +17,10 @@ describe.each(Object.entries(dashboards))("%s", (name, dashboard) => {
     expect(dashboard).toMatchObject({ tags: ["burnwatch"], links: [{ tags: ["burnwatch"] }], graphTooltip: 1 });
   });
 
+  test("writes temperatures as the reports do, with no degree sign", () => {
+    expect(JSON.stringify(dashboard)).not.toMatch(/°|"celsius"/);
+  });
+
   test("gives each panel a unit, a description, and words for when it has no data", () => {
     const text = expect.stringMatching(/\w/);
     for (const panel of panels) {

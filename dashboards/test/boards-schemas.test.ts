@@ -46,7 +46,9 @@ function panelComplaints(panel: Panel): string[] {
     ...complaints(panel.type, "Options", panel.options),
     ...[defaults?.custom, ...customs].flatMap((each) => (each ? complaints(panel.type, "FieldConfig", each) : [])),
     ...queriesOf(panel).flatMap((query) => complaints("prometheus", "Dataquery", query)),
-    ...units.filter((unit) => !knownUnits.includes(unit)).map((unit) => `${unit} is no unit`),
+    ...units
+      .filter((unit) => !knownUnits.includes(unit) && !/^suffix:./.test(unit))
+      .map((unit) => `${unit} is no unit`),
   ];
 }
 

@@ -1,7 +1,7 @@
 import { cardMetrics, runMetrics, throughputMetrics, workloadMetrics } from "@burnwatch/contract";
 import { VisibilityMode } from "@grafana/grafana-foundation-sdk/common";
 import type { Board } from "./board.ts";
-import { chart, countChart, figure, inColour, inImages, type Line, redFromOne } from "./panels.ts";
+import { celsius, chart, countChart, figure, inColour, inImages, type Line, redFromOne } from "./panels.ts";
 import { cardLegend, chosen, firstOf, latest, onChosenHosts, perCard, series } from "./promql.ts";
 import { reasonColours, throttledCards } from "./throttling.ts";
 import { checklists, failedCards, findings, runGoesOn, verdictTiles } from "./verdicts.ts";
@@ -91,7 +91,7 @@ const sensors = [
     {
       title: "Temperature",
       description: "Each card's core temperature. The Card dashboard has its other sensors.",
-      unit: "celsius",
+      unit: celsius,
       whenEmpty: "These cards report no temperature",
       width: 12,
     },

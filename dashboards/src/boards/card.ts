@@ -8,7 +8,7 @@ import {
 } from "@burnwatch/contract";
 import { VisibilityMode } from "@grafana/grafana-foundation-sdk/common";
 import type { Board } from "./board.ts";
-import { chart, countChart, inImages, type Line } from "./panels.ts";
+import { celsius, chart, countChart, inImages, type Line } from "./panels.ts";
 import { firstOf, perCard, series } from "./promql.ts";
 import { gpuColumn, hostColumn, modelColumn, table, userColumns } from "./table.ts";
 
@@ -166,7 +166,7 @@ const sensors = [
     {
       title: "Highest temperature",
       description: "The highest reading of each sensor. A slow rise at the same power points at the cooling.",
-      unit: "celsius",
+      unit: celsius,
       whenEmpty: "This card reports no temperature",
       width: 8,
     },

@@ -1,7 +1,7 @@
 import { cardMetrics, type Thresholds } from "@burnwatch/contract";
 import type { Board } from "./board.ts";
 import { speed } from "./fleet-speed.ts";
-import { chart, colours, figure, type Line, redFromOne } from "./panels.ts";
+import { celsius, chart, colours, figure, type Line, redFromOne } from "./panels.ts";
 import { chosen, perCard } from "./promql.ts";
 import { checklist, users } from "./service.ts";
 import { hostColumn, table } from "./table.ts";
@@ -66,7 +66,7 @@ const hosts = [
     {
       title: `Heat by host (the ${mostLines} hottest)`,
       description: "The core temperature of each host's hottest card.",
-      unit: "celsius",
+      unit: celsius,
       whenEmpty: "These cards report no temperature",
       width: 12,
     },
@@ -86,7 +86,7 @@ const hosts = [
     {
       title: "Hosts now, hottest first",
       description: "Headroom is the fewest degrees that any of the host's cards has left until it slows itself down.",
-      unit: "celsius",
+      unit: celsius,
       whenEmpty: "No host is scraped now",
       width: 24,
     },

@@ -7,7 +7,9 @@ import * as timeseries from "@grafana/grafana-foundation-sdk/timeseries";
 import type * as units from "@grafana/grafana-foundation-sdk/units";
 import { datasource } from "./variables.ts";
 
-export type GrafanaUnit = Extract<(typeof units)[keyof typeof units], string>;
+/** Reports, messages and nvidia-smi write `64 C`. Grafana's own unit would add a degree sign. */
+export const celsius = "suffix:C";
+export type GrafanaUnit = Exclude<Extract<(typeof units)[keyof typeof units], string>, "celsius"> | typeof celsius;
 
 export interface About {
   title: string;

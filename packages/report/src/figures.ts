@@ -1,4 +1,4 @@
-import { type Card, inRate, type Result, type Unit } from "@burnwatch/contract";
+import { type Card, inCelsius, inMegahertz, inRate, inWatts, type Result, type Unit } from "@burnwatch/contract";
 
 export { formatTime, formatUtc } from "./times.ts";
 
@@ -18,9 +18,9 @@ export const perJouleOf = ({ sustained, powerWatts }: Result): number | undefine
 export const formatPerJoule = (amount: number | undefined, unit: Unit): string =>
   formatRate(amount, unit).replace(/\/s$/, "/J");
 
-export const formatClock = orBlank((hertz) => `${Math.round(hertz / 1e6)} MHz`);
-export const formatTemperature = orBlank((celsius) => `${Math.round(celsius)} C`);
-export const formatPower = orBlank((watts) => `${Math.round(watts)} W`);
+export const formatClock = orBlank(inMegahertz);
+export const formatTemperature = orBlank(inCelsius);
+export const formatPower = orBlank(inWatts);
 export const formatShare = orBlank((ratio) => `${Math.round(ratio * 100)}%`);
 
 export const formatBytes = (bytes: number): string =>
