@@ -50,3 +50,6 @@ export const planSchema = z.object({
   failOn: z.enum(["fail", "warn"]).optional(),
 });
 export type Plan = z.infer<typeof planSchema>;
+
+/** All that a plan has its cards do, in the order in which they begin it. */
+export const allStepsOf = ({ joint = [], steps }: Plan): Step[] => [...joint, ...steps];

@@ -78,7 +78,10 @@ export type Result = z.infer<typeof resultSchema>;
 
 /** What a card's verdict rests on. */
 const coverageSchema = z.object({
+  /** The load of the card's own steps. */
   loadSeconds: z.number(),
+  /** Its further load, in multi-GPU jobs. */
+  multiGpuSeconds: z.number().optional(),
   /** Of the load, the time during which another process computed on the card. */
   sharedSeconds: z.number(),
   /** Of the load, the time during which no safety stop was possible. */
@@ -156,3 +159,7 @@ export type Report = z.infer<typeof reportSchema>;
 
 /** The run was still going on, or had been cut off. */
 export const isUnfinished = ({ untested }: Report): boolean => untested.some(({ reason }) => reason === "unfinished");
+
+/** How long a card was loaded, alone and in multi-GPU jobs. */
+export const totalLoadSeconds = ({ loadSeconds, multiGpuSeconds = 0 }: Coverage): number =>
+  loadSeconds + multiGpuSeconds;

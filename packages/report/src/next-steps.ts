@@ -1,4 +1,4 @@
-import { asSentence, type Blame, type CardReport, type Finding } from "@burnwatch/contract";
+import { asSentence, type Blame, type CardReport, type Finding, totalLoadSeconds } from "@burnwatch/contract";
 import { ruleOf } from "@burnwatch/verdict";
 import type { Group } from "./card-groups.ts";
 import { formatTime } from "./figures.ts";
@@ -35,7 +35,7 @@ function remedies(findings: Finding[]): string[] {
 }
 
 function afterPass(cards: CardReport[]): string {
-  const loadSeconds = Math.min(...cards.map(({ coverage }) => coverage.loadSeconds));
+  const loadSeconds = Math.min(...cards.map(({ coverage }) => totalLoadSeconds(coverage)));
   if (loadSeconds === 0) return "No load was applied. `burnwatch run` tests results and speed in a minute.";
   const soFar = `No fault showed in ${formatTime(loadSeconds)} of load.`;
   if (loadSeconds < standardSeconds || cards.some(({ coverage }) => coverage.memoryTestedBytes === 0))

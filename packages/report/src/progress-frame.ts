@@ -1,4 +1,4 @@
-import { temperatureOf, workName } from "@burnwatch/contract";
+import { allStepsOf, temperatureOf, workName } from "@burnwatch/contract";
 import { cardLabel, formatClock, formatPower, formatRate, formatTemperature, formatTime } from "./figures.ts";
 import type { Paint } from "./paint.ts";
 import { plainText } from "./plain-text.ts";
@@ -68,7 +68,7 @@ export function progressFrame(progress: Progress, size: { columns: number; rows:
   const more = shown.length < cards.length ? [paint("dim", `+${cards.length - shown.length} more`)] : [];
 
   // Fixed widths keep the columns still from one workload to the next.
-  const workWidth = Math.max("setting up".length, ...progress.plan.steps.map((step) => workName(step).length));
+  const workWidth = Math.max("setting up".length, ...allStepsOf(progress.plan).map((step) => workName(step).length));
   const [steadyWork, steadyRate, steadyClock] = [
     steady(workload, workWidth),
     steady(rate, "999.9 TFLOP/s".length),

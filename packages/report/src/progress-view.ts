@@ -1,4 +1,4 @@
-import { type StreamEvent, workName } from "@burnwatch/contract";
+import { allStepsOf, type StreamEvent, workName } from "@burnwatch/contract";
 import { cardLabel } from "./figures.ts";
 import { News } from "./news.ts";
 import { painter } from "./paint.ts";
@@ -63,7 +63,13 @@ export function createProgressView(stream: NodeJS.WriteStream): ProgressView {
     let lasting: string[] = [];
     if (event.type === "judgement" && !event.final) lasting = news.in(event.report);
     if (event.type === "header" && !live) {
-      const steps = [...new Set(event.plan.steps.filter(({ standIn }) => !standIn).map(workName))].join(", ");
+      const steps = [
+        ...new Set(
+          allStepsOf(event.plan)
+            .filter(({ standIn }) => !standIn)
+            .map(workName),
+        ),
+      ].join(", ");
       lasting = event.plan.cards.map((card) => plainText(`${cardLabel(card)}  ${card.model}: ${steps}`));
     }
     show(progress, lasting, event.t);

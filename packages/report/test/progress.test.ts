@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import type { Card, StreamEvent } from "@burnwatch/contract";
+import type { Card, Plan, StreamEvent } from "@burnwatch/contract";
 import { beforeEach, expect, test, vi } from "vitest";
 import { createProgressView } from "../src/index.ts";
 import { card, cardReport, hostileText, planOf, reportOf, work } from "./fixtures.ts";
@@ -7,7 +7,12 @@ import { card, cardReport, hostileText, planOf, reportOf, work } from "./fixture
 beforeEach(() => void vi.stubEnv("TERM", "xterm"));
 
 /** A view of loaded cards on a stream that keeps what a screen would show. */
-function watch(cards: Card[], terminal?: { columns: number; rows: number }, duration?: number | null) {
+function watch(
+  cards: Card[],
+  terminal?: { columns: number; rows: number },
+  duration?: number | null,
+  more?: Partial<Plan>,
+) {
   const lines: string[] = [];
   let raw = "";
   function write(text: string) {
@@ -40,7 +45,7 @@ function watch(cards: Card[], terminal?: { columns: number; rows: number }, dura
       send({ type: "sensors", cards: cards.map((identity) => ({ identity, readings })), host: {} });
     }
   }
-  send({ type: "header", plan: planOf(cards, duration) });
+  send({ type: "header", plan: { ...planOf(cards, duration), ...more } });
   for (const { uuid } of cards) send({ type: "work-started", uuid, work, elapsedSeconds: 0 });
   return { view, lines, send, load, raw: () => raw };
 }
@@ -103,4 +108,9 @@ test("a log gets plain lines, fewer as the run grows old", () => {
   ]);
   expect(lines.length).toBeLessThan(100);
   expect(raw()).not.toContain("\x1b");
+});
+
+test("a log's first line names the multi-GPU work too", () => {
+  const joint = [{ workload: "full-load", variant: "", seconds: 5, required: true, cards: [card(0).uuid] }];
+  expect(watch([card(0)], undefined, null, { joint }).lines[0]).toMatch(/: full-load, gemm-fp32$/);
 });

@@ -142,3 +142,9 @@ test("on a terminal, sentences break between words", () => {
   expect(narrow.split("\n").filter((line) => line.length > 60)).toEqual([]);
   expect(words(narrow)).toEqual(words(formatReport(report, plain)));
 });
+
+test("the advice after a pass counts the load of multi-GPU jobs", () => {
+  const card = cardReport(0);
+  card.coverage = { ...card.coverage, loadSeconds: 2, multiGpuSeconds: 5 };
+  expect(formatReport(reportOf([card]), plain)).toContain("No fault showed in 0:07 of load.");
+});

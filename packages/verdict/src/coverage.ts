@@ -1,4 +1,4 @@
-import { asSentence, type Coverage, type Header, inSeconds, traitsOf } from "@burnwatch/contract";
+import { asSentence, type Coverage, type Header, inSeconds, sum, traitsOf } from "@burnwatch/contract";
 import { isVirtual } from "@burnwatch/hardware";
 import type { Evidence } from "./evidence.ts";
 import { settlingSeconds } from "./facts/neighbours.ts";
@@ -41,6 +41,7 @@ export function coverageOf(evidence: Evidence, header: Header, more: string[]): 
   });
   return {
     loadSeconds: facts.loadSeconds,
+    multiGpuSeconds: sum(evidence.jobs.map(({ seconds }) => seconds)) || undefined,
     sharedSeconds: facts.sharedSeconds,
     unprotectedSeconds: facts.unprotectedSeconds,
     memoryBytes: Math.max(0, ...facts.steps.map(({ work }) => work.memoryBytes)),

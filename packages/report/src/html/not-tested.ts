@@ -1,4 +1,4 @@
-import { type CardReport, workName } from "@burnwatch/contract";
+import { allStepsOf, type CardReport, totalLoadSeconds, workName } from "@burnwatch/contract";
 import { groupByText } from "../card-groups.ts";
 import { formatTime } from "../figures.ts";
 import { notRun } from "../format-report.ts";
@@ -16,14 +16,15 @@ function notReached(card: CardReport, { report }: RunView): string | false {
       !isIn([...facts.steps, ...facts.skipped], index) && (!standIn || isIn(facts.skipped, index - 1)),
   );
   const planned = plan.durationSeconds === null ? "" : ` of the planned ${formatTime(plan.durationSeconds)}`;
-  const load = `The load lasted ${formatTime(facts.loadSeconds)}${planned}.`;
+  const load = `The load lasted ${formatTime(totalLoadSeconds(card.coverage))}${planned}.`;
   if (missed.length > 0) return `Not reached: ${[...new Set(missed.map(workName))].join(", ")}. ${load}`;
   return planned !== "" && facts.stopped?.reason !== "completed" && load;
 }
 
 function gapsOf(card: CardReport, view: RunView): string[] {
   const { skipped, sharedSeconds, notes } = card.coverage;
-  const planned = [...(view.report.facts?.header.plan.steps ?? []), ...card.results, ...skipped];
+  const plan = view.report.facts?.header.plan;
+  const planned = [...(plan ? allStepsOf(plan) : []), ...card.results, ...skipped];
   const absent = view.workloads.filter((name) => !planned.some(({ workload }) => workload === name));
   return [
     notReached(card, view),

@@ -10,8 +10,8 @@ import {
   sensorsOf,
   workName,
 } from "@burnwatch/contract";
-import { isVirtual } from "@burnwatch/hardware";
 import { safetyMargin } from "../safety.ts";
+import { hasOwnPace } from "../speed/model.ts";
 import { Neighbours } from "./neighbours.ts";
 import { noReadings } from "./reading-facts.ts";
 import { ReadingTally } from "./reading-tally.ts";
@@ -149,9 +149,7 @@ export class CardTally {
     this.neighbours.workStarted(event);
     if (event.together === false) addOnce(this.#facts.outOfStep, workName(work));
     if (this.#steps.has(step)) return;
-    // A CPU shares its time with the whole host, and a slice or a virtual GPU with the whole board.
-    const hasOwnPace = this.card.kind === "gpu" && !this.card.board && !isVirtual(this.card);
-    const comparable = hasOwnPace && event.comparable === true && !this.header.plan.steps[step]?.unchecked;
+    const comparable = hasOwnPace(this.card) && event.comparable === true && !this.header.plan.steps[step]?.unchecked;
     this.#steps.set(step, new StepTally({ step, work, comparable }, this.header.thresholds));
   }
 

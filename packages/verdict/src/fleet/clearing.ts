@@ -5,6 +5,8 @@ import {
   type ReadingFacts,
   type Report,
   type RunFacts,
+  sum,
+  totalLoadSeconds,
   workName,
 } from "@burnwatch/contract";
 import { noFacts } from "../facts/card-tally.ts";
@@ -27,18 +29,22 @@ const namesOf = (works: Parameters<typeof workName>[0][]): string[] => [...new S
 
 /** The search that a later run must equal. One with no facts is taken to have planned what its cards did. */
 export function searchOf({ facts, cards }: Report, card: CardReport): Search {
-  const { steps = [], durationSeconds, rounds } = facts?.header.plan ?? {};
+  const { steps = [], joint = [], durationSeconds, rounds } = facts?.header.plan ?? {};
   const works = namesOf(card.results);
   const reached = [...works, ...namesOf(card.coverage.skipped)];
   const missed = namesOf(steps.filter(({ standIn }) => !standIn)).filter((name) => !reached.includes(name));
-  const longest = Math.max(rounds ? 0 : (durationSeconds ?? 0), ...cards.map(({ coverage }) => coverage.loadSeconds));
-  return { seconds: Math.max(shortestRetestSeconds, longest), works, missed };
+  // The card stands idle while other cards do their jobs, and will in a retest too.
+  const idle = sum(joint.filter((step) => !step.cards.includes(card.uuid)).map(({ seconds }) => seconds));
+  const planned = rounds ? 0 : (durationSeconds ?? 0) - idle;
+  const loadSeconds = Math.max(...cards.map(({ coverage }) => coverage.loadSeconds));
+  const longest = totalLoadSeconds({ ...card.coverage, loadSeconds });
+  return { seconds: Math.max(shortestRetestSeconds, planned, longest), works, missed };
 }
 
 /** What a run really did, which is nothing unless it was whole. */
 export function searchDoneBy({ verdict, coverage, results }: CardReport): Search {
   const isWhole = verdict === "pass" || verdict === "warn";
-  const seconds = isWhole ? coverage.loadSeconds - coverage.sharedSeconds : 0;
+  const seconds = isWhole ? totalLoadSeconds(coverage) - coverage.sharedSeconds : 0;
   return { seconds, works: namesOf(results), missed: namesOf(coverage.skipped) };
 }
 

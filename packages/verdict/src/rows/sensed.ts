@@ -1,6 +1,6 @@
 // The rows that the sensors decide.
 
-import { type Coverage, counted, inCelsius, inRate, inSeconds, inWatts } from "@burnwatch/contract";
+import { type Coverage, counted, inCelsius, inRate, inSeconds, inWatts, totalLoadSeconds } from "@burnwatch/contract";
 import type { Evidence } from "../evidence.ts";
 import { boardModelOf, describePorts, nvlinksUp, pcieOf, portsOf, usesPcie } from "../links.ts";
 import { largestAllReduce } from "../multi-gpu/jobs.ts";
@@ -108,14 +108,14 @@ export function links(evidence: Evidence): RowContent {
   };
 }
 
-export function driver({ card, facts, readings }: Evidence): RowContent {
+export function driver({ card, facts, readings }: Evidence, coverage: Coverage): RowContent {
   const codes = readings.keysOf("xids");
   return {
     expected: "no XID, crash, hang or call for a reset",
     got: [
       readings.ever("xidsWatched") && (codes.length > 0 ? `XID ${codes.join(", ")}` : "no XID"),
       facts.kernelFaults.length > 0 && counted(facts.kernelFaults.length, "kernel fault"),
-      `${inSeconds(facts.loadSeconds)} of load`,
+      `${inSeconds(totalLoadSeconds(coverage))} of load`,
     ],
     isCovered: card.kind === "gpu",
   };

@@ -2,6 +2,7 @@
 import { type Coverage, counted, inPercent, inRate, type Loss, sum, workName } from "@burnwatch/contract";
 import type { Evidence } from "../evidence.ts";
 import { heldBackShare, throttledShare } from "../result.ts";
+import { figureFor, hasOwnPace, isCatalogued } from "../speed/model.ts";
 import type { RowContent } from "./row.ts";
 
 /** The facts have them all. */
@@ -16,10 +17,12 @@ export function results({ facts, plan, jobs }: Evidence, { skipped }: Coverage):
   const isMadeUp = (index: number) =>
     plan.steps[index + 1]?.standIn && facts.steps.some(({ step }) => step === index + 1);
   const madeUp = plan.steps.filter((_, index) => isMadeUp(index)).map(workName);
+  // A sweep of sizes or of pairs is one step to its user.
+  const together = new Set(jobs.filter(({ end }) => end?.ending === "completed").map(({ step }) => workName(step)));
   return {
     expected: "every step run, every check right",
     got: [
-      `${counted(facts.steps.filter(({ completed }) => completed).length, "step")}`,
+      counted(facts.steps.filter(({ completed }) => completed).length + together.size, "step"),
       `${errors} of ${checks} checks wrong`,
       reach?.sms !== undefined && `${counted(reach.sms, "SM")} reached`,
     ],
@@ -57,6 +60,19 @@ function ratesOf({ comparisons, thresholds }: Evidence) {
   );
 }
 
+/** What the row expects where no rate could be set beside a reference. */
+function expectedUnjudged({ card, comparisons, peers }: Evidence): string {
+  const ratesBy = (kind: Loss["reference"]) => `the rates of ${nameOf(kind)}`;
+  if (!hasOwnPace(card)) return "no figure for this card";
+  if (comparisons.length === 0 && isCatalogued(card)) return ratesBy("catalogue");
+  const untimed = comparisons.filter(({ step, own }) => step.comparable && !own);
+  const kinds = untimed.map(({ result }) => figureFor(card, result));
+  const kind = (["catalogue", "floor"] as const).find((each) => kinds.includes(each));
+  if (kind) return ratesBy(kind);
+  if (untimed.length > 0 && peers.length > 0) return ratesBy("peers");
+  return `no figure for ${isCatalogued(card) ? "these steps" : "this card"}`;
+}
+
 /** Shows one rate for arithmetic and one for memory: the one that fell short, or else the highest of the best known. */
 export function speed(evidence: Evidence): RowContent {
   const { comparisons, facts } = evidence;
@@ -81,11 +97,12 @@ export function speed(evidence: Evidence): RowContent {
   );
   const stalls = working < 0.98 && `${inPercent(working)} of its own median`;
   if (shown.length === 0) {
-    const measured = comparisons.find(({ step, result }) => step.comparable && result.sustained)?.result;
+    const timed = comparisons.filter(({ result }) => result.sustained);
+    const measured = (timed.find(({ step }) => step.comparable) ?? timed[0])?.result;
     const got = measured?.sustained
       ? `${inRate(measured.sustained, measured.unit)} on ${workName(measured)}`
       : "not timed";
-    return { expected: "no figure for this card", got: [got, stalls], isCovered: false };
+    return { expected: expectedUnjudged(evidence), got: [got, stalls], isCovered: false };
   }
   const unjudged = comparisons.filter(
     ({ step, result }) => step.comparable && !rates.some((each) => each.result === result && referenceNames[each.kind]),

@@ -15,6 +15,7 @@ import {
 import {
   type Arithmetic,
   cublasKnows,
+  isVirtual,
   type Measured,
   type Model,
   measuredOn,
@@ -102,18 +103,13 @@ const isCalibration = (result: Result): boolean => traitsOf(result).kind === "ca
 const isBandwidth = ({ unit, peak, peakPerClock }: Result): boolean => unit === "B/s" && !!peak && !peakPerClock;
 const hasVersion = (version: string | undefined, start: string): boolean => `${version}.`.startsWith(`${start}.`);
 
-function judgedOf({ result, step }: Timed, subject: Subject, header: Header): Judged[] {
-  const { card, facts } = subject;
-  const { implementation, implementationVersion: version, speed, givenProblem } = result;
+/** What the catalogue has on a card's work. Undefined for work to which none of its figures apply. */
+function lookUp(card: Card, result: Result): Pick<Judged, "model" | "measured"> | undefined {
+  const { implementation, implementationVersion: version, givenProblem } = result;
   const model = modelOf(card);
-  const pace = step.unthrottled.seconds >= leastSeconds ? step.unthrottled : step.overall;
-  const work = measurementOf(card, { ...result, sustained: pace.rate });
-  // Another process takes a share before the driver lists it, which must not reach the median.
-  const isLongEnough = pace.seconds >= Math.max(leastSeconds, 2 * facts.visits * unlistedSeconds);
-  const isFair = speed === "steady" || speed === "unsteady" || speed === "short";
   // Without a peak the card was not surveyed, and the problem was not made to fit it.
-  if (!work || !result.peak || !isLongEnough || !isFair || (givenProblem && !isBandwidth(result))) return [];
-  if (implementation === "cublas" && !cublasKnows(version, card.architecture ?? model?.architecture)) return [];
+  if (!isCatalogued(card) || !result.peak || (givenProblem && !isBandwidth(result))) return undefined;
+  if (implementation === "cublas" && !cublasKnows(version, card.architecture ?? model?.architecture)) return undefined;
   const measured = (givenProblem ? undefined : measuredOn(model))?.find(
     (each) =>
       each.workload === workName(result) &&
@@ -122,7 +118,27 @@ function judgedOf({ result, step }: Timed, subject: Subject, header: Header): Ju
       // Another driver may lack what the fastest shader needs.
       (implementation !== "wgsl" || each.kernel === result.kernel),
   );
-  return [{ ...subject, result, step, pace, own: atPace(work, pace), model, measured, header }];
+  return { model, measured };
+}
+
+/** The best kind of figure that a result would be judged by, had it been timed fairly. */
+export function figureFor(card: Card, result: Result): "catalogue" | "floor" | undefined {
+  const known = lookUp(card, result);
+  if (known?.measured) return "catalogue";
+  return known && (isBandwidth(result) || arithmeticFloor({ ...known, card, result })) ? "floor" : undefined;
+}
+
+function judgedOf({ result, step }: Timed, subject: Subject, header: Header): Judged[] {
+  const { card, facts } = subject;
+  const { speed } = result;
+  const known = lookUp(card, result);
+  const pace = step.unthrottled.seconds >= leastSeconds ? step.unthrottled : step.overall;
+  const work = measurementOf(card, { ...result, sustained: pace.rate });
+  // Another process takes a share before the driver lists it, which must not reach the median.
+  const isLongEnough = pace.seconds >= Math.max(leastSeconds, 2 * facts.visits * unlistedSeconds);
+  const isFair = speed === "steady" || speed === "unsteady" || speed === "short";
+  if (!known || !work || !isLongEnough || !isFair) return [];
+  return [{ ...subject, ...known, result, step, pace, own: atPace(work, pace), header }];
 }
 
 /** A user who has widened the limits for speed has widened these too. */
@@ -156,7 +172,11 @@ function marginOf({ result, step, pace, own, measured, card }: Judged): Limits {
   return isSameKernel ? margins.sameKernel : margins.otherKernel;
 }
 
-function arithmeticFloor({ result, model, card }: Judged): [number, number] | undefined {
+function arithmeticFloor({
+  result,
+  model,
+  card,
+}: Pick<Judged, "result" | "model" | "card">): [number, number] | undefined {
   const { implementation } = result;
   if (miningCard.test(card.model)) return undefined;
   if (isCalibration(result)) return floors.calibration;
@@ -253,12 +273,15 @@ function bandwidth(judged: Judged, all: Judged[]): Target[] {
   return [target(judged, "bandwidth", { sustained: measured.bytesPerSecond, ...clocks }, marginOf(judged)), ...targets];
 }
 
-/** Work is timed only on a whole GPU, and a layer that shares one may run others' kernels on the same SMs. */
-const isCatalogued = ({ vendor, sharedBy }: Card): boolean => vendor === "nvidia" && !sharedBy;
+/** A CPU shares its time with the whole host, and a slice or a virtual GPU with the whole board. */
+export const hasOwnPace = (card: Card): boolean => card.kind === "gpu" && !card.board && !isVirtual(card);
+
+/** A layer that shares a GPU may run others' kernels on the same SMs. */
+export const isCatalogued = ({ vendor, sharedBy }: Card): boolean => vendor === "nvidia" && !sharedBy;
 
 /** What each of a card's results should have been, in the order of the results. */
 export function targetsOf(timed: Timed[], subject: Subject, header: Header): Target[][] {
-  const all = isCatalogued(subject.card) ? timed.flatMap((each) => judgedOf(each, subject, header)) : [];
+  const all = timed.flatMap((each) => judgedOf(each, subject, header));
   const targets = all.flatMap((judged) =>
     isBandwidth(judged.result)
       ? bandwidth(judged, all)
