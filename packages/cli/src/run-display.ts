@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Report, Settings, StreamEvent } from "@burnwatch/contract";
 import { createProgressView, formatBenchCsv, formatReport, summary } from "@burnwatch/report";
+import { reportName } from "@burnwatch/runner";
 import { statusOf } from "./exit-status.ts";
 import { print, printJson, tell, useColor } from "./output.ts";
 
@@ -18,7 +20,7 @@ export class RunDisplay {
   /** Gives the exit status. */
   async finish(report: Report, runDirectory: string): Promise<number> {
     this.#view.close();
-    if (existsSync(runDirectory)) tell(`The run's files are in ${runDirectory}`);
+    if (existsSync(join(runDirectory, reportName))) tell(`The run's files are in ${runDirectory}`);
     if (this.settings.json) printJson(report);
     else if (this.settings.csv) await printCsv(report);
     else print(formatReport(report, { color: useColor(), columns: process.stdout.columns || undefined }));
@@ -29,6 +31,7 @@ export class RunDisplay {
 /** The rows have no place for what holds for the whole run, so that goes to stderr. */
 async function printCsv(report: Report): Promise<void> {
   for (const { message } of [...report.findings, ...report.untested]) tell(message);
+  for (const note of report.notes) tell(note);
   tell(summary(report));
   print(await formatBenchCsv(report));
 }

@@ -82,7 +82,7 @@ test("a worker that is stuck in a driver leaves when the command is killed", asy
 });
 
 test.each([
-  ["ENOSPC", 0, "recording.jsonl is incomplete"],
+  ["ENOSPC", 0, "The disk is full"],
   ["EROFS", 2, "Cannot write to"],
 ])("a disk that gives %s from the start gives status %i", async (code, expected, words) => {
   const refusing = `import fs from "node:fs"; import { syncBuiltinESMExports } from "node:module";

@@ -33,12 +33,12 @@ test.runIf(hasChromium())("the manual's rehearsal ends with two cards to return"
   const [first, second] = output
     .split(/^Verdict.*\n/m)
     .map((text) => text.match(/^(return|retest|fix the host): \w+/gm));
-  expect([...new Set(first)]).toEqual([
+  expect([...new Set(first)], output).toEqual([
     "return: gpu01",
     ...["gpu03", "gpu04", "gpu06"].map((host) => `fix the host: ${host}`),
     ...["gpu02", "gpu05", "gpu07"].map((host) => `retest: ${host}`),
   ]);
-  expect([output.startsWith("return: "), second]).toEqual([true, ["return: gpu01", "return: gpu02"]]);
+  expect([output.startsWith("return: "), second], output).toEqual([true, ["return: gpu01", "return: gpu02"]]);
   expect(output).toContain("66 cards on 8 hosts: 2 to return, 64 to keep.");
 
   const { page, requests, errors } = await openTab({ viewport: { width: 390, height: 800 } });

@@ -16,6 +16,7 @@ const mounting = (folder: string, then: string) => [
   folder,
 ];
 const mayMount = spawnSync("unshare", mounting("/tmp", "true")).status === 0;
+const cpuGemm = ["run", "--device", "cpu", "--workload", "gemm-fp32", ...anyPort];
 const longGemm = ["bench", "gemm-fp32", "--size", "64x64x64", "--duration", "1h", ...anyPort];
 
 async function smallDisk(): Promise<string> {
@@ -44,7 +45,7 @@ async function failOnFullDisk() {
   const command = start([...longGemm, "--out", out], { env });
   await eventually(() => expect(readFileSync(join(out, "recording.jsonl"), "utf8")).toContain('"type":"sample"'));
   keepFull(disk);
-  await eventually(() => expect(command.output.stderr).toContain("recording.jsonl is incomplete"));
+  await eventually(() => expect(command.output.stderr).toContain("The disk is full"));
   nvml.setCard(1, { temperature: 99 });
   const kept = () => ["reserve-0", "reserve-1"].map((name) => readFileSync(join(out, name), "utf8")).join();
   await eventually(() => expect(kept()).toContain('"verdict":"fail"'));
@@ -55,6 +56,20 @@ async function expectFailure(out: string): Promise<void> {
   const { status, stdout } = await burnwatch(["report", out, "--json"]);
   expect([status, reportIn(stdout).cards.map(({ verdict }) => verdict)]).toEqual([1, ["untested", "fail"]]);
 }
+
+test.runIf(mayMount)("a disk that is full from the start gets one line, and the verdict stands", async () => {
+  const disk = await smallDisk();
+  expect(() => appendFileSync(join(disk, "log"), Buffer.alloc(5 * 2 ** 20))).toThrow("ENOSPC");
+  const out = join(disk, "run");
+  const { status, stdout, stderr } = await burnwatch([...cpuGemm, "--duration", "2s", "--out", out], {
+    env: { XDG_STATE_HOME: disk },
+  });
+  const line = `The disk is full, so the run's files in ${out} are missing or incomplete. Free some room, or give --out another directory.`;
+  const aboutFiles = (text: string) => text.split("\n").filter((each) => each.includes(disk) || /space/i.test(each));
+  // As with every note, it is told when it arises, and stands in the report.
+  expect([status, aboutFiles(stderr), aboutFiles(stdout)]).toEqual([0, [expect.stringContaining(line)], [line]]);
+  expect(readdirSync(disk, { recursive: true }).join()).not.toContain(".part");
+});
 
 describe.runIf(mayMount && hasFakeNvml())("a card that fails after the disk has filled", () => {
   test("is in report.json, and `report` says so", async () => {

@@ -8,8 +8,7 @@ import {
   steadyMeasurements,
 } from "@burnwatch/contract";
 import { fastestFirst, historyDepth } from "@burnwatch/verdict";
-import { cardFileOf, readCardFile } from "./recording/card-file.ts";
-import { saveJson } from "./recording/save-json.ts";
+import { cardFileOf, readCardFile, saveJson } from "./recording/files.ts";
 
 /** Undefined for a file that is there but cannot be used. */
 function readFile(path: string): Measurement[] | undefined {

@@ -1,10 +1,10 @@
 // Counters that tell the order of a host's runs, which its wall clock may get wrong.
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { type Header, hostName } from "@burnwatch/contract";
 import { z } from "zod";
-import { cardFileOf, readCardFile } from "./card-file.ts";
+import { cardFileOf, readCardFile } from "./files.ts";
 
 const counterSchema = z.object({ id: z.string(), runs: z.int() });
 
@@ -31,8 +31,12 @@ function counted(directory: string): Header["order"] {
   const { id, runs } = attempt(() => readCardFile(path, counterSchema)) ?? { id: randomUUID(), runs: 0 };
   const draft = `${path}.${process.pid}.part`;
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(draft, JSON.stringify({ id, runs: runs + 1 }));
-  renameSync(draft, path);
+  try {
+    writeFileSync(draft, JSON.stringify({ id, runs: runs + 1 }));
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
   return { [`runs ${id}`]: runs + 1 };
 }
 

@@ -5,7 +5,7 @@ import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { crc32 } from "node:zlib";
 import { messageOf, parseEvent, type RecordedEvent, UsageError } from "@burnwatch/contract";
-import { codeOf } from "./line-file.ts";
+import { codeOf } from "./files.ts";
 import { reserveNames } from "./reserve.ts";
 import { recordingName, reportName } from "./run-files.ts";
 import { isSegmentName } from "./segments.ts";

@@ -3,9 +3,9 @@ import { dirname, join } from "node:path";
 import { jsonText, messageOf, type RecordedEvent, type Report, UsageError, within } from "@burnwatch/contract";
 import type { Journal } from "../run/event-stream.ts";
 import { Checkpoints } from "./checkpoints.ts";
-import { codeOf, LineFile } from "./line-file.ts";
+import { codeOf, diskFullNote, isDiskFull, saveText } from "./files.ts";
+import { LineFile } from "./line-file.ts";
 import { Reserve } from "./reserve.ts";
-import { saveText } from "./save-json.ts";
 import { Segments } from "./segments.ts";
 
 export const recordingName = "recording.jsonl";
@@ -39,7 +39,7 @@ function makeDirectory(path: string): void {
 
 /** A run's directory. Once it is open, trouble with the disk becomes a note, and the run carries on. */
 export class RunFiles implements Journal {
-  readonly #notes: string[] = [];
+  readonly #notes = new Set<string>();
   readonly #limitBytes: number;
   readonly #reportPath: string;
   readonly #recording: LineFile | undefined;
@@ -55,15 +55,18 @@ export class RunFiles implements Journal {
   #isBroken = false;
 
   /** Throws `UsageError` for a directory that holds an earlier run, or that is required and cannot be written to. */
-  constructor(directory: string, { required = true, limitBytes = usualLimitBytes }: RunFilesOptions = {}) {
+  constructor(
+    private readonly directory: string,
+    { required = true, limitBytes = usualLimitBytes }: RunFilesOptions = {},
+  ) {
     this.#limitBytes = limitBytes;
     const recordingPath = join(directory, recordingName);
     this.#reportPath = join(directory, reportName);
     if ([recordingPath, this.#reportPath].some(existsSync)) {
       throw new UsageError(`${directory} holds an earlier run. Give --out another directory.`);
     }
-    const onTrouble = (cause: string) => {
-      this.#notes.push(`${recordingPath} is incomplete: ${cause}.`);
+    const onTrouble = (error: unknown) => {
+      this.#note(`${recordingPath} is incomplete`, error);
       this.#isBroken = true;
       this.#keepCheckpoint();
     };
@@ -72,7 +75,7 @@ export class RunFiles implements Journal {
       this.#recording = new LineFile(recordingPath, onTrouble);
       this.#reserve = new Reserve(directory);
     } catch (error) {
-      if (!required || codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT") onTrouble(messageOf(error));
+      if (!required || isDiskFull(error)) onTrouble(error);
       else throw new UsageError(`Cannot write to ${directory}: ${messageOf(error)}`);
     }
     this.#segments = new Segments(directory);
@@ -107,12 +110,16 @@ export class RunFiles implements Journal {
     const crc32 = report.verdict === "pass" ? undefined : this.#recording?.crc32;
     if (this.#end) this.#recording?.add({ ...this.#end, crc32 });
     const saved = await within(closingSeconds, this.#save(report));
-    if (!saved) this.#notes.push(`${this.#reportPath} was not saved: the disk does not answer.`);
+    if (!saved) this.#notes.add(`${this.#reportPath} was not saved: the disk does not answer.`);
     return this.withNotes(report);
   }
 
   withNotes(report: Report): Report {
     return { ...report, notes: [...report.notes, ...this.#notes] };
+  }
+
+  #note(harm: string, error: unknown): void {
+    this.#notes.add(isDiskFull(error) ? diskFullNote(this.directory) : `${harm}: ${messageOf(error)}.`);
   }
 
   #add(event: RecordedEvent): void {
@@ -142,7 +149,7 @@ export class RunFiles implements Journal {
     const text = jsonText(this.withNotes(report));
     await saveText(this.#reportPath, text)
       .catch((error: unknown) => this.#reserve?.saveAs(this.#reportPath, text) ?? Promise.reject(error))
-      .catch((error: unknown) => this.#notes.push(`${this.#reportPath} was not saved: ${messageOf(error)}.`));
+      .catch((error: unknown) => this.#note(`${this.#reportPath} was not saved`, error));
     await this.#reserve?.release();
     return true;
   }

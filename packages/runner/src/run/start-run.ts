@@ -20,6 +20,7 @@ import { countGpus, leftOutOfRun } from "../discovery/accounting.ts";
 import type { FoundCard } from "../discovery/found-card.ts";
 import { readHistory, saveHistory } from "../history.ts";
 import type { NodeNetwork } from "../nodes/network.ts";
+import { diskFullNote, isDiskFull } from "../recording/files.ts";
 import { nextOrder } from "../recording/order.ts";
 import { RunFiles } from "../recording/run-files.ts";
 import { multiGpuWorker } from "../scaling/multi-gpu-worker.ts";
@@ -119,16 +120,17 @@ export function startRun(options: RunOptions): Run {
   });
   onPause = run.paused;
   const ticker = setInterval(run.tick, tickSeconds * 1000);
-  const report = run.report.finally(() => clearInterval(ticker)).then((final) => remembered(final, historyDirectory));
+  const report = run.report.finally(() => clearInterval(ticker)).then((final) => remembered(final, options));
   return { sensed: run.sensed, stop: run.stop, report };
 }
 
 /** Gives the report once it is in the cards' history, or with a note if it cannot be. */
-async function remembered(report: Report, directory: string | undefined): Promise<Report> {
+async function remembered(report: Report, { historyDirectory, runDirectory }: RunOptions): Promise<Report> {
   try {
-    if (directory) await within(historySeconds, saveHistory(directory, report));
+    if (historyDirectory) await within(historySeconds, saveHistory(historyDirectory, report));
     return report;
   } catch (error) {
+    if (isDiskFull(error) && report.notes.includes(diskFullNote(runDirectory))) return report;
     return { ...report, notes: [...report.notes, `The cards' history was not saved: ${messageOf(error)}.`] };
   }
 }
