@@ -1,4 +1,4 @@
-// For Slurm's HealthCheckProgram. See docs/deploy.md.
+// For Slurm's HealthCheckProgram. See docs/reference/deployment.md.
 //
 //   health-check.mjs [--out DIR] [--minutes N] [--drain-untested] [-- COMMAND [FLAG...]]
 //

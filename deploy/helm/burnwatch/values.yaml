@@ -1,4 +1,4 @@
-# docs/deploy.md explains these values.
+# docs/reference/deployment.md explains these values.
 image:
   # Required. There is no published image: build docker/Dockerfile and push it to your registry.
   repository: ""

@@ -97,7 +97,8 @@ describe.runIf(hasKubernetes() && hasFakeNvml())("the chart", () => {
   test("without the host's folders, puts a report into the log that the manual's filter gets out", async () => {
     const pod = await podOf("Job", { ...burning({ duration: "1m" }), hostFolders: { enabled: false } });
     const { stdout, stderr } = await startPod(pod, scratch(), sensedHost().env).finished;
-    const filter = /\| sed -n '(.*?)'/.exec(readFileSync(join(root, "docs/deploy.md"), "utf8"))?.[1] ?? "";
+    const filter =
+      /\| sed -n '(.*?)'/.exec(readFileSync(join(root, "docs/reference/deployment.md"), "utf8"))?.[1] ?? "";
     // A container's two streams are merged line by line, in any order.
     const log = stdout.replace("\n", () => `\n${stderr}`);
     const folder = scratch({ "report.json": await outputOf("sed", ["-n", filter], { input: log }) });

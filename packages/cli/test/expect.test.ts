@@ -12,7 +12,8 @@ import { reportIn } from "./hosts.ts";
 
 const fileOf = (content: string) => join(scratch({ "order.yaml": content }), "order.yaml");
 const read = (content: string) => readExpectationsFile(fileOf(content));
-const example = /```yaml\n(model:.*?)```/s.exec(readFileSync(join(root, "docs/commands.md"), "utf8"))?.[1] ?? "";
+const example =
+  /```yaml\n(model:.*?)```/s.exec(readFileSync(join(root, "docs/reference/commands.md"), "utf8"))?.[1] ?? "";
 
 test("the manual's example states everything", async () => {
   expect(await read(example)).toEqual({

@@ -12,18 +12,15 @@ import { gpuHost, reportIn, smallGemm } from "./hosts.ts";
 
 const read = (...path: string[]) => readFileSync(join(...path), "utf8");
 
-/** The manual's commands that have these words, for 8 hosts and 45 s in place of 32 and 15 minutes. */
+/** The manual's commands that have these words. */
 async function followManual(words: string[], cwd: string): Promise<string> {
   const blocks = read(root, "docs/fleet.md")
     .split("```sh\n")
     .map((block) => block.split("```")[0] ?? "");
   const script = words.map((each) => blocks.find((block) => block.includes(each))).join("\n");
-  // The host with the slow link keeps its profile, since only a run that measures the links can clear it.
-  const brief = "--seed 1 $([ $node = gpu04 ] && echo --profile standard --duration 5m || echo --duration 45s)";
-  const shortened = script.replaceAll("32", "08").replace("--profile standard", () => brief);
   const command = `burnwatch() { "${process.execPath}" "${root}/dist/burnwatch.js" "$@"; }`;
   const env = { ...withoutGpu(scratch()), BURNWATCH_LISTEN: "127.0.0.1:0" };
-  return (await promisify(execFile)("bash", ["-c", `${command}\n${shortened}\ntrue`], { cwd, env })).stdout;
+  return (await promisify(execFile)("bash", ["-c", `${command}\n${script}\ntrue`], { cwd, env })).stdout;
 }
 
 test.runIf(hasChromium())("the manual's rehearsal ends with two cards to return", { timeout: 240_000 }, async () => {
@@ -35,8 +32,8 @@ test.runIf(hasChromium())("the manual's rehearsal ends with two cards to return"
     .map((text) => text.match(/^(return|retest|fix the host): \w+/gm));
   expect([...new Set(first)], output).toEqual([
     "return: gpu01",
-    ...["gpu03", "gpu04", "gpu06"].map((host) => `fix the host: ${host}`),
-    ...["gpu02", "gpu05", "gpu07"].map((host) => `retest: ${host}`),
+    ...["gpu03", "gpu05"].map((host) => `fix the host: ${host}`),
+    ...["gpu02", "gpu04", "gpu08"].map((host) => `retest: ${host}`),
   ]);
   expect([output.startsWith("return: "), second], output).toEqual([true, ["return: gpu01", "return: gpu02"]]);
   expect(output).toContain("66 cards on 8 hosts: 2 to return, 64 to keep.");

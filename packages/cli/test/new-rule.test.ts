@@ -1,7 +1,8 @@
 // The manual's sample rule, added as the manual says: one file, and one line in the registry.
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { outputs, pages } from "../../../dashboards/src/outputs.ts";
+import { outputs } from "../../../dashboards/src/outputs.ts";
 import { valuesOf } from "../../../test-support/metrics.ts";
+import { sections } from "../../manual/src/index.ts";
 import { h100 } from "../../simulator/src/models.ts";
 import { soundCards, withFault } from "../../simulator/src/scenarios.ts";
 import { VirtualHost } from "./virtual-host.ts";
@@ -42,8 +43,9 @@ test.each([2, 12])("gives its finding and metrics for a fault of 10 s at minute 
 
 test("gives its alert, and its entries in the runbook and the reference", () => {
   expect(outputs["prometheus/rules.yml"]).toMatch(/alert: BurnwatchHotMemory\n.*alert="HotMemory"/);
-  expect(pages("")).toMatchObject({
-    "alerts.md": expect.stringMatching(/### BurnwatchHotMemory\n[^#]*The memory was over 95 C/),
-    "reference/findings.md": expect.stringMatching(/## HotMemory\n\nThe card has hot memory.*`hot-memory`/s),
+  expect(sections).toMatchObject({
+    runbook: expect.stringMatching(/### BurnwatchHotMemory\n[^#]*Check the airflow/),
+    alerts: expect.stringMatching(/BurnwatchHotMemory.*The memory was over 95 C/),
+    findings: expect.stringMatching(/## HotMemory\n\nThe card has hot memory.*`hot-memory`/s),
   });
 });

@@ -7,7 +7,7 @@ import { readBaseline, readBaselineFile } from "../src/baseline-file.ts";
 import { statusOf } from "../src/exit-status.ts";
 import { parseSetting } from "../src/settings/given.ts";
 import { configure } from "../src/settings/resolve.ts";
-import { root, scratch } from "./command.ts";
+import { scratch } from "./command.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -158,9 +158,4 @@ test("--fail-on changes the status of a warning alone", () => {
   const statuses = (failOn: "fail" | "warn") => verdicts.map((verdict) => `${verdict} ${statusOf(verdict, failOn)}`);
   expect(statuses("fail")).toEqual(["pass 0", "warn 0", "untested 3", "fail 1"]);
   expect(statuses("warn")).toEqual(["pass 0", "warn 1", "untested 3", "fail 1"]);
-});
-
-test("the manual names every setting", () => {
-  const page = readFileSync(join(root, "docs/commands.md"), "utf8");
-  expect(settingNames.filter((name) => !new RegExp(`\`--${name}[ \`]`).test(page))).toEqual([]);
 });

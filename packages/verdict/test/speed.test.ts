@@ -1,13 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import {
-  type CardReadings,
-  defaultThresholds,
-  makeBaseline,
-  type Report,
-  thresholdKeys,
-  type Work,
-} from "@burnwatch/contract";
+import { type CardReadings, defaultThresholds, makeBaseline, type Report, type Work } from "@burnwatch/contract";
 import { readHistory, saveHistory } from "@burnwatch/runner";
 import { describe, expect, test } from "vitest";
 import {
@@ -259,11 +252,6 @@ describe("a lone card", () => {
     expect(findingsIn(report)).toEqual(["slow warn heat, thermal-throttle warn heat"]);
     expect(messageIn(report)).toContain("7.0% slower than without throttling");
   });
-});
-
-test("the manual gives every threshold", () => {
-  const page = readFileSync(new URL("../../../docs/verdicts.md", import.meta.url), "utf8");
-  expect([...thresholdKeys.keys()].filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
 });
 
 describe("a card that is slow for a part of the run", () => {
