@@ -6,7 +6,10 @@ import { root } from "./project.mjs";
 
 const suffix = /\?bundled$/;
 
-/** Each report is a copy of the libraries in it, and their licences ask to go along. */
+/**
+ * Each report is a copy of the libraries in it, and their licences ask to go along.
+ * @param {import("esbuild").Metafile} metafile
+ */
 function licencesOf({ outputs }) {
   const used = Object.values(outputs).flatMap(({ inputs }) => Object.entries(inputs));
   const folders = used.flatMap(
@@ -19,6 +22,7 @@ function licencesOf({ outputs }) {
   return `/*\n${texts.join("\n\n")}\n*/`;
 }
 
+/** @param {string} path */
 async function moduleFor(path) {
   const { outputFiles, metafile } = await build({
     absWorkingDir: root,
@@ -33,10 +37,11 @@ async function moduleFor(path) {
     logLevel: "warning",
   });
   // A browser reads a page's line ends as \n, and the content policy has the script's digest.
-  const script = (outputFiles[0].text + licencesOf(metafile)).replaceAll("\r\n", "\n");
+  const script = (outputFiles.map(({ text }) => text).join("") + licencesOf(metafile)).replaceAll("\r\n", "\n");
   return `export default ${JSON.stringify(script)};`;
 }
 
+/** @type {import("esbuild").Plugin} */
 export const forEsbuild = {
   name: "browser-bundle",
   setup(builder) {
@@ -48,6 +53,7 @@ export const forEsbuild = {
   },
 };
 
+/** @type {import("vitest/config").Plugin} */
 export const forVite = {
   name: "browser-bundle",
   enforce: "pre",

@@ -2,7 +2,11 @@ import { build } from "esbuild";
 import { forEsbuild } from "./browser-bundle.mjs";
 import { manifest, oldestNode, root } from "./project.mjs";
 
-/** Bundles the workspace packages behind `entryPoints` into `outdir`. Libraries stay in node_modules, but for the pages' own. */
+/**
+ * Bundles the workspace packages behind `entryPoints` into `outdir`. Libraries stay in node_modules, but for the pages' own.
+ * @param {import("esbuild").BuildOptions["entryPoints"]} entryPoints
+ * @param {string} outdir
+ */
 export function bundle(entryPoints, outdir) {
   return build({
     absWorkingDir: root,
@@ -25,7 +29,10 @@ export function bundle(entryPoints, outdir) {
   });
 }
 
-/** Bundles the command, with the programs that it starts, into `outdir`. */
+/**
+ * Bundles the command, with the programs that it starts, into `outdir`.
+ * @param {string} outdir
+ */
 export function bundleCommand(outdir) {
   const entryPoints = {
     burnwatch: "packages/cli/src/main.ts",

@@ -17,7 +17,12 @@ const nvrtc = koffi.load(join(compiler, "lib/libnvrtc.so.12"));
 const create = nvrtc.func("int nvrtcCreateProgram(_Out_ void **, const char *, const char *, int, void *, void *)");
 const compile = nvrtc.func("int nvrtcCompileProgram(void *, int, const char **)");
 
+/**
+ * @param {unknown} program
+ * @param {"PTX" | "ProgramLog"} what
+ */
 function receiveText(program, what) {
+  /** @type {[number]} */
   const size = [0];
   nvrtc.func(`int nvrtcGet${what}Size(void *, _Out_ size_t *)`)(program, size);
   const text = Buffer.alloc(size[0]);
@@ -25,6 +30,11 @@ function receiveText(program, what) {
   return text.toString("utf8", 0, size[0] - 1);
 }
 
+/**
+ * @param {string} file
+ * @param {string} source
+ * @param {string} target
+ */
 function toPtx(file, source, target) {
   const created = [null];
   create(created, source, basename(file), 0, null, null);
@@ -38,7 +48,10 @@ function toPtx(file, source, target) {
   return receiveText(created[0], "PTX");
 }
 
-/** The threads and the shared memory of each kernel whose source states both. */
+/**
+ * The threads and the shared memory of each kernel whose source states both.
+ * @param {string} ptx
+ */
 function launchesIn(ptx) {
   const bounded = [...ptx.matchAll(/\.entry (\w+)\([^)]*\)\s*\.maxntid (\d+)/g)];
   const launches = bounded.map(([, name, threads]) => [name, Number(threads), constantIn(ptx, `${name}_shared_bytes`)]);
@@ -47,16 +60,21 @@ function launchesIn(ptx) {
   );
 }
 
+/**
+ * @param {string} ptx
+ * @param {string} name
+ */
 const constantIn = (ptx, name) => new RegExp(`\\.global \\.align 4 \\.u32 ${name} = (\\d+);`).exec(ptx)?.[1];
 
 const files = new Map();
 const geometry = [];
 const entries = [];
-for (const path of readdirSync(sources, { recursive: true }).sort()) {
+for (const path of readdirSync(sources, { recursive: true, encoding: "utf8" }).sort()) {
   if (!path.endsWith(".cu")) continue;
   const source = readFileSync(join(sources, path), "utf8");
   const module = basename(path, ".cu");
-  const targets = /^\/\/ targets: (.*)$/m.exec(source)[1].split(" ");
+  const targets = /^\/\/ targets: (.*)$/m.exec(source)?.[1]?.split(" ");
+  if (!targets) throw new Error(`${path} has no line that starts with "// targets:".`);
   for (const target of targets) files.set(`${module}.sm_${target}.ptx`, toPtx(join(sources, path), source, target));
   const loads = targets.map((target) => {
     const file = `${module}.sm_${target}.ptx`;
@@ -66,7 +84,7 @@ for (const path of readdirSync(sources, { recursive: true }).sort()) {
   });
   const constants = /^\/\/ geometry: (.*)$/m
     .exec(source)?.[1]
-    .split(" ")
+    ?.split(" ")
     .map((name) => {
       const value = constantIn(files.get(`${module}.sm_${targets[0]}.ptx`), name);
       if (!value) throw new Error(`${path} has no constant ${name}.`);

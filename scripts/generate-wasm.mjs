@@ -12,7 +12,9 @@ if (!compiler)
   throw new Error("Generating WebAssembly needs micromamba, mamba or conda, to install Clang from conda-forge.");
 
 const packages = join(root, "packages");
-const sources = readdirSync(packages, { recursive: true }).filter((path) => path.endsWith(".wasm.cpp"));
+const sources = readdirSync(packages, { recursive: true, encoding: "utf8" }).filter((path) =>
+  path.endsWith(".wasm.cpp"),
+);
 const features = ["simd128", "relaxed-simd", "atomics", "bulk-memory", "mutable-globals", "nontrapping-fptoint"];
 const language = [
   "--target=wasm32",

@@ -4,6 +4,7 @@ import { rmSync } from "node:fs";
 import { bundle } from "./bundle.mjs";
 import { root, run } from "./project.mjs";
 
+/** @type {Record<string, string>} */
 const packageOf = { cuda: "kernels", webgpu: "kernels", ranks: "training", training: "training" };
 const suites = Object.keys(packageOf);
 rmSync(`${root}/.gpu-test`, { recursive: true, force: true });

@@ -4,7 +4,10 @@ import { build } from "esbuild";
 import { forEsbuild } from "./browser-bundle.mjs";
 import { root } from "./project.mjs";
 
-/** Imports a TypeScript module by its path in the project, which Node 20 cannot do by itself. */
+/**
+ * Imports a TypeScript module by its path in the project, which Node 20 cannot do by itself.
+ * @param {string} path
+ */
 export async function importTypeScript(path) {
   const entry = join(root, path);
   const url = JSON.stringify(pathToFileURL(entry).href);
@@ -21,5 +24,5 @@ export async function importTypeScript(path) {
     banner: { js: `const require = (await import("node:module")).createRequire(${url});` },
     footer: { js: `//# sourceURL=${path}` },
   });
-  return import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+  return import(`data:text/javascript,${encodeURIComponent(outputFiles[0]?.text ?? "")}`);
 }

@@ -22,4 +22,4 @@ try {
 if (process.env.INIT_CWD) process.chdir(process.env.INIT_CWD);
 process.argv.splice(2, 0, "run", "--cpu-fallback");
 // In this same process, Ctrl-C and the exit status need no forwarding.
-await import("../dist/burnwatch.js");
+await import(new URL("../dist/burnwatch.js", import.meta.url).href);

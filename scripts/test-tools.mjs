@@ -16,12 +16,17 @@ import { run } from "./project.mjs";
 
 const cache = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "burnwatch-test-tools");
 
+/** @param {string} program */
 const onPath = (program) =>
-  process.env.PATH.split(delimiter)
+  (process.env.PATH ?? "")
+    .split(delimiter)
     .map((folder) => join(folder, program))
     .find(existsSync);
 
-/** Unpacks Debian packages without their services, and their missing dependencies if asked. Undefined without apt. */
+/**
+ * Unpacks Debian packages without their services, and their missing dependencies if asked. Undefined without apt.
+ * @param {string[]} packages
+ */
 function debian(packages, { withDependencies = false } = {}) {
   const prefix = join(cache, `debian-${packages.join("+")}`);
   if (existsSync(prefix)) return prefix;
@@ -39,13 +44,20 @@ function debian(packages, { withDependencies = false } = {}) {
   return prefix;
 }
 
-/** What apt would add to this machine for these packages. */
+/**
+ * What apt would add to this machine for these packages.
+ * @param {string[]} apt
+ * @param {string[]} packages
+ */
 function toInstall(apt, packages) {
   const plan = execFileSync("apt-get", [...apt, "install", "--simulate", "--no-install-recommends", ...packages]);
-  return [...String(plan).matchAll(/^Inst (\S+)/gm)].map(([, name]) => name);
+  return [...String(plan).matchAll(/^Inst (\S+)/gm)].map(([, name = ""]) => name);
 }
 
-/** Creates an environment of conda-forge packages. Undefined where there is no conda client. */
+/**
+ * Creates an environment of conda-forge packages. Undefined where there is no conda client.
+ * @param {string[]} packages
+ */
 function condaForge(...packages) {
   const prefix = join(cache, `conda-${packages.join("+").replaceAll("=", "-")}`);
   const finished = join(prefix, "finished");
@@ -58,7 +70,10 @@ function condaForge(...packages) {
   return prefix;
 }
 
-/** Installs npm packages that weigh too much for the project's own node_modules, without their peers. */
+/**
+ * Installs npm packages that weigh too much for the project's own node_modules, without their peers.
+ * @param {string[]} packages
+ */
 function npmPackages(...packages) {
   const prefix = join(cache, `npm-${packages.join("+").replaceAll("/", "-")}`);
   if (existsSync(prefix)) return prefix;
@@ -75,7 +90,7 @@ function softwareVulkan() {
   const lavapipe = condaForge("mesa-lavapipe=26", "libvulkan-loader");
   if (lavapipe) {
     const drivers = join(lavapipe, "share/vulkan/icd.d");
-    return { driver: join(drivers, readdirSync(drivers)[0]), loader: join(lavapipe, "lib/libvulkan.so.1") };
+    return { driver: join(drivers, ...readdirSync(drivers).slice(0, 1)), loader: join(lavapipe, "lib/libvulkan.so.1") };
   }
   const chromium = debian(["chromium-common"]);
   if (!chromium) return undefined;
@@ -88,7 +103,10 @@ function refusedVulkan() {
   const isDebian12 = existsSync("/etc/debian_version") && /^12\b/.test(readFileSync("/etc/debian_version", "utf8"));
   const prefix = isDebian12 && debian(["mesa-vulkan-drivers"], { withDependencies: true });
   if (!prefix) return undefined;
-  const library = readdirSync(prefix, { recursive: true }).find((path) => path.endsWith("libvulkan_lvp.so"));
+  const library = readdirSync(prefix, { recursive: true, encoding: "utf8" }).find((path) =>
+    path.endsWith("libvulkan_lvp.so"),
+  );
+  if (!library) throw new Error(`${prefix} has no lavapipe.`);
   const driver = join(prefix, "lavapipe.json");
   const ICD = { api_version: "1.1.0", library_path: join(prefix, library) };
   writeFileSync(driver, JSON.stringify({ file_format_version: "1.0.0", ICD }));
@@ -105,7 +123,9 @@ function browser() {
   const folders = `<dir>${prefix}/usr/share/fonts</dir><cachedir>${prefix}/font-cache</cachedir>`;
   const fallback = `<match><edit name="family" mode="append_last"><string>Liberation Sans</string></edit></match>`;
   writeFileSync(fonts, `<fontconfig>${folders}${fallback}</fontconfig>`);
-  const libraries = readdirSync(prefix, { recursive: true }).filter((path) => /linux-gnu(\/pulseaudio)?$/.test(path));
+  const libraries = readdirSync(prefix, { recursive: true, encoding: "utf8" }).filter((path) =>
+    /linux-gnu(\/pulseaudio)?$/.test(path),
+  );
   const LD_LIBRARY_PATH = libraries.map((path) => join(prefix, path)).join(delimiter);
   return {
     executablePath: join(prefix, "usr/lib/chromium/chromium"),

@@ -12,6 +12,11 @@ installDependencies();
 const tierEnvironment = isSystem ? { ...testEnvironment(), TEST_TIER: "system" } : process.env;
 const env = { ...tierEnvironment, TURBO_TELEMETRY_DISABLED: "1" };
 
+/**
+ * @param {string} script
+ * @param {string[]} args
+ * @param {string} cwd
+ */
 function finishWith(script, args, cwd) {
   const { status } = spawnSync(process.execPath, [join(root, "node_modules", script), ...args], {
     cwd,

@@ -1,8 +1,8 @@
-import { workName } from "../../packages/contract/src/index.ts";
+import { workName } from "@burnwatch/contract";
+import { ExporterState } from "@burnwatch/exporter";
+import { makePlan } from "@burnwatch/runner";
 import { recordAfter } from "../../packages/daemon/src/probing/records.ts";
 import { exposition } from "../../packages/exporter/src/exposition.ts";
-import { ExporterState } from "../../packages/exporter/src/state.ts";
-import { makePlan } from "../../packages/runner/src/make-plan.ts";
 import { h100, type WorkloadProfile } from "../../packages/simulator/src/models.ts";
 import { soundCards } from "../../packages/simulator/src/scenarios.ts";
 import { simulate } from "../../packages/simulator/src/simulate.ts";
