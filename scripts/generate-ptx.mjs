@@ -45,7 +45,10 @@ function toPtx(file, source, target) {
     `--include-path=${dirname(file)}`,
   ];
   if (compile(created[0], options.length, options) !== 0) throw new Error(receiveText(created[0], "ProgramLog"));
-  return receiveText(created[0], "PTX");
+  const ptx = receiveText(created[0], "PTX");
+  // NVRTC passes inline instructions through unread, so a source that has later ones states the version that they need.
+  const version = /^\/\/ version: (.*)$/m.exec(source)?.[1];
+  return version ? ptx.replace(/^\.version .*$/m, `.version ${version}`) : ptx;
 }
 
 /**
@@ -90,7 +93,7 @@ for (const path of readdirSync(sources, { recursive: true, encoding: "utf8" }).s
       if (!value) throw new Error(`${path} has no constant ${name}.`);
       return `${name}: ${value}`;
     });
-  if (constants) geometry.push(`  ${module}: { ${constants.join(", ")} },\n`);
+  if (constants) geometry.push(`  "${module}": { ${constants.join(", ")} },\n`);
   entries.push(`  "${module}": [\n${loads.join("")}  ],\n`);
 }
 files.set(

@@ -10,6 +10,8 @@ import time
 import traceback
 
 import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.functional import scaled_dot_product_attention
 
 from training import measure_training
 
@@ -37,6 +39,18 @@ def gemm(dtype, tf32=False):
     return lambda: torch.mm(a, b, out=c), 2 * m * k * n
 
 
+def attention(causal):
+    """burnwatch's problem on a large card, with its scale."""
+    batch, heads, length, size = 4, 16, 8192, 128
+    q, k, v = (uniform(torch.bfloat16, batch, heads, length, size) for _ in range(3))
+
+    def step():
+        with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
+            scaled_dot_product_attention(q, k, v, is_causal=causal, scale=3 / size**0.5)
+
+    return step, (2 if causal else 4) * batch * heads * length**2 * size
+
+
 def copy(size, source, target):
     def buffer(place):
         data = torch.randint(0, 256, (size,), dtype=torch.uint8, device="cuda")
@@ -54,6 +68,8 @@ WORK = {
     "gemm-bf16": lambda: gemm(torch.bfloat16),
     "gemm-fp8": lambda: gemm(torch.float8_e4m3fn),
     "gemm-int8": lambda: gemm(torch.int8),
+    "attention:full": lambda: attention(False),
+    "attention:causal": lambda: attention(True),
     "memory-global:copy": lambda: copy(2**30, "card", "card"),
     "pcie:to-card": lambda: copy(2**28, "host", "card"),
     "pcie:to-host": lambda: copy(2**28, "card", "host"),

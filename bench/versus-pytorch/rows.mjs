@@ -1,11 +1,12 @@
 // What is measured, and the ratios that are held to a floor and pushed toward a goal on an H100.
 
 const cublasPrecisions = ["fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int8"];
-const ownPrecisions = ["fp64", "fp32", "tf32", "fp16", "bf16", "int8"];
+const ownPrecisions = ["fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int8"];
 const wgslPrecisions = ["fp32", "fp16", "int8"];
 /** These run long enough to meet a change of inputs with its exact rounds, and also run unchecked. `same` is PyTorch on our problem. */
 const headlinePrecisions = ["fp32", "bf16"];
 
+const attentions = ["attention:full", "attention:causal"];
 const copy = "memory-global:copy";
 const links = ["pcie:to-card", "pcie:to-host"];
 const levels = ["memory-l1", "memory-shared", "memory-l2", "memory-global:read", "memory-global:write"];
@@ -28,6 +29,7 @@ export const measurements = [
       ...(wgslPrecisions.includes(precision) ? [{ by: "wgsl", work, length: 1 }] : []),
     ];
   }),
+  ...attentions.flatMap((name) => ["pytorch", "ptx"].map((by) => ({ by, work: [name], length: 1 }))),
   ...[copy, ...links].map((name) => ({ by: "pytorch", work: [name], length: 0.3 })),
   { by: "ptx", work: [copy, ...links, "memtest", ...levels, "nbody", "gemm-int4", "gemm-int1"], length: 0.3 },
   { by: "wgsl", work: [copy, "memtest", "memory-l1", "memory-shared", "nbody"], length: 0.3 },
@@ -57,6 +59,8 @@ export const rows = [
   row("gemm-fp32 by PTX / cuBLAS", 0.9, 1.02, ratio("gemm-fp32", "ptx", "cublas")),
   row("gemm-fp16 by PTX / cuBLAS", 0.65, 1, ratio("gemm-fp16", "ptx", "cublas")),
   row("gemm-bf16 by PTX / cuBLAS", 0.65, 1, ratio("gemm-bf16", "ptx", "cublas")),
+  row("gemm-fp8 by PTX / cuBLAS", 0.95, 1.05, ratio("gemm-fp8", "ptx", "cublas")),
+  ...attentions.map((name) => row(`${name} / cuDNN`, 0.85, 1.05, ratio(name, "ptx", "pytorch"))),
   row("gemm-fp32 by WGSL / cuBLAS", 0.89, 1, ratio("gemm-fp32", "wgsl", "cublas")),
   row("gemm-fp16 by WGSL / cuBLAS", 0.42, 0.6, ratio("gemm-fp16", "wgsl", "cublas")),
   ...["ptx", "wgsl"].flatMap((by) => [

@@ -2,7 +2,7 @@
 #pragma once
 #include "emulation.h"
 
-#include "../../packages/kernels/src/workloads/gemm/kernels/ptx/instructions.cuh"
+#include "../../packages/kernels/src/tiles/instructions.cuh"
 
 inline float from_f16(u32 half) { return reinterpret<_Float16>((unsigned short)half); }
 inline u32 to_f16(float single) { return reinterpret<unsigned short>((_Float16)single); }
@@ -13,6 +13,13 @@ u32 round_pair(u32 low, u32 high) {
   return round(low) | round(high) << 16;
 }
 
+inline float from_e4m3(u32 byte) {
+  u32 exponent = byte >> 3 & 15, mantissa = byte & 7;
+  return (byte & 128 ? -1 : 1) * (exponent ? ldexpf(8 + mantissa, exponent - 10) : ldexpf(mantissa, -9));
+}
+
+inline float power_of_two(float exponent) { return exp2f(exponent); }
+
 inline u32 fma_f16_pair(u32 a, u32 b, u32 acc) {
   auto half = [&](int shift) { return to_f16(from_f16(a >> shift) * from_f16(b >> shift) + from_f16(acc >> shift)) << shift; };
   return half(0) | half(16);
@@ -21,12 +28,15 @@ inline u32 fma_f16_pair(u32 a, u32 b, u32 acc) {
 // Adds the products of the numbers packed in two words to a sum.
 template <Operand OPERAND>
 u32 add_products(u32 a, u32 b, u32 sum) {
-  constexpr int BITS = OPERAND == TF32 ? 32 : OPERAND == I8 ? 8 : OPERAND == I4 ? 4 : 16;
+  constexpr int BITS = OPERAND == TF32 ? 32 : OPERAND == I8 || OPERAND == E4M3 ? 8 : OPERAND == I4 ? 4 : 16;
   if (OPERAND == B1) return sum + __builtin_popcount(a & b);
   for (int shift = 0; shift < 32; shift += BITS) {
     auto whole = [&](u32 word) { return (int)(word << (32 - BITS - shift)) >> (32 - BITS); };
-    auto real = [&](u32 word) { return OPERAND == F16 ? from_f16(word >> shift) : __uint_as_float(word >> shift << (32 - BITS)); };
-    sum = BITS <= 8 ? sum + whole(a) * whole(b) : __float_as_uint(__uint_as_float(sum) + real(a) * real(b));
+    auto real = [&](u32 word) {
+      if (OPERAND == E4M3) return from_e4m3(word >> shift);
+      return OPERAND == F16 ? from_f16(word >> shift) : __uint_as_float(word >> shift << (32 - BITS));
+    };
+    sum = OPERAND == I8 || OPERAND == I4 ? sum + whole(a) * whole(b) : __float_as_uint(__uint_as_float(sum) + real(a) * real(b));
   }
   return sum;
 }
@@ -47,6 +57,13 @@ const Value* exchange(Value value) {
   all[threadIdx.x] = value;
   threads::barrier();
   return all + threadIdx.x / 32 * 32;
+}
+
+inline float __shfl_xor_sync(u32, float value, u32 lanes) { return exchange(value)[threadIdx.x % 32 ^ lanes]; }
+
+inline bool __any_sync(u32, bool holds) {
+  const bool* all = exchange(holds);
+  return std::count(all, all + 32, true) > 0;
 }
 
 inline void load_matrices(u32 (&words)[4], const uint4* row) {

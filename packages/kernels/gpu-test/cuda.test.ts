@@ -4,13 +4,21 @@ import { listCandidates as cublas } from "../src/workloads/gemm/kernels/cublas.t
 import { listCandidates as ptx } from "../src/workloads/gemm/kernels/ptx/index.ts";
 import { precisions } from "../src/workloads/gemm/precisions.ts";
 import { openDevice, settingOn } from "../test/support/exercise.ts";
-import { expectRight, oddShape, testFaults, testSilicon, testWorkloads, unlessUnsupported } from "./suites.ts";
+import {
+  expectRight,
+  oddShape,
+  testAttention,
+  testFaults,
+  testSilicon,
+  testWorkloads,
+  unlessUnsupported,
+} from "./suites.ts";
 
 const device = await openDevice("cuda");
 const own = device.adapter.hardware?.architecture ?? 0;
 
 // PTX for an older card runs on a newer one, so one card tests the kernels of every generation before it.
-const generations = [...new Set([60, 61, 70, 75, 80, own].filter((architecture) => architecture <= own))];
+const generations = [...new Set([60, 61, 70, 75, 80, 89, own].filter((architecture) => architecture <= own))];
 
 for (const [name, listCandidates, architectures] of [
   ["cuBLAS", cublas, [own]],
@@ -34,5 +42,8 @@ for (const [name, listCandidates, architectures] of [
 
 for (const architecture of generations)
   testSilicon(await openDevice("cuda", architecture), `silicon for ${architecture}`);
+for (const architecture of new Set(own >= 80 ? [80, own] : [])) {
+  testAttention(await openDevice("cuda", architecture), `attention for ${architecture}`);
+}
 testWorkloads(device);
 testFaults(device);

@@ -29,9 +29,9 @@ export async function unlessUnsupported(context: TestContext, attempt: () => Pro
 const smallProblems: Record<string, string> = { nbody: "70001", memtest: "3000MiB", crossover: "100x33" };
 
 export function testWorkloads(device: Device): void {
-  describe("workloads other than GEMM and training", () => {
+  describe("workloads other than GEMM, attention and training", () => {
     for (const { name, variants } of workloads.filter(
-      ({ traits, multiGpuOnly }) => traits?.kind !== "gemm" && !multiGpuOnly,
+      ({ name, traits, multiGpuOnly }) => traits?.kind !== "gemm" && name !== "attention" && !multiGpuOnly,
     )) {
       for (const variant of variants) {
         test(`${name} ${variant}`, (context) => {
@@ -48,6 +48,16 @@ export function testWorkloads(device: Device): void {
       }
     }
   });
+}
+
+export function testAttention(device: Device, title: string): void {
+  for (const variant of ["full", "causal"]) {
+    test(`${title}, ${variant}`, async () => {
+      for (const problem of ["1x512", "37x1536"]) {
+        assert.deepEqual((await exercise(device, { workload: "attention", variant, problem })).mismatches, [], problem);
+      }
+    });
+  }
 }
 
 export function testSilicon(device: Device, title = "silicon"): void {

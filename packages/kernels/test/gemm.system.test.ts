@@ -41,8 +41,8 @@ const namesWith = (implementation: string) =>
 
 test.each(namesWith("js"))("%s on the CPU", async (name) => expectAllRight(await openDevice("cpu"), js, name));
 
-test.each(namesWith("ptx"))("every %s kernel of ours for Ampere", async (name) =>
-  expectAllRight(await openDevice("cuda", 80), ptx, name),
+test.each(namesWith("ptx"))("every %s kernel of ours for Ada", async (name) =>
+  expectAllRight(await openDevice("cuda", 89), ptx, name),
 );
 
 // The fake driver has the kernels with Ampere's three stages, and room for them.
@@ -73,14 +73,17 @@ test.each([
   await expect(attempt).rejects.toThrow(`the card has no ${workload.slice(5)} hardware`);
 });
 
-test("without cuBLAS our own kernels take over, and FP8 is skipped with advice", async () => {
+test("without cuBLAS our own kernels take over, but for FP8 on an old driver, which is skipped with advice", async () => {
   vi.stubEnv("BURNWATCH_CUBLAS", "/absent");
   onTestFinished(() => void vi.unstubAllEnvs());
   const device = await openDevice("cuda");
-  expect((await exercise(device, { workload: "gemm-fp32", problem: "8" })).work.implementation).toBe("ptx");
+  for (const workload of ["gemm-fp32", "gemm-fp8"]) {
+    expect((await exercise(device, { workload, problem: "8" })).work.implementation).toBe("ptx");
+  }
+  device.adapter.driver = "CUDA 12.2";
   const refusal = await exercise(device, { workload: "gemm-fp8" }).catch((error: unknown) => error);
   expect(refusal).toBeInstanceOf(UnsupportedError);
-  expect(String(refusal)).toContain("BURNWATCH_CUBLAS");
+  expect(String(refusal)).toMatch(/BURNWATCH_CUBLAS.*driver 550/);
 });
 
 describe.runIf(hasSoftwareVulkan())("in WGSL", async () => {

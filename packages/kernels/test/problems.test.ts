@@ -5,6 +5,7 @@ import { confirmUnambiguous } from "../src/backends/webgpu/open.ts";
 import { arithmeticPeak } from "../src/device/peaks.ts";
 import { type Adapter, checkRequest, type Hardware, workloads } from "../src/index.ts";
 import { formatShape } from "../src/tiles/shape.ts";
+import { operationsOf as attentionOperations, parseProblem } from "../src/workloads/attention/problem.ts";
 import { breakEven } from "../src/workloads/crossover/study.ts";
 import { accumulatorFormat, precisions } from "../src/workloads/gemm/precisions.ts";
 import { defaultShape, operationsOf, parseShape } from "../src/workloads/gemm/problem.ts";
@@ -120,4 +121,19 @@ test("WebGPU refuses a card that its name does not single out", () => {
   expect(() => confirmUnambiguous(second, [first, second])).toThrow("cannot tell");
   expect(() => confirmUnambiguous(second, [first])).toThrow("no longer offers");
   expect(() => confirmUnambiguous(second, [second])).not.toThrow();
+});
+
+test.each([
+  ["8192", /HEADSxLENGTH/],
+  ["0x512", /HEADSxLENGTH/],
+  ["4x1000", /multiple of 512 up to 32768/],
+  ["1x65536", /multiple of 512 up to 32768/],
+  ["4096x8192", /at most 16777216/],
+])("attention refuses the size %s, and says why", (problem, reason) => {
+  expect(() => checkRequest({ workload: "attention", variant: "full", problem })).toThrow(reason);
+});
+
+test("attention counts its two products, and half of them under a causal mask", () => {
+  const problem = parseProblem(" 64 × 8192 ");
+  expect([false, true].map((causal) => attentionOperations(problem, causal))).toEqual([2 ** 41, 2 ** 40]);
 });

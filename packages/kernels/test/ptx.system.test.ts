@@ -15,6 +15,7 @@ import { settingOn } from "./support/exercise.ts";
 const run = promisify(execFile);
 const generated = join(import.meta.dirname, "../src/generated");
 const files = readdirSync(generated).filter((name) => name.endsWith(".ptx"));
+const forDriver525 = files.filter((name) => !name.startsWith("mma-fp8."));
 const compiler = process.env.TEST_CUDA_COMPILER ?? "";
 
 describe.runIf(hasTool("CUDA 12.0's compiler", compiler))("with the compiler of driver 525's time", () => {
@@ -26,7 +27,7 @@ describe.runIf(hasTool("CUDA 12.0's compiler", compiler))("with the compiler of 
     expect(stderr).toBe("");
   });
 
-  test.each(files)("%s assembles for its oldest card, with no loss of speed reported", async (name) => {
+  test.each(forDriver525)("%s assembles for its oldest card, with no loss of speed reported", async (name) => {
     const target = String(/sm_\w+/.exec(name));
     const { stderr } = await run(join(compiler, "bin/ptxas"), [
       "-v",
@@ -41,7 +42,7 @@ describe.runIf(hasTool("CUDA 12.0's compiler", compiler))("with the compiler of 
   });
 });
 
-test.each(files)("%s is of a PTX version that driver 525 loads", (name) => {
+test.each(forDriver525)("%s is of a PTX version that driver 525 loads", (name) => {
   expect(readFileSync(join(generated, name), "utf8")).toMatch(/^\.version 8\.0$/m);
 });
 
@@ -51,8 +52,9 @@ test.each([
   [70, "fp64 fp32 fp16 int8", 96],
   [75, "fp64 fp32 fp16 int8 int4 int1", 64],
   [86, "fp64 fp32 tf32 fp16 bf16 int8 int4 int1", 99],
-  [90, "fp64 fp32 tf32 fp16 bf16 int8 int4 int1", 227],
-  [120, "fp64 fp32 tf32 fp16 bf16 int8 int4 int1", 99],
+  [89, "fp64 fp32 tf32 fp16 bf16 fp8 int8 int4 int1", 99],
+  [90, "fp64 fp32 tf32 fp16 bf16 fp8 int8 int4 int1", 227],
+  [120, "fp64 fp32 tf32 fp16 bf16 fp8 int8 int4 int1", 99],
 ])(
   "compute capability %i has kernels for %s that fit its %i KiB of shared memory",
   async (architecture, names, kibibytes) => {
@@ -62,7 +64,7 @@ test.each([
         expect(await ptxFor(cuda && "module" in cuda ? cuda.module : "", architecture)).toContain(`.entry ${name}(`);
         if (Number(cuda?.sharedBytes) <= 1024 * kibibytes) fitting.add(precision.name);
       }
-      const setting = settingOn({ architecture, adapter: {}, compile } as unknown as CudaDevice);
+      const setting = settingOn({ architecture, adapter: { driver: "CUDA 12.4" }, compile } as unknown as CudaDevice);
       const listed = await listCandidates(setting, precision, { m: 1, k: 1, n: 1 }).catch(() => ({ candidates: [] }));
       for (const kernel of listed.candidates) await kernel.compile(kernel.output, setting.arena);
     }

@@ -8,14 +8,14 @@ const everyVariant = workloads
   .flatMap(({ name, variants }) => variants.map((variant) => ({ workload: name, variant })));
 
 const unsupported = {
-  cpu: ["memory-l1", "memory-shared", "memory-l2", "pcie", "crossover", "silicon"],
+  cpu: ["memory-l1", "memory-shared", "memory-l2", "pcie", "crossover", "silicon", "attention"],
   cuda: [] as string[],
-  webgpu: ["gemm-fp64", "gemm-tf32", "gemm-bf16", "gemm-fp8", "gemm-int4", "gemm-int1"],
+  webgpu: ["gemm-fp64", "gemm-tf32", "gemm-bf16", "gemm-fp8", "gemm-int4", "gemm-int1", "attention"],
 };
 
 function smallProblem(workload: string): string | undefined {
   if (workload.startsWith("gemm") || workload === "pulse") return "40";
-  return { nbody: "1100", crossover: "4", "memory-global": "1MiB", memtest: "1MiB" }[workload];
+  return { attention: "1x512", nbody: "1100", crossover: "4", "memory-global": "1MiB", memtest: "1MiB" }[workload];
 }
 
 describe.each(testedBackends)("on %s", async (backend) => {

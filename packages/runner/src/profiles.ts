@@ -18,14 +18,15 @@ export interface Profile {
 /** Five minutes. Arithmetic comes first, so that `silicon` and the memory are tested hot. */
 const everySubsystem: ProfileStep[] = [
   { work: "gemm-fp32", seconds: 20 },
-  { work: "gemm-fp64", seconds: 15 },
+  { work: "gemm-fp64", seconds: 10 },
   { work: "gemm-tf32", seconds: 10 },
   { work: "gemm-fp8", seconds: 10 },
   { work: "gemm-int8", seconds: 10 },
   { work: "gemm-int4", seconds: 10 },
   { work: "gemm-int1", seconds: 10 },
   { work: "nbody", seconds: 10 },
-  { work: "gemm-fp16", seconds: 15 },
+  { work: "attention", seconds: 15 },
+  { work: "gemm-fp16", seconds: 10 },
   { work: "gemm-bf16", seconds: 20 },
   { work: "silicon", seconds: 20 },
   { work: "memtest", seconds: 40 },
@@ -35,7 +36,7 @@ const everySubsystem: ProfileStep[] = [
   { work: "memory-l1", seconds: 10 },
   { work: "memory-shared", seconds: 10 },
   { work: "pcie", seconds: 20 },
-  { work: "pulse", seconds: 25 },
+  { work: "pulse", seconds: 20 },
 ];
 
 export const profiles: Record<ProfileName, Profile> = {

@@ -105,7 +105,7 @@ describe.runIf(hasFakeNvml())("fake NVIDIA cards", () => {
   });
 
   test("a lone card's survey goes on as its worker, and WebGPU is not waited for", async () => {
-    useFakeCards([{}], { cublas: false });
+    useFakeCards([{}], { architecture: 80 });
     const run = await begin({ work: ["memory-global:copy", "gemm-fp8"] });
     const report = await finished(run);
     expect(run.found.surveys.map(({ backend }) => backend)).toEqual(["cuda", "cpu"]);

@@ -17,6 +17,16 @@ export const ptxModules: Record<string, PtxModule[]> = {
   "collective": [
     { target: "60", load: () => import("./collective.sm_60.ptx") },
   ],
+  "attention-mma": [
+    { target: "80", load: () => import("./attention-mma.sm_80.ptx"), launches: {
+      attention_mma: { threads: 256, sharedBytes: 65536 },
+    } },
+  ],
+  "attention-wgmma": [
+    { target: "90a", load: () => import("./attention-wgmma.sm_90a.ptx"), launches: {
+      attention_wgmma: { threads: 384, sharedBytes: 230512 },
+    } },
+  ],
   "calibrate": [
     { target: "60", load: () => import("./calibrate.sm_60.ptx") },
   ],
@@ -71,6 +81,12 @@ export const ptxModules: Record<string, PtxModule[]> = {
       mma_tf32_128x32x256: { threads: 256, sharedBytes: 147456 },
     } },
   ],
+  "mma-fp8": [
+    { target: "89", load: () => import("./mma-fp8.sm_89.ptx"), launches: {
+      mma_fp8_128x128x128: { threads: 256, sharedBytes: 98304 },
+      mma_fp8_128x128x256: { threads: 256, sharedBytes: 147456 },
+    } },
+  ],
   "mma-integer": [
     { target: "75", load: () => import("./mma-integer.sm_75.ptx"), launches: {
       mma_int8_128x128x128: { threads: 256, sharedBytes: 65536 },
@@ -99,6 +115,7 @@ export const ptxModules: Record<string, PtxModule[]> = {
       wgmma_tf32_256x32x256: { threads: 288, sharedBytes: 197696 },
       wgmma_fp16_256x64x256: { threads: 288, sharedBytes: 197696 },
       wgmma_bf16_256x64x256: { threads: 288, sharedBytes: 197696 },
+      wgmma_fp8_256x128x256: { threads: 384, sharedBytes: 197696 },
       wgmma_int8_256x128x256: { threads: 288, sharedBytes: 197696 },
     } },
   ],

@@ -2,6 +2,7 @@ import { UsageError, type WorkRequest } from "@burnwatch/contract";
 import { allReduce, allReduceAcrossNodes } from "../ranks/all-reduce.ts";
 import { fullLoad } from "../ranks/full-load.ts";
 import { peerCopy } from "../ranks/peer-copy.ts";
+import { attention } from "./attention/workload.ts";
 import { calibration } from "./calibration/workload.ts";
 import { crossover } from "./crossover/workload.ts";
 import { gemmWorkloads } from "./gemm/workload.ts";
@@ -17,6 +18,7 @@ import type { Workload } from "./workload.ts";
 /** Those of this package. The runner adds training's. */
 export const workloads: readonly Workload[] = [
   ...gemmWorkloads,
+  attention,
   calibration,
   silicon,
   nbody,

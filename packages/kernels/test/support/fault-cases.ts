@@ -154,4 +154,19 @@ const onCards: FaultCase[] = [
   },
 ];
 
-export const faultCasesOn = (backend: BackendName) => (backend === "cpu" ? everywhere : [...everywhere, ...onCards]);
+const onCuda: FaultCase[] = (
+  [
+    ["the lowest bit flipped in a repeat", onlyAt(2), flipBit(0, 20_000), "digest"],
+    ["a repeat that writes nothing", onlyAt(2), undefined, "digest"],
+    ["a sign wrong in every result", always, flipBit(15, 0), "reference"],
+    ["a NaN in every result", always, setWord(nan, 511 * 64), "reference"],
+  ] as const
+).map(([name, when, damage, check]) => ({
+  name: `attention with ${name}`,
+  request: { workload: "attention", variant: "causal", problem: "1x512" },
+  fault: { kernel: /^attention/, buffer: "out", when, damage },
+  caughtBy: [check],
+}));
+
+export const faultCasesOn = (backend: BackendName) =>
+  ({ cpu: everywhere, webgpu: [...everywhere, ...onCards], cuda: [...everywhere, ...onCards, ...onCuda] })[backend];

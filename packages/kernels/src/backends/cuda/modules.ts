@@ -1,4 +1,4 @@
-import { UnsupportedError } from "../../api.ts";
+import { type Adapter, UnsupportedError } from "../../api.ts";
 import { type PtxModule, ptxModules } from "../../generated/index.ts";
 
 /** The PTX of `module` that suits a card best. A target that ends in "a" runs on that architecture alone. */
@@ -10,6 +10,10 @@ function bestFor(module: string, architecture: number): PtxModule {
   if (!best) throw new UnsupportedError(`compute capability ${(architecture / 10).toFixed(1)} lacks the instructions`);
   return best;
 }
+
+/** FP8 by `mma` came with PTX 8.4, and so with CUDA 12.4 and driver 550. All else of ours is PTX 8.0. */
+export const loadsFp8ByMma = ({ driver }: Adapter) =>
+  String(driver).localeCompare("CUDA 12.4", "en", { numeric: true }) >= 0;
 
 export const ptxFor = async (module: string, architecture: number): Promise<string> =>
   (await bestFor(module, architecture).load()).default;

@@ -72,6 +72,13 @@ const seeded = (shape: Shape, seed: number) => ({
   gain: noGain,
 });
 
+/** Random in every bit of `mantissa`, between -1 and 1. */
+export const uniformInputs = (shape: Shape, seed: number, mantissa: number): Inputs => ({
+  ...seeded(shape, seed),
+  pattern: patterns.random,
+  spread: mantissa,
+});
+
 /** Inputs that use every bit of the precision, and so draw the most power. */
 export function randomInputs(precision: Precision, shape: Shape, seed: number): Inputs {
   const { input, usedMantissaBits = mantissaBits(input) } = precision;
@@ -81,7 +88,7 @@ export function randomInputs(precision: Precision, shape: Shape, seed: number): 
     input.exponentBits >= 8
       ? { scales: 7, gain: noGain - 5 + (mix(seed + 1) % 11) }
       : { scales: Number(input.exponentBits === 5) };
-  return { ...seeded(shape, seed), ...magnitudes, pattern: patterns.random, spread: usedMantissaBits };
+  return { ...uniformInputs(shape, seed, usedMantissaBits), ...magnitudes };
 }
 
 /** Integers so small that no sum can round in a float. `bound` is for sums that are kept in fewer bits, without anchor. */

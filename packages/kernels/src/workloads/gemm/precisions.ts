@@ -42,7 +42,7 @@ export const precisions: readonly Precision[] = [
     name: "fp8",
     description: "FP8 (E4M3) with FP32 accumulation",
     input: formats.e4m3,
-    implementations: ["cublas", "js"],
+    implementations: ["cublas", "ptx", "js"],
   },
   {
     name: "int8",

@@ -5,7 +5,14 @@ import type { Arithmetic } from "../../../device/peaks.ts";
 import { type Format, formats } from "../../../tiles/formats.ts";
 import type { Shape } from "../../../tiles/shape.ts";
 import { accumulatorFormat, type Precision } from "../precisions.ts";
-import { type GemmKernel, type ListCandidates, padTo, roundedSumError, truncatedSumError } from "./gemm-kernel.ts";
+import {
+  fp8Accumulation,
+  type GemmKernel,
+  type ListCandidates,
+  padTo,
+  roundedSumError,
+  truncatedSumError,
+} from "./gemm-kernel.ts";
 
 /** Whether K is the contiguous index of A and of B. */
 type Order = { a: boolean; b: boolean };
@@ -16,15 +23,18 @@ interface Recipe {
   /** The first compute capability with hardware for it. */
   since: number;
   orders: Order[];
-  sumError(k: number): number;
-  largestInteger?: number;
+  accumulation(k: number): Pick<GemmKernel, "sumError" | "largestInteger">;
 }
 
 const kInner: Order = { a: true, b: true };
 const kOuter: Order = { a: false, b: false };
 const rowMajor: Order = { a: true, b: false };
 
-const tensor = { computeType: computeTypes.f32, orders: [rowMajor, kInner], sumError: truncatedSumError };
+const tensor = {
+  computeType: computeTypes.f32,
+  orders: [rowMajor, kInner],
+  accumulation: (k: number) => ({ sumError: truncatedSumError(k) }),
+};
 
 const recipes: Partial<Record<Arithmetic, Recipe>> = {
   fp64: {
@@ -32,28 +42,26 @@ const recipes: Partial<Record<Arithmetic, Recipe>> = {
     output: formats.f64,
     since: 0,
     orders: [rowMajor],
-    sumError: (k) => roundedSumError(k, 52),
+    accumulation: (k) => ({ sumError: roundedSumError(k, 52) }),
   },
   fp32: {
     computeType: computeTypes.f32,
     output: formats.f32,
     since: 0,
     orders: [kOuter, rowMajor],
-    sumError: roundedSumError,
+    accumulation: (k) => ({ sumError: roundedSumError(k) }),
   },
   tf32: { ...tensor, computeType: computeTypes.tf32, output: formats.f32, since: 80, orders: [kInner] },
   fp16: { ...tensor, output: formats.f16, since: 0 },
   bf16: { ...tensor, output: formats.bf16, since: 80 },
-  // FP8 tensor cores keep about 14 bits of each partial sum.
-  fp8: {
-    ...tensor,
-    output: formats.bf16,
-    since: 89,
+  fp8: { ...tensor, output: formats.bf16, since: 89, orders: [kInner], accumulation: fp8Accumulation },
+  int8: {
+    computeType: computeTypes.i32,
+    output: formats.i32,
+    since: 61,
     orders: [kInner],
-    sumError: (k) => truncatedSumError(k) + 2 ** -8,
-    largestInteger: 2,
+    accumulation: () => ({ sumError: 0 }),
   },
-  int8: { computeType: computeTypes.i32, output: formats.i32, since: 61, orders: [kInner], sumError: () => 0 },
 };
 
 const algorithmsPerOrder = 2;
@@ -98,8 +106,7 @@ function cublasGemm(
     padded,
     layout: { a: { run: order.a ? padded.k : 1 }, b: { run: order.b ? padded.k : 1 } },
     output: recipe.output,
-    sumError: recipe.sumError(shape.k),
-    largestInteger: recipe.largestInteger,
+    ...recipe.accumulation(shape.k),
     async compile(output, arena) {
       const matmul = describe(precision, recipe, padded, order, output);
       const plan = cublasOn(device).plan(matmul, (release) => arena.onFree(release));

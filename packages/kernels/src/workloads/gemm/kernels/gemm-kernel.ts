@@ -59,4 +59,7 @@ export const fp16Accumulation = (k: number) => ({
   largestInteger: 11,
 });
 
+/** FP8 tensor cores keep about 14 bits of each partial sum. */
+export const fp8Accumulation = (k: number) => ({ sumError: truncatedSumError(k) + 2 ** -8, largestInteger: 2 });
+
 export const tileCount = (padded: Shape, tile: Shape) => (padded.m / tile.m) * (padded.n / tile.n);

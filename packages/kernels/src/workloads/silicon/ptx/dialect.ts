@@ -1,5 +1,6 @@
 // Writes the streams as PTX, which the driver compiles for the card. One block fills an SM.
 import type { CudaDevice } from "../../../backends/cuda/device.ts";
+import { loadsFp8ByMma } from "../../../backends/cuda/modules.ts";
 import { unroll } from "../../../device/unroll.ts";
 import type { Operation } from "../operation.ts";
 import { type DialectFor, digestStep, type Program, placeBits, streamSignature } from "../program.ts";
@@ -8,10 +9,8 @@ import { scalarStreams } from "./scalar.ts";
 import { fp8ByMma, tensorStreams } from "./tensor.ts";
 import { blockThreads, warpStreams } from "./warp.ts";
 
-const fp8Version = { driver: "CUDA 12.4", ptx: "8.4" };
-
 function headerOf(operations: Operation[]): string {
-  const version = operations.some((each) => fp8ByMma.includes(each)) ? fp8Version.ptx : "8.0";
+  const version = operations.some((each) => fp8ByMma.includes(each)) ? "8.4" : "8.0";
   const architecture = Math.max(60, ...operations.map(({ since = 0 }) => since));
   const isHopperOnly = operations.some(({ instruction }) => instruction.startsWith("wgmma"));
   return `.version ${version}\n.target sm_${architecture}${isHopperOnly ? "a" : ""}\n.address_size 64`;
@@ -66,7 +65,7 @@ function moduleOf({ name, operations, owners }: Program): string {
 
 export const ptxDialect: DialectFor = (device, table, sms = 1) => {
   const { architecture, maxSharedBytes, adapter } = device as CudaDevice;
-  const hasNewPtx = String(adapter.driver).localeCompare(fp8Version.driver, "en", { numeric: true }) >= 0;
+  const hasNewPtx = loadsFp8ByMma(adapter);
   const isOnCard = ({ since = 0, until = architecture }: Operation) => since <= architecture && architecture <= until;
   const streams = [...scalarStreams, ...tensorStreams, ...warpStreams, ...memoryStreams(maxSharedBytes, table)].map(
     (stream) => ({

@@ -2,7 +2,13 @@ import type { Arithmetic } from "../../../../device/peaks.ts";
 import { type Format, formats, mantissaBits } from "../../../../tiles/formats.ts";
 import type { Shape } from "../../../../tiles/shape.ts";
 import { accumulatorFormat, type Precision } from "../../precisions.ts";
-import { fp16Accumulation, type GemmKernel, roundedSumError, truncatedSumError } from "../gemm-kernel.ts";
+import {
+  fp8Accumulation,
+  fp16Accumulation,
+  type GemmKernel,
+  roundedSumError,
+  truncatedSumError,
+} from "../gemm-kernel.ts";
 
 /** One entry point, which is named after its family, its precision and its tile. */
 export interface Tiling {
@@ -21,7 +27,7 @@ export interface Family extends Pick<GemmKernel, "output" | "sumError" | "larges
 
 const tiling = (m: number, n: number, k: number): Tiling => ({ tile: { m, n, k } });
 
-const narrowOutputs: Partial<Record<Arithmetic, Format>> = { fp16: formats.f16, bf16: formats.bf16 };
+const narrowOutputs: Partial<Record<Arithmetic, Format>> = { fp16: formats.f16, bf16: formats.bf16, fp8: formats.bf16 };
 
 /** Rows of 128 swizzled bytes, and sums that are cut short. */
 function onTensorCores(precision: Precision, k: number) {
@@ -29,6 +35,7 @@ function onTensorCores(precision: Precision, k: number) {
     layout: { run: 1024 / precision.input.bits, swizzled: true },
     output: narrowOutputs[precision.name] ?? accumulatorFormat(precision),
     sumError: precision.name === "fp64" ? roundedSumError(k, 52) : truncatedSumError(k),
+    ...(precision.name === "fp8" && fp8Accumulation(k)),
   };
 }
 
@@ -82,6 +89,7 @@ export const families: Partial<
   tf32: [hopper, { since: 80, family: mmaIn("mma-float") }],
   fp16: [hopper, { since: 75, family: mmaIn("mma-float") }, { since: 70, family: wmma }, { since: 60, family: cores }],
   bf16: [hopper, { since: 80, family: mmaIn("mma-float") }],
+  fp8: [hopper, { since: 89, family: mmaIn("mma-fp8") }],
   int8: [hopper, { since: 75, family: mmaIn("mma-integer") }, { since: 61, family: cores }],
   int4: [{ since: 75, family: mmaIn("mma-integer") }],
   int1: [{ since: 75, family: mmaIn("mma-integer") }],

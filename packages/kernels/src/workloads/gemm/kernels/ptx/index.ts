@@ -2,7 +2,7 @@
 
 import { UnsupportedError } from "../../../../api.ts";
 import type { CudaDevice } from "../../../../backends/cuda/device.ts";
-import { launchOf } from "../../../../backends/cuda/modules.ts";
+import { launchOf, loadsFp8ByMma } from "../../../../backends/cuda/modules.ts";
 import { defineKernel } from "../../../../device/kernel.ts";
 import { formatShape, type Shape } from "../../../../tiles/shape.ts";
 import { bothOperands } from "../../layout.ts";
@@ -51,6 +51,9 @@ export const listCandidates: ListCandidates = async (setting, precision, shape) 
     since <= device.architecture && device.architecture <= until;
   const family = families[precision.name]?.find(has)?.family(precision, shape.k);
   if (!family) throw new UnsupportedError(`the card has no ${precision.name} hardware`);
+  if (family.module === "mma-fp8" && !loadsFp8ByMma(device.adapter)) {
+    throw new UnsupportedError("burnwatch's own FP8 kernel for this card needs driver 550 or later");
+  }
   const tilings = family.tilings.filter(has);
   return { candidates: tilings.map((tiling) => ptxGemm(device, precision, family, tiling, shape)) };
 };

@@ -1,6 +1,6 @@
-// GEMM on tensor cores, a warp at a time. A stage holds 128 bytes of K for each row, swizzled: vector v of row i lies
-// at v ^ (i % 8), so that eight rows' vectors fall in different banks.
+// GEMM on tensor cores, a warp at a time. A stage holds 128 swizzled bytes of K for each row.
 #pragma once
+#include "../../../../tiles/swizzled.cuh"
 #include "pipeline.cuh"
 
 template <Operand OPERAND>
@@ -8,11 +8,7 @@ struct Fragments {
   using Word = u32;
   static constexpr u32 A_WORDS = 4, B_WORDS = 2;
 
-  // One step of 16 rows: their first eight's first vector, the other eight's, then the same for the second vector.
-  INLINE void load(Word (&words)[4], const uint4* rows, u32 step) {
-    u32 lane = threadIdx.x % 32;
-    load_matrices(words, rows + lane % 16 * 8 + ((2 * step + lane / 16) ^ lane % 8));
-  }
+  INLINE void load(Word (&words)[4], const uint4* rows, u32 step) { load_rows(words, rows, step); }
 };
 
 template <>

@@ -1,6 +1,6 @@
 // What every GEMM kernel shares: its arguments, the order of its tiles, and how accumulators are written.
 #pragma once
-#include "instructions.cuh"
+#include "../../../../tiles/instructions.cuh"
 
 // `m` and `n` are whole tiles, `stages` is how many times a tile takes in more of K, and `wide` asks for the accumulators as
 // they are, where the output is otherwise rounded to 16 bits.
@@ -39,8 +39,8 @@ INLINE void store_pairs(void* c, Problem problem, Place first, Locate pair) {
   };
   if constexpr (OPERAND == F64) {
     store_each([](const double* acc) { return make_double2(acc[0], acc[1]); });
-  } else if ((OPERAND == F16 || OPERAND == BF16) && !problem.wide) {
-    store_each([](const u32* acc) { return round_pair<OPERAND>(acc[0], acc[1]); });
+  } else if ((OPERAND == F16 || OPERAND == BF16 || OPERAND == E4M3) && !problem.wide) {
+    store_each([](const u32* acc) { return round_pair<OPERAND == F16 ? F16 : BF16>(acc[0], acc[1]); });
   } else {
     constexpr u32 EXCESS_BITS = OPERAND == I4 && WIDENS_NIBBLES ? 8 : 0;
     store_each([](const u32* acc) { return make_uint2((int)acc[0] >> EXCESS_BITS, (int)acc[1] >> EXCESS_BITS); });

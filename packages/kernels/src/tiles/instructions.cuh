@@ -1,8 +1,8 @@
 // The instructions that CUDA C++ has no spelling for without headers. The tests' host build supplies its own.
 #pragma once
-#include "../../../../device/common.cuh"
+#include "../device/common.cuh"
 
-enum Operand { F64, TF32, F16, BF16, I8, I4, B1 };
+enum Operand { F64, TF32, F16, BF16, I8, I4, B1, E4M3 };
 
 // From Hopper on, tensor cores have no 4-bit mode, and the driver's stand-in for it leaves them idle. So each nibble goes
 // through the 8-bit mode as the top of a byte, which makes the sums 256 times too large.
@@ -11,6 +11,13 @@ constexpr bool WIDENS_NIBBLES = true;
 #else
 constexpr bool WIDENS_NIBBLES = false;
 #endif
+
+// Adds floats that are given as their bits.
+template <u32 COUNT>
+INLINE void add_floats(u32* sums, const u32 (&terms)[COUNT]) {
+#pragma unroll
+  for (u32 at = 0; at < COUNT; at++) sums[at] = __float_as_uint(__uint_as_float(sums[at]) + __uint_as_float(terms[at]));
+}
 
 #ifdef __CUDACC__
 
@@ -34,6 +41,12 @@ INLINE float from_f16(u32 half) {
   float single;
   asm("cvt.f32.f16 %0, %1;" : "=f"(single) : "h"((unsigned short)half));
   return single;
+}
+
+INLINE float power_of_two(float exponent) {
+  float power;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(exponent));
+  return power;
 }
 
 INLINE u32 fma_f16_pair(u32 a, u32 b, u32 acc) {
@@ -96,6 +109,12 @@ INLINE void mma(u32 (&acc)[4], const u32 (&a)[4], const u32 (&b)[2]) {
   if constexpr (OPERAND == TF32) MMA_16X8("m16n8k8.row.col.f32.tf32.tf32.f32", acc, a, b);
   if constexpr (OPERAND == F16) MMA_16X8("m16n8k16.row.col.f32.f16.f16.f32", acc, a, b);
   if constexpr (OPERAND == BF16) MMA_16X8("m16n8k16.row.col.f32.bf16.bf16.f32", acc, a, b);
+  if constexpr (OPERAND == E4M3) {
+    // FP8 tensor cores keep about 14 bits of a sum, so the sums go on in true FP32.
+    u32 part[4] = {};
+    MMA_16X8("m16n8k32.row.col.f32.e4m3.e4m3.f32", part, a, b);
+    add_floats(acc, part);
+  }
   if constexpr (OPERAND == I8) MMA_16X8("m16n8k32.row.col.s32.s8.s8.s32", acc, a, b);
   if constexpr (OPERAND == I4 && !WIDENS_NIBBLES) MMA_16X8("m16n8k64.row.col.s32.s4.s4.s32", acc, a, b);
   if constexpr (OPERAND == I4 && WIDENS_NIBBLES) {
