@@ -134,7 +134,7 @@ async function measureCost(afterComparisons: Promise<void>) {
   hardware = describeCard(sampler.card);
   const idleSeconds = await timeIdleSamples(sampler, afterComparisons);
   rows.push(["CPU time of an idle sample, taken every 5 s", inMilliseconds(idleSeconds), ""]);
-  const run = await startLoad("cost", "sysfs");
+  const run = await startLoad("cost", "nvml");
   const blocks = await alternate(sampler, startedAt + seconds.lastBlock).finally(run.stop);
   save("cost-blocks.json", JSON.stringify(blocks));
   for (const [timer, name] of timers) {

@@ -3,7 +3,7 @@ import { randomWord } from "@burnwatch/kernels/device/mix.ts";
 import { openDevice } from "../packages/kernels/test/support/exercise.ts";
 import { type Fault, injector, type Site } from "../packages/kernels/test/support/inject.ts";
 import { runSilicon, streamsOn } from "../packages/kernels/test/support/silicon.ts";
-import { benchmark, describeCard, held, positive, publish, required, table } from "./support/figures.ts";
+import { benchmark, held, positive, publish, required, table } from "./support/figures.ts";
 
 const options = benchmark(
   "Injects faults into `silicon`, and counts those that it catches within the time that `quick` gives it. Needs an unused NVIDIA card.",
@@ -66,7 +66,7 @@ for (const [name, when] of Object.entries(kinds)) {
 }
 
 const soundSeconds = Math.max(quickSeconds, options.soundSeconds);
-publish(describeCard(device.adapter), [
+publish(`one ${device.adapter.model}`, [
   `Those ${quickSeconds} s are ${Math.round(quick.turns).toLocaleString("en")} turns of every stream, on a card with ${sms} SMs. There are ${sites.length.toLocaleString("en")} results to draw from.`,
   table(
     ["The lane errs", "Injected", "Caught", "With the right SM", "Also the lane and instruction", "Also the operands"],

@@ -1,10 +1,13 @@
 // Writes the Grafana dashboards and the Prometheus rules into dashboards/generated.
 // With --check it writes nothing, and fails if what is committed differs.
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { bundle } from "./bundle.mjs";
 import { writeOrCheck } from "./generated-files.mjs";
-import { importTypeScript } from "./import-typescript.mjs";
 import { root } from "./project.mjs";
 
-const script = "generate-dashboards";
-const { outputs } = await importTypeScript("dashboards/src/outputs.ts");
-writeOrCheck(join(root, "dashboards/generated"), new Map(Object.entries(outputs)), script);
+const built = join(root, "node_modules/.cache/dashboards");
+await bundle({ outputs: "dashboards/src/outputs.ts" }, built);
+/** @type {typeof import("../dashboards/src/outputs.ts")} */
+const { outputs } = await import(pathToFileURL(join(built, "outputs.js")).href);
+writeOrCheck(join(root, "dashboards/generated"), new Map(Object.entries(outputs)), "generate-dashboards");

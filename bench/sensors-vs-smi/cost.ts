@@ -1,5 +1,5 @@
-// What sampling costs a load. The load runs with no sensors of its own, while the product's sampler is switched on
-// and off beside it. Each block with sampling is set against the two around it, which cancels the card's warming.
+// What sampling costs a load. The load keeps its own sampler, for its safety stop, while a second is switched on and off
+// beside it. Each block with that one is set against the two around it, which cancels the card's warming.
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventsIn, type Sampler, startOf } from "../support/command.ts";
 import { mean } from "../support/figures.ts";

@@ -1,4 +1,4 @@
-// One simulated run, in memory. bench/verdicts.mjs makes thousands.
+// One simulated run, in memory. bench/verdicts.ts makes thousands.
 import type { CardReport, RecordedEvent, Report, ScenarioName, Step, Thresholds } from "@burnwatch/contract";
 import type { Journal } from "@burnwatch/runner";
 import { makePlan } from "@burnwatch/runner";
