@@ -57,19 +57,19 @@ async function tell({ plan: more, sensors, faults = {}, standstill }: Story) {
   function workerNamed(name: string): Worker {
     const times: number[] = [];
     loadedAt[name] = times;
-    let held = false;
+    let isPaused = false;
     let finish = (_: Outcome) => {};
     return {
       reachesCard: true,
       vacate() {},
       trouble: () => undefined,
-      hold: (isHeld) => (held = isHeld),
+      pause: (now) => (isPaused = now),
       prepare: async () => ({ type: "prepared", work }),
       run: (_, seconds) =>
         new Promise((resolve) => {
           let left = seconds;
           function advance(): void {
-            if (held) return;
+            if (isPaused) return;
             times.push(t);
             left -= tickSeconds;
             if (faults[t] || left <= 0) finish(faults[t] ?? { type: "ran", completed: true, covered: true });
@@ -94,8 +94,7 @@ async function tell({ plan: more, sensors, faults = {}, standstill }: Story) {
     force: false,
     host: { hostname: "test" },
     firstSnapshot: snapshotAt(0),
-    workerFor: ({ uuid }) => workerNamed(uuid),
-    multiGpuWorkerFor: () => workerNamed("team"),
+    workerFor: ([{ uuid }], _, kind) => workerNamed(kind === "own" ? uuid : kind),
     onEvent: (event) => events.push(event),
   });
   for (await setImmediate(); !run.ended; await setImmediate()) {
@@ -151,7 +150,7 @@ describe("sensors that stop answering", () => {
   ])("until %i s hold a job of several cards, which ends as %s", async (until, ending, expected) => {
     const plan = { cards: two, joint: [multiGpuStep(two)] };
     const { jobEnding, reasons, loadSeconds } = await tell({ plan, sensors: staleFrom(5, until) });
-    expect(loadSeconds("team", 5, until - 0.1)).toBe(0);
+    expect(loadSeconds("multi-gpu", 5, until - 0.1)).toBe(0);
     expect([jobEnding, reasons]).toEqual([ending, expected]);
   });
 

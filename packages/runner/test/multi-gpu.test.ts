@@ -3,8 +3,8 @@ import { describe, expect, test } from "vitest";
 import { burn, findingsIn, messageIn } from "../../../test-support/burn.ts";
 import { gpu, healthy, planOf, Script } from "../../../test-support/script.ts";
 import { makePlan } from "../src/make-plan.ts";
+import { type MultiGpuOptions, withMultiGpuWork } from "../src/multi-gpu-plan.ts";
 import { Schedule } from "../src/run/schedule.ts";
-import { type MultiGpuOptions, withMultiGpuWork } from "../src/scaling/multi-gpu-plan.ts";
 
 const gpus = (count: number) => Array.from({ length: count }, (_, index) => gpu(index));
 const verdictsIn = ({ cards }: Report) => cards.map(({ verdict }) => verdict).join(" ");

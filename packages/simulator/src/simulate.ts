@@ -73,15 +73,13 @@ export function simulate(options: SimulationOptions): Pick<Run, "stop" | "report
     network: node?.network,
     firstSnapshot: snapshot(),
     host: { hostname: node?.network.name ?? givenHostName() ?? "simulated" },
-    workerFor({ gpu }, context) {
-      const worker = new SimulatedWorker(cards[gpu] as SimulatedCard, context, random);
+    workerFor([{ gpu }], context, kind) {
+      const worker =
+        kind === "own"
+          ? new SimulatedWorker(cards[gpu] as SimulatedCard, context, random)
+          : new SimulatedMultiGpuWorker(cards, context, random, node);
       workers.push(worker);
       return worker;
-    },
-    multiGpuWorkerFor(_members, context) {
-      const team = new SimulatedMultiGpuWorker(cards, context, random, node);
-      workers.push(team);
-      return team;
     },
   });
 

@@ -26,7 +26,7 @@ function workOf({ workload, variant, problem = "256MiB", traits }: MultiGpuStep)
 export class SimulatedMultiGpuWorker implements Worker {
   readonly reachesCard = true;
   #job: { advance(seconds: number): void; abandon(): void; hangsFrom?: number } | undefined;
-  #held = false;
+  #isPaused = false;
 
   constructor(
     private readonly cards: SimulatedCard[],
@@ -43,8 +43,8 @@ export class SimulatedMultiGpuWorker implements Worker {
     return waited >= this.context.thresholds.hungSeconds ? hung : undefined;
   }
 
-  hold(held: boolean): void {
-    this.#held = held;
+  pause(isPaused: boolean): void {
+    this.#isPaused = isPaused;
   }
 
   async invite(): Promise<Outcome> {
@@ -92,7 +92,7 @@ export class SimulatedMultiGpuWorker implements Worker {
   async end(): Promise<void> {}
 
   advance(seconds: number): void {
-    if (this.#held || this.#job?.hangsFrom !== undefined) return;
+    if (this.#isPaused || this.#job?.hangsFrom !== undefined) return;
     this.#job?.advance(seconds);
     this.#job = undefined;
   }

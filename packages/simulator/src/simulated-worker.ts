@@ -36,7 +36,7 @@ export class SimulatedWorker implements Worker {
   readonly reachesCard = true;
   #task: Task | undefined;
   #load: WorkloadProfile | undefined;
-  #held = false;
+  #isPaused = false;
 
   constructor(
     private readonly simulated: SimulatedCard,
@@ -48,8 +48,8 @@ export class SimulatedWorker implements Worker {
 
   trouble(): undefined {}
 
-  hold(held: boolean): void {
-    this.#held = held;
+  pause(isPaused: boolean): void {
+    this.#isPaused = isPaused;
     this.#apply(this.#load);
   }
 
@@ -102,7 +102,7 @@ export class SimulatedWorker implements Worker {
 
   advance(seconds: number): void {
     const task = this.#task;
-    if (!task || this.#held) return;
+    if (!task || this.#isPaused) return;
     task.elapsed += seconds;
     const outcome = task.progress(task.elapsed, seconds);
     if (outcome) this.#finish(outcome);
@@ -134,7 +134,7 @@ export class SimulatedWorker implements Worker {
 
   #apply(load: WorkloadProfile | undefined): void {
     this.#load = load;
-    this.simulated.load = this.#held ? undefined : load;
+    this.simulated.load = this.#isPaused ? undefined : load;
   }
 
   #profileOf(step: Step): WorkloadProfile | undefined {

@@ -83,7 +83,7 @@ export class Probe {
       host: { hostname: hostName() },
       force: false,
       firstSnapshot: snapshot,
-      workerFor: (_card, context) => (this.#worker = new CardWorker(found, { ...options, ...context })),
+      workerFor: (_cards, context) => (this.#worker = new CardWorker([found], { ...options, ...context })),
       onEvent: (event) => {
         const { type } = event;
         if (type === "work-started") this.#lookout?.loadBegan(this.#clock.t);
@@ -125,7 +125,7 @@ export class Probe {
       this.leave({ reason: "unfinished", message: `The card's lock cannot be read: ${messageOf(error)}.` });
     }
     // A run would wait for its sensors, but a probe cannot see whom it keeps waiting.
-    if (this.#worker?.isHeld) this.leave({ reason: "unseen", message: "The card's temperature could not be read." });
+    if (this.#worker?.isPaused) this.leave({ reason: "unseen", message: "The card's temperature could not be read." });
     this.leave(this.#lookout?.tick(this.#clock.t));
   }
 }

@@ -1,7 +1,6 @@
 import {
   asSentence,
   type Card,
-  type Plan,
   type SensorSnapshot,
   type Step,
   type StopReason,
@@ -9,25 +8,21 @@ import {
   workName,
 } from "@burnwatch/contract";
 import { workloads } from "../registry.ts";
-import type { MultiGpuRun } from "../scaling/multi-gpu-run.ts";
-import { type Clock, hasJustWoken } from "./clock.ts";
-import { accountOf, type Halt } from "./halt.ts";
-import { LoadPause } from "./load-pause.ts";
+import { Job, type JobContext, type Rank } from "./job.ts";
 import { Schedule } from "./schedule.ts";
 import { SensorGuard } from "./sensor-guard.ts";
 import type { StartLine } from "./start-line.ts";
 import { SweepLimit } from "./sweep-limit.ts";
-import type { Outcome, Worker, WorkerContext } from "./worker.ts";
+import { accountOf, type Halt, type Outcome } from "./worker.ts";
 
-export interface CardContext extends WorkerContext {
-  clock: Clock;
-  plan: Plan;
+export interface CardContext extends JobContext {
   force: boolean;
   refusals?: ReadonlyMap<string, string>;
   startLine: StartLine;
-  joint: MultiGpuRun;
-  workerFor(card: Card, context: WorkerContext): Worker;
 }
+
+/** What came of the multi-GPU jobs: the time to count as spent, and why the card must stop if they have shown that. */
+export type Loan = { seconds: number; fault?: Halt };
 
 /** Several reads of the sensors. */
 const aftermathSeconds = 1.5;
@@ -37,11 +32,14 @@ const tracingSeconds = 8;
 
 const afterSleep = (message: string): Halt => ({ reason: "suspended", message: `After the host slept: ${message}` });
 
-/** Takes one card through the plan, until it is done or something halts it. */
-export class CardRun {
+/** Guards one card, and takes it through its own steps as a job of one rank, until it is done or something halts it. */
+export class CardRun implements Rank {
+  #onHalt = () => {};
+  readonly halted = new Promise<void>((resolve) => {
+    this.#onHalt = resolve;
+  });
   readonly #guard: SensorGuard;
-  readonly #pause: LoadPause;
-  readonly #worker: Worker;
+  readonly #job: Job;
   readonly #schedule: Schedule;
   readonly #sweep = new SweepLimit();
   #admitted = false;
@@ -51,34 +49,41 @@ export class CardRun {
   #errors: "none" | "untraced" | "traced" = "none";
   #onTick = () => {};
   #halt: Halt | undefined;
-  #answering: Promise<boolean> | undefined;
 
   constructor(
-    private readonly card: Card,
+    readonly card: Card,
     private readonly context: CardContext,
   ) {
     this.#guard = new SensorGuard(card, context.thresholds);
-    this.#pause = new LoadPause(context.clock);
-    this.#worker = context.workerFor(card, {
-      ...context,
-      clock: this.#pause,
-      emit: (event) => {
-        this.#sweep.observe(event);
-        if (event.type === "mismatch" && this.#errors !== "traced")
-          this.#errors = event.location ? "traced" : "untraced";
-        context.emit(event);
-      },
-    });
+    const emit: JobContext["emit"] = (event) => {
+      this.#sweep.observe(event);
+      if (event.type === "mismatch" && this.#errors !== "traced") this.#errors = event.location ? "traced" : "untraced";
+      context.emit(event);
+    };
+    const onPauseEnded = (seconds: number) => context.emit({ type: "load-paused", uuid: card.uuid, seconds });
+    this.#job = new Job("own", [card], { ...context, emit }, onPauseEnded);
     this.#schedule = new Schedule(context.plan);
   }
 
-  /** Ends when the card has stopped and its worker is gone. */
-  async run(): Promise<StopReason> {
+  get isHalted(): boolean {
+    return this.#halt !== undefined;
+  }
+
+  get isBlind(): boolean {
+    return this.#admitted && !this.#halt && this.#guard.isBlind(this.context.clock.awake());
+  }
+
+  get isShared(): boolean {
+    return this.#wasOccupied || this.#guard.isShared;
+  }
+
+  /** `lend` gives the card to the multi-GPU jobs first. Ends when the card has stopped and its worker is gone. */
+  async run(lend: () => Promise<Loan>): Promise<StopReason> {
     try {
       await this.#admit();
-      this.#schedule.spendOnMultiGpuWork(await this.context.joint.lend(this.card.uuid));
-      const multiGpuFault = this.context.joint.faultOf(this.card.uuid);
-      if (multiGpuFault) this.#fault(multiGpuFault);
+      const { seconds, fault } = await lend();
+      this.#schedule.spendOnMultiGpuWork(seconds);
+      if (fault) this.#fault(fault);
       for (const step of this.#schedule.steps()) {
         if (this.#halt) break;
         await this.#runStep(step);
@@ -89,7 +94,7 @@ export class CardRun {
       this.context.emit({ type: "card-stopped", uuid: this.card.uuid, ...halt });
       return halt.reason;
     } finally {
-      await this.#worker.end();
+      await this.#job.worker.end();
       if (this.#halt?.reason === "crashed" || this.#kernelFaults > 0) await this.#hearSensors();
     }
   }
@@ -101,45 +106,20 @@ export class CardRun {
 
   /** Call this several times a second. */
   tick(): void {
-    const danger = this.#admitted ? this.#guard.danger(this.#pause.seconds) : undefined;
-    const halt = this.#guard.lost ?? danger ?? this.#worker.trouble();
+    const danger = this.#admitted ? this.#guard.danger(this.#job.pausedSeconds) : undefined;
+    const halt = this.#guard.lost ?? danger ?? this.#job.worker.trouble();
     if (halt) this.halt(halt);
-    this.#pauseIfBlind();
-    if (this.#wasOccupied || this.#guard.isShared) {
-      this.#worker.disturb?.();
-      this.context.joint.disturb(this.card.uuid);
-    }
+    this.#job.follow([this]);
     this.#onTick();
   }
 
   /** The first reason stands. */
   halt(halt: Halt): void {
     if (this.#halt) return;
-    const excused = (halt.reason === "lost" || halt.reason === "hung") && this.#hasJustWoken();
-    this.#halt = excused ? afterSleep(halt.message) : halt;
-    this.#answering = this.#worker.stop();
-    this.context.joint.leave(this.card.uuid);
+    this.#halt = this.#job.isExcused(halt.reason) ? afterSleep(halt.message) : halt;
+    void this.#job.stop();
+    this.#onHalt();
     this.context.startLine.leave(this.card.uuid);
-    this.#endPause();
-  }
-
-  #hasJustWoken(): boolean {
-    return hasJustWoken(this.context.clock, this.context.thresholds);
-  }
-
-  #pauseIfBlind(): void {
-    const isBlind = this.#guard.isBlind(this.context.clock.awake());
-    if (!this.#admitted || this.#halt || isBlind === this.#pause.isOn) return;
-    if (isBlind) this.#pause.set(true);
-    else this.#endPause();
-    this.#worker.hold(isBlind);
-    this.context.joint.hold(this.card.uuid, isBlind);
-  }
-
-  #endPause(): void {
-    if (!this.#pause.isOn) return;
-    this.context.emit({ type: "load-paused", uuid: this.card.uuid, seconds: this.#pause.seconds });
-    this.#pause.set(false);
   }
 
   #nextTick(): Promise<void> {
@@ -156,7 +136,7 @@ export class CardRun {
   }
 
   async #admit(): Promise<void> {
-    if (!this.#worker.reachesCard) {
+    if (!this.#job.worker.reachesCard) {
       return this.halt({ reason: "unreachable", message: "No backend that may be used reaches this card." });
     }
     const { clock, force, refusals } = this.context;
@@ -166,14 +146,14 @@ export class CardRun {
     const { unread } = this.#guard;
     if (unread) return this.halt(unread);
     while (!this.#halt && this.#guard.occupancy && !this.#guard.isSettled(clock.awake())) {
-      this.#worker.vacate();
+      this.#job.worker.vacate();
       await this.#nextTick();
     }
     const { occupancy } = this.#guard;
     if (occupancy && !force) this.halt({ reason: "busy", message: occupancy });
     this.#wasOccupied = occupancy !== undefined;
     this.#admitted = true;
-    this.#pauseIfBlind();
+    this.#job.follow([this]);
   }
 
   /** `hasBegun` is for a second try at a step whose start the other cards have left behind. */
@@ -182,7 +162,7 @@ export class CardRun {
     const { uuid } = this.card;
     const refusal = hasBegun ? undefined : this.#sweep.refusal(step);
     if (refusal) return this.#skip(step, "unsupported", refusal);
-    const setUpAt = this.#pause.awake();
+    const setUpAt = this.#job.awake();
     const prepared = await this.#prepare(step);
     if (prepared?.type !== "prepared") {
       return this.#failed(step, prepared, "setting up") === "retry" ? this.#runStep(step, hasBegun) : undefined;
@@ -190,27 +170,29 @@ export class CardRun {
     const { comparable, inStep } = workloads.find(({ name }) => name === step.workload) ?? {};
     const together =
       inStep && !this.#halt
-        ? !hasBegun && (await startLine.wait(uuid, step, clock.awake())) && !this.#pause.isOn
+        ? !hasBegun && (await startLine.wait(uuid, step, clock.awake())) && !this.#job.isPaused
         : undefined;
     if (this.#halt) return;
 
-    const loadAt = this.#pause.awake();
+    const loadAt = this.#job.awake();
     this.#schedule.spendOnSetUp(loadAt - setUpAt);
     const { elapsedSeconds } = this.#schedule;
     const index = plan.steps.indexOf(step);
     emit({ type: "work-started", uuid, step: index, work: prepared.work, elapsedSeconds, comparable, together });
     this.#sweep.begin(prepared.work);
-    const ran = await this.#worker.run(step, this.#schedule.secondsFor(step));
+    const ran = await this.#job.worker.run(step, this.#schedule.secondsFor(step));
     const next = this.#failed(step, ran, "running");
     this.#endWork(ran);
     // The second try gets the step's whole time, since a fault may take as long to come again.
     if (next === "retry") return this.#runStep(step, true);
-    this.#schedule.spendOnLoad(this.#pause.awake() - loadAt);
+    this.#schedule.spendOnLoad(this.#job.awake() - loadAt);
   }
 
   /** A desktop may need the memory that a pattern would hold. */
   #prepare(step: Step): Promise<Outcome> {
-    return this.#worker.prepare(step.retention && this.#guard.mayDriveDisplay ? { ...step, retention: false } : step);
+    return this.#job.worker.prepare(
+      step.retention && this.#guard.mayDriveDisplay ? { ...step, retention: false } : step,
+    );
   }
 
   #endWork(ran: Outcome): void {
@@ -229,7 +211,7 @@ export class CardRun {
     const { elapsedSeconds } = this.#schedule;
     const index = planned < 0 ? plan.steps.length : planned;
     emit({ type: "work-started", uuid: this.card.uuid, step: index, work: prepared.work, elapsedSeconds });
-    const ran = await this.#worker.run(step, Math.min(seconds, tracingSeconds));
+    const ran = await this.#job.worker.run(step, Math.min(seconds, tracingSeconds));
     this.#endWork(ran);
     if (ran?.type !== "failed" || ran.reason !== "kernel-fault") this.#failed(step, ran, "running");
   }
@@ -250,7 +232,7 @@ export class CardRun {
 
   #kernelFault(step: Step, status: number, message: string): "retry" | undefined {
     const { emit, plan } = this.context;
-    if (this.#hasJustWoken()) this.#fault(afterSleep(message));
+    if (this.#job.isExcused("kernel-fault")) this.#fault(afterSleep(message));
     else {
       emit({ type: "kernel-fault", uuid: this.card.uuid, step: plan.steps.indexOf(step), status, message });
       if (++this.#kernelFaults === 1 && !this.#halt) return "retry";
@@ -274,8 +256,8 @@ export class CardRun {
 
   async #finalHalt(): Promise<Halt> {
     this.#halt ??= { reason: "completed", message: "The run's time is over." };
-    this.#endPause();
-    if (this.#halt.reason !== "interrupted" || (await this.#answering)) return this.#halt;
+    this.#job.follow([this]);
+    if (this.#halt.reason !== "interrupted" || (await this.#job.stop())) return this.#halt;
     return { reason: "stalled", message: "The run was stopped while the card or its worker was not answering." };
   }
 }

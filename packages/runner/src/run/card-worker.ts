@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import { type Step, within, workRequestSchema } from "@burnwatch/contract";
+import { type MultiGpuStep, type Step, within, workRequestSchema } from "@burnwatch/contract";
 import {
   type Adapter,
   type Choice,
@@ -13,9 +13,8 @@ import type { FoundCard } from "../discovery/found-card.ts";
 import { checkRequest } from "../registry.ts";
 import type { Command, Progress } from "../worker/protocol.ts";
 import { releaseSeconds, WorkerProcess } from "../worker-process.ts";
-import type { Halt } from "./halt.ts";
 import { Watchdog } from "./watchdog.ts";
-import { type Outcome, type Worker, type WorkerContext, warmUpFor } from "./worker.ts";
+import { type Halt, type Outcome, type Worker, type WorkerContext, warmUpFor } from "./worker.ts";
 
 /** How long queued work gets to end after a stop. With the worker's exit, this keeps a stop under 3 s. */
 const drainSeconds = 1.2;
@@ -30,10 +29,10 @@ export interface ProcessContext extends WorkerContext {
 const runsOnWebgpu = ({ workload, variant, implementation = "wgsl" }: Step): boolean =>
   implementation === "wgsl" && checkRequest({ workload, variant }).implementations.includes("wgsl");
 
-/** One card's worker process, under watch. */
+/** The worker process of one card, or of a multi-GPU job's cards, under watch. */
 export class CardWorker implements Worker {
-  #adapters: Adapter[];
-  #findMoreAdapters: FoundCard["findMoreAdapters"];
+  readonly #cards: [FoundCard, ...FoundCard[]];
+  #hasSoughtAdapters = false;
   #surveyor: WorkerProcess | undefined;
   #process: WorkerProcess | undefined;
   #watchdog: Watchdog | undefined;
@@ -42,29 +41,31 @@ export class CardWorker implements Worker {
   #abandon = () => {};
   #pending: Promise<Outcome> = Promise.resolve(undefined);
   #stopped = false;
-  #held = false;
+  #isPaused = false;
   /** A kernel has faulted, and CUDA refuses this process all further work. */
   #faulted = false;
   /** The step's tuning, until it is cached. Undefined once other work has been seen beside it. */
   #tuned: { choices: Choice[]; at: number } | undefined;
 
+  /** The first card's surveyor goes on as the worker. */
   constructor(
-    private readonly found: FoundCard,
+    [first, ...others]: [FoundCard, ...FoundCard[]],
     private readonly context: ProcessContext,
-    /** Makes this the worker of several cards. */
-    private readonly placementFor?: (step: Step) => RankPlacement,
   ) {
-    this.#adapters = found.adapters;
-    this.#findMoreAdapters = found.findMoreAdapters;
-    this.#surveyor = found.surveyor;
+    this.#cards = [{ ...first }, ...others.map((found) => ({ ...found }))];
+    this.#surveyor = first.surveyor;
+  }
+
+  get #adapters(): Adapter[] {
+    return this.#cards.flatMap(({ adapters }) => adapters);
   }
 
   get reachesCard(): boolean {
     return this.#adapters.length > 0;
   }
 
-  get isHeld(): boolean {
-    return this.#held;
+  get isPaused(): boolean {
+    return this.#isPaused;
   }
 
   vacate(): void {
@@ -81,8 +82,13 @@ export class CardWorker implements Worker {
     this.#tuned = { choices: [], at: Number.POSITIVE_INFINITY };
     const request = workRequestSchema.parse(step);
     const { cacheDirectory, thresholds, clock } = this.context;
-    const card = { adapters: this.#adapters, hardware: this.found.hardware, cacheDirectory };
-    const [seed, placement] = [randomInt(1, 2 ** 31), this.placementFor && { ...this.placementFor(step), meeting }];
+    const placement = "cards" in step ? this.#placementOf(step as MultiGpuStep, meeting) : undefined;
+    const card = {
+      adapters: this.#adapters,
+      hardware: placement ? undefined : this.#cards[0].hardware,
+      cacheDirectory,
+    };
+    const seed = randomInt(1, 2 ** 31);
     const unwatchedSeconds = thresholds.pauseSeconds;
     const outcome = await this.#ask(
       { type: "prepare", card, request, seed, placement, unwatchedSeconds },
@@ -108,12 +114,12 @@ export class CardWorker implements Worker {
     this.#tuned = undefined;
   }
 
-  hold(held: boolean): void {
-    if (this.#stopped || held === this.#held) return;
-    this.#held = held;
+  pause(isPaused: boolean): void {
+    if (this.#stopped || isPaused === this.#isPaused) return;
+    this.#isPaused = isPaused;
     // Without sensors, other work cannot be seen either.
     this.disturb();
-    this.#process?.tell({ type: "hold", held });
+    this.#process?.tell({ type: "pause", isPaused });
   }
 
   trouble(): Halt | undefined {
@@ -170,13 +176,18 @@ export class CardWorker implements Worker {
       return true;
     }
     const refused = outcome?.type === "failed" && (outcome.reason === "unsupported" || outcome.reason === "set-up");
-    const finding = refused && runsOnWebgpu(step) ? this.#findMoreAdapters?.() : undefined;
-    if (!finding) return false;
-    this.#findMoreAdapters = undefined;
-    const more = await this.#unlessAbandoned(finding);
-    if (!more?.length) return false;
-    this.#adapters = [...this.#adapters, ...more];
-    return true;
+    if (!refused || this.#hasSoughtAdapters || !runsOnWebgpu(step)) return false;
+    this.#hasSoughtAdapters = true;
+    const known = this.#adapters.length;
+    const seeking = this.#cards.map(async (found) => {
+      found.adapters = [...found.adapters, ...((await found.findMoreAdapters?.()) ?? [])];
+    });
+    return (await this.#unlessAbandoned(Promise.all(seeking))) !== undefined && this.#adapters.length > known;
+  }
+
+  #placementOf({ cards, throughHost = false }: MultiGpuStep, meeting?: Meeting): RankPlacement {
+    const ranks = cards.map((uuid) => this.#cards.find(({ card }) => card.uuid === uuid));
+    return { ranks: ranks.map((rank) => rank?.adapters ?? []), hardware: ranks[0]?.hardware, throughHost, meeting };
   }
 
   #unlessAbandoned<Value>(promise: Promise<Value>): Promise<Value | undefined> {
@@ -203,15 +214,17 @@ export class CardWorker implements Worker {
     const worker = this.#surveyor ?? new WorkerProcess(this.context.workerEntry, env);
     this.#surveyor = undefined;
     worker.onProgress = (progress) => this.#heard(progress);
-    if (this.#held) worker.tell({ type: "hold", held: true });
+    if (this.#isPaused) worker.tell({ type: "pause", isPaused: true });
     const { pid } = worker;
-    const started = { uuid: this.found.card.uuid, backends: this.#adapters.length, predecessor: death };
-    if (pid !== undefined) this.context.emit({ type: "worker-started", pid, ...started });
+    for (const { card, adapters } of this.#cards) {
+      const started = { uuid: card.uuid, backends: adapters.length, predecessor: death };
+      if (pid !== undefined) this.context.emit({ type: "worker-started", pid, ...started });
+    }
     return worker;
   }
 
   #heard(progress: Progress): void {
-    const { uuid } = this.found.card;
+    const { uuid } = this.#cards[0].card;
     const now = this.context.clock.awake();
     this.#watchdog?.heard(progress, now);
     // By then the driver has listed whoever came during the tuning.

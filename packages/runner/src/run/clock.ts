@@ -1,5 +1,5 @@
 import { uptime } from "node:os";
-import { nowSeconds, type Thresholds } from "@burnwatch/contract";
+import { nowSeconds } from "@burnwatch/contract";
 
 export interface Clock {
   /** Monotonic seconds since the run began. */
@@ -62,7 +62,3 @@ export class RunClock implements Clock {
     return slept ? awake - woke.awake : Number.POSITIVE_INFINITY;
   }
 }
-
-/** Sleep can cost a healthy card its context, or leave a kernel unfinished. Stopping our process does neither. */
-export const hasJustWoken = (clock: Clock, { hungSeconds }: Thresholds): boolean =>
-  (clock.secondsSinceSleep?.() ?? Number.POSITIVE_INFINITY) < 2 * hungSeconds;

@@ -1,16 +1,10 @@
-import {
-  type Card,
-  type EventOf,
-  type HostInventory,
-  type Report,
-  type SensorSnapshot,
-  within,
-} from "@burnwatch/contract";
-import { type MultiGpuContext, MultiGpuRun } from "../scaling/multi-gpu-run.ts";
+import { type EventOf, type HostInventory, type Report, type SensorSnapshot, within } from "@burnwatch/contract";
+import type { NodeNetwork } from "../nodes/network.ts";
 import { CardRun } from "./card-run.ts";
 import { EventStream, type NewEvent, type StreamOptions } from "./event-stream.ts";
+import type { JobContext } from "./job.ts";
+import { MultiGpuRun } from "./multi-gpu-run.ts";
 import { StartLine } from "./start-line.ts";
-import type { Worker, WorkerContext } from "./worker.ts";
 
 /** A very short run waits this long for the host's inventory. */
 const inventorySeconds = 0.3;
@@ -19,9 +13,8 @@ export interface Staging extends StreamOptions {
   header: Omit<EventOf<"header">, "type" | "format" | "seq" | "t">;
   force: boolean;
   refusals?: ReadonlyMap<string, string>;
-  workerFor(card: Card, context: WorkerContext): Worker;
-  multiGpuWorkerFor?: MultiGpuContext["multiGpuWorkerFor"];
-  network?: MultiGpuContext["network"];
+  workerFor: JobContext["workerFor"];
+  network?: NodeNetwork;
   firstSnapshot: SensorSnapshot;
   /** What is known of the host at once. */
   host: HostInventory;
@@ -47,14 +40,14 @@ export interface ConductedRun extends Run {
 
 /** Takes all cards through the plan at once, whether they and the time are real or simulated. */
 export function conduct(staging: Staging): ConductedRun {
-  const { header, clock, force, refusals, multiGpuWorkerFor, network } = staging;
+  const { header, clock, force, refusals, workerFor, network } = staging;
   const { plan, thresholds } = header;
   const stream = new EventStream({ type: "header", format: 1, ...header }, staging);
   const uuids = plan.cards.map(({ uuid }) => uuid);
   const startLine = new StartLine(uuids, thresholds.inStepSeconds);
-  const joint = new MultiGpuRun({ plan, thresholds, clock, emit, multiGpuWorkerFor, network });
-  const context = { plan, thresholds, clock, force, refusals, startLine, joint, emit, workerFor: staging.workerFor };
+  const context = { plan, thresholds, clock, force, refusals, startLine, emit, workerFor };
   const cardRuns = plan.cards.map((card) => new CardRun(card, context));
+  const multiGpu = new MultiGpuRun(cardRuns, context, network);
   let ended = false;
   let inventory: Promise<void> | undefined;
 
@@ -71,24 +64,27 @@ export function conduct(staging: Staging): ConductedRun {
   function sensed(snapshot: SensorSnapshot): void {
     emit({ type: "sensors", ...snapshot });
     for (const cardRun of cardRuns) cardRun.sensed(snapshot);
+    multiGpu.follow();
   }
 
   function stop(): void {
     const before = plan.durationSeconds === null ? "a full round" : "its time was over";
     const message = `The run was stopped before ${before}.`;
     for (const cardRun of cardRuns) cardRun.halt({ reason: "interrupted", message });
-    joint.stop();
+    multiGpu.stop();
   }
 
   function tick(): void {
     startLine.tick(clock.awake());
-    joint.tick();
+    multiGpu.tick();
     for (const cardRun of cardRuns) cardRun.tick();
+    multiGpu.follow();
     stream.tick();
   }
 
   async function finish(): Promise<Report> {
-    const [reasons] = await Promise.all([Promise.all(cardRuns.map((cardRun) => cardRun.run())), joint.finished])
+    const running = cardRuns.map((cardRun) => cardRun.run(() => multiGpu.lend(cardRun)));
+    const [reasons] = await Promise.all([Promise.all(running), multiGpu.finished])
       .catch((error: unknown) => {
         stop();
         throw error;

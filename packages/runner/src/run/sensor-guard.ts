@@ -8,8 +8,8 @@ import {
   type Thresholds,
 } from "@burnwatch/contract";
 import { lostToSensors, processesOn, safetyMargin, settlingSeconds } from "@burnwatch/verdict";
-import type { Halt } from "./halt.ts";
 import { isUnread, mayYetAnswer, sensorProblem } from "./protection.ts";
+import type { Halt } from "./worker.ts";
 
 /** The most that a stop waits for a second reading, since one of a card's sources may be stuck. */
 const longestHotSeconds = 5;

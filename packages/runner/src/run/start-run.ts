@@ -23,7 +23,6 @@ import type { NodeNetwork } from "../nodes/network.ts";
 import { diskFullNote, isDiskFull } from "../recording/files.ts";
 import { nextOrder } from "../recording/order.ts";
 import { RunFiles } from "../recording/run-files.ts";
-import { multiGpuWorker } from "../scaling/multi-gpu-worker.ts";
 import { CardWorker } from "./card-worker.ts";
 import { RunClock } from "./clock.ts";
 import { conduct, type Run } from "./conduct.ts";
@@ -114,9 +113,10 @@ export function startRun(options: RunOptions): Run {
     journal,
     judgementSeconds: 1,
     host: { hostname: hostName() },
-    workerFor: (card, context) => new CardWorker(foundAs(card), { ...options, ...context }),
-    multiGpuWorkerFor: ([first, ...others], context) =>
-      multiGpuWorker([foundAs(first), ...others.map(foundAs)], { ...options, ...context }),
+    workerFor([first, ...others], context, kind) {
+      const found = kind === "own" ? foundAs(first) : { ...foundAs(first), surveyor: undefined };
+      return new CardWorker([found, ...others.map(foundAs)], { ...options, ...context });
+    },
   });
   onPause = run.paused;
   const ticker = setInterval(run.tick, tickSeconds * 1000);

@@ -1,6 +1,6 @@
 import { inSeconds, type Step, type Thresholds, workName } from "@burnwatch/contract";
 import type { Progress } from "../worker/protocol.ts";
-import type { Halt } from "./halt.ts";
+import type { Halt } from "./worker.ts";
 
 /** A kernel is overdue once it has taken this many times as long as the step's slowest sample. */
 const overdueFactor = 5;

@@ -2,10 +2,10 @@ import { setTimeout } from "node:timers/promises";
 import { nowSeconds } from "@burnwatch/contract";
 import type { Gate } from "@burnwatch/kernels";
 
-/** Holds a worker's load whenever nothing could make the safety stop: the parent is blind, or is silent itself. */
+/** Pauses a worker's load whenever nothing could make the safety stop: the parent is blind, or is silent itself. */
 export class SafetyGate implements Gate {
-  /** The parent has asked for the hold. */
-  held = false;
+  /** The parent has asked for the pause. */
+  isPaused = false;
   /** Counted in heartbeats, so that the time for which this process stood still is not the parent's silence. */
   unansweredSeconds = 0;
   /** The most that the parent may be silent for. */
@@ -14,7 +14,7 @@ export class SafetyGate implements Gate {
   #opening: Promise<void> | undefined;
 
   get isClosed(): boolean {
-    return this.held || this.unansweredSeconds > this.unwatchedSeconds;
+    return this.isPaused || this.unansweredSeconds > this.unwatchedSeconds;
   }
 
   now(): number {

@@ -45,7 +45,7 @@ function prepare({ card, placement, request, seed, unwatchedSeconds }: PrepareCo
   return context.prepare(request, seed, placement);
 }
 
-async function obey(command: Exclude<Command, { type: "stop" | "hold" | "watching" }>): Promise<Answer> {
+async function obey(command: Exclude<Command, { type: "stop" | "pause" | "watching" }>): Promise<Answer> {
   switch (command.type) {
     case "survey":
       return { type: "surveyed", survey: await survey(command.backend) };
@@ -77,10 +77,10 @@ function failureOf(error: unknown): Failure {
 process.on("message", async (command: Command) => {
   gate.unansweredSeconds = 0;
   if (command.type === "watching") return;
-  if (command.type === "hold" || command.type === "stop") {
+  if (command.type === "pause" || command.type === "stop") {
     if (command.type === "stop") stop.abort();
     // After a stop nothing more is queued, and what has run is still to be checked.
-    gate.held = command.type === "hold" && command.held;
+    gate.isPaused = command.type === "pause" && command.isPaused;
     return;
   }
   const answer = await obey(command).catch(failureOf);

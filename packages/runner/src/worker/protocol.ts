@@ -9,7 +9,7 @@ export interface PrepareCommand {
   request: WorkRequest;
   seed: number;
   placement?: RankPlacement;
-  /** Work is held once the parent, whose safety stop guards it, has not answered for this long. */
+  /** Work is paused once the parent, whose safety stop guards it, has not answered for this long. */
   unwatchedSeconds: number;
 }
 
@@ -30,7 +30,7 @@ export type Command =
   | PrepareCommand
   | RunCommand
   | { type: "stop" }
-  | { type: "hold"; held: boolean }
+  | { type: "pause"; isPaused: boolean }
   /** The answer to each heartbeat. */
   | { type: "watching" };
 

@@ -8,8 +8,8 @@ import {
   UsageError,
 } from "@burnwatch/contract";
 import { allReduceSizes } from "@burnwatch/kernels";
-import { mostRounds } from "../nodes/pairing.ts";
-import { kindOf, workloads } from "../registry.ts";
+import { mostRounds } from "./nodes/pairing.ts";
+import { kindOf, workloads } from "./registry.ts";
 
 export interface MultiGpuOptions {
   scaling?: boolean;
