@@ -7,7 +7,8 @@ import { manifest, npmOutput, oldestNode, root, run, withScratch } from "./proje
 /** @typedef {{ program: string, license: string, version: string, arch: string }} PackableNode */
 
 const deployment = ["deploy/helm", "deploy/slurm", "deploy/systemd", "dashboards/generated"];
-const projectFiles = ["package.json", "LICENSE", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs", ...deployment];
+const manual = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs", "bench/RESULTS.md"];
+const projectFiles = ["package.json", "LICENSE", ...manual, ...deployment];
 // Node would otherwise point each relative link back at this clone.
 const wholeTree = { recursive: true, verbatimSymlinks: true };
 

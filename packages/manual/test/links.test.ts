@@ -47,6 +47,17 @@ test("the links in the rules of release 0.1.0 still lead to the runbook", () => 
   expect(brokenFromRoot(released.map((name) => `docs/alerts.md#burnwatch${name.toLowerCase()}`))).toEqual([]);
 });
 
+test("every file and folder that CONTRIBUTING.md names exists, or is one that its recipes write", () => {
+  const files = execFileSync("git", ["ls-files"], { cwd: root, encoding: "utf8" });
+  const paths = tokensOf(read("CONTRIBUTING.md"))
+    .flatMap((token) => (token.type === "codespan" ? token.text : []))
+    .filter(
+      (text) => /^\w[\w./-]*(\/[\w.-]+|\.ts)$/.test(text) && !/squares|hot-memory|probe-file|rocm|^dist/.test(text),
+    );
+  expect(paths).toContain("runner/src/registry.ts");
+  expect(paths.filter((path) => !files.includes(path))).toEqual([]);
+});
+
 test("every page that a message, a script or the chart names exists", () => {
   const grep = ["grep", "-ohE", "docs/[a-z/-]+\\.md(#[a-z-]+)?", "--", ":!*.md", ":!*/test/*"];
   expect(brokenFromRoot(execFileSync("git", grep, { cwd: root, encoding: "utf8" }).trim().split("\n"))).toEqual([]);
