@@ -6,12 +6,8 @@ type Reading = number | boolean | undefined;
 
 interface Series {
   labels: Labels;
-  /** prom-client escapes these once for all the series that hold the same object. */
-  sharedLabels: Labels;
   value: number;
 }
-
-const noLabels: Labels = {};
 
 export const cardLabels = ({ uuid, gpu, model }: Card): Labels => ({ uuid, gpu, model });
 
@@ -31,7 +27,7 @@ export class Scrape {
   add<Label extends string>(metric: MetricDefinition<Label>, reading: Reading, labels?: Labels<NoInfer<Label>>): void {
     const value = Number(reading);
     if (!Number.isFinite(value) || (metric.type === "counter" && value < 0)) return;
-    const one = { labels: labels ?? noLabels, sharedLabels: this.shared, value };
+    const one = { labels: { ...labels, ...this.shared }, value };
     if (!this.series.get(metric)?.push(one)) this.series.set(metric, [one]);
   }
 
@@ -56,9 +52,10 @@ export class Scrape {
       const { name, help, type, scope, labels } = metric;
       const options = { name, help, labelNames: [...scopeLabels[scope], ...labels], registers: [registry] };
       const collector = type === "counter" ? new Counter(options) : new Gauge(options);
-      // Our series are distinct already, and the collector's own table of them grows slow with many cards.
-      const empty = collector.get.bind(collector);
-      collector.get = async () => ({ ...(await empty()), values: series });
+      for (const { labels, value } of series) {
+        if (collector instanceof Gauge) collector.set(labels, value);
+        else collector.inc(labels, value);
+      }
     }
     return registry.metrics();
   }
