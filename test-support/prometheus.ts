@@ -19,7 +19,7 @@ export const scraping = (...targets: string[]) => ({
 });
 
 /** Ways to ask the Prometheus at this address. */
-export function prometheusAt(url: string) {
+function prometheusAt(url: string) {
   async function api<Data>(path: string, parameters: Record<string, string> = {}): Promise<Data> {
     const response = await fetch(`${url}/api/v1/${path}?${new URLSearchParams(parameters)}`);
     const { data, error } = (await response.json()) as { data: Data; error?: string };

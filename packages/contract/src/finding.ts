@@ -15,7 +15,7 @@ export const checklistItems = [
 export type ChecklistItem = (typeof checklistItems)[number];
 
 /** `unchecked`: the run should have shown it and did not. `not-covered`: the hardware or the plan cannot show it. */
-export const checklistStates = ["pass", "warn", "fail", "unchecked", "not-covered"] as const;
+const checklistStates = ["pass", "warn", "fail", "unchecked", "not-covered"] as const;
 export type ChecklistState = (typeof checklistStates)[number];
 
 export const checklistRowSchema = z.object({
@@ -70,7 +70,7 @@ export const findingSchema = z.object({
   message: z.string(),
   loss: lossSchema.optional(),
   location: locationSchema.optional(),
-  /** The joint workloads that showed it, which a later run must do again to clear it. */
+  /** The multi-GPU workloads that showed it, which a later run must do again to clear it. */
   jobs: z.array(z.string()).optional(),
   /** The rule that found it, which is also its alert's name. Release 0.1.0 wrote neither this nor `blame`. */
   rule: z.string().optional(),

@@ -21,7 +21,7 @@ export type { RunView } from "./html/run-view.ts";
 export { formatJunit } from "./junit.ts";
 export { plainText } from "./plain-text.ts";
 export { Progress } from "./progress.ts";
-export { createProgressView, type ProgressView } from "./progress-view.ts";
+export { createProgressView } from "./progress-view.ts";
 export { formatLastReadings, stepName } from "./readings.ts";
 export { reportFormats } from "./report-files.ts";
 export { formatTable } from "./table.ts";

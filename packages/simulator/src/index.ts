@@ -1,1 +1,1 @@
-export { type DemoOptions, startDemo } from "./start-demo.ts";
+export { startDemo } from "./start-demo.ts";

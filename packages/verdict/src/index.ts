@@ -4,13 +4,12 @@ export { factsOf } from "./facts/format-1.ts";
 export { JobTally } from "./facts/job-tally.ts";
 export { Neighbours, processesOn, settlingSeconds } from "./facts/neighbours.ts";
 export { RunTally } from "./facts/run-tally.ts";
-export { SensorWindow, sensorWindowSeconds } from "./facts/sensor-window.ts";
+export { SensorWindow } from "./facts/sensor-window.ts";
 export { detailSeconds, Summarizer } from "./facts/summarizer.ts";
 export {
   expectedIn,
   factsForClearing,
   isAsSearching,
-  isLater,
   type Search,
   searchDoneBy,
   searchOf,

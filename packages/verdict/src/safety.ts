@@ -13,7 +13,7 @@ export interface SafetyMargin {
  * Where a GPU's load stops if the card names no limit. Each is above where any card throttles that sensor: hotspots
  * and GDDR6X are sound at 105 C, and are throttled at 110 C.
  */
-export const defaultLimitsCelsius = { core: 105, memory: 115, hotspot: 115 } as const;
+const defaultLimitsCelsius = { core: 105, memory: 115, hotspot: 115 } as const;
 
 /** Undefined where the readings allow no safety stop. A limit at which the card only slows down is never one. */
 export function safetyMargin(

@@ -43,30 +43,6 @@ export function loadElement(words: Uint32Array, index: number, format: Format): 
   return topAligned < 0 ? -magnitude : magnitude;
 }
 
-/** Stores `value`, rounded to nearest, at `index` of a packed array. Floats too small to be normal become 0. */
-export function storeElement(words: Uint32Array, index: number, format: Format, value: number): void {
-  const { bits, exponentBits } = format;
-  if (bits === 64) {
-    scratch.setFloat64(0, value);
-    words[2 * index + 1] = scratch.getUint32(0);
-    words[2 * index] = scratch.getUint32(4);
-    return;
-  }
-  const stored = exponentBits === 0 ? value : encodeFloat(value, format);
-  const perWord = 32 / bits;
-  const word = Math.floor(index / perWord);
-  const shift = bits * (index % perWord);
-  const mask = (-1 >>> (32 - bits)) << shift;
-  words[word] = ((words[word] as number) & ~mask) | ((stored << shift) & mask);
-}
-
-function encodeFloat(value: number, format: Format): number {
-  scratch.setFloat32(0, Math.abs(value));
-  const rebiased = scratch.getUint32(0) - (127 - exponentBias(format)) * 2 ** 23;
-  if (rebiased < 2 ** 23) return 0;
-  return (value < 0 ? 1 << (format.bits - 1) : 0) | Math.round(rebiased / (1 << (23 - mantissaBits(format))));
-}
-
 /** The same conversions for the format in `p`. WGSL has no 64-bit numbers. */
 export const formatsWgsl = /* wgsl */ `
 fn element_mask() -> u32 { return 0xffffffffu >> (32 - p.bits); }
