@@ -31,7 +31,7 @@ export function publish(hardware: string, paragraphs: string[], part?: string): 
 
 export type Cell = string | number;
 
-/** A figure that is held to a target. One that misses it stands in bold, and fails the benchmark. */
+/** A figure that is judged by a target. One that misses it stands in bold, and fails the benchmark. */
 export function held(figure: Cell, isMet: boolean): string {
   if (!isMet) process.exitCode = 1;
   return isMet ? String(figure) : `**${figure}**`;

@@ -1,4 +1,4 @@
-// What is measured, and the ratios that are held to a floor and pushed toward a goal on an H100.
+// What is measured, and the ratios that are judged by a floor and pushed toward a goal on an H100.
 
 const cublasPrecisions = ["fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int8"];
 const ownPrecisions = ["fp64", "fp32", "tf32", "fp16", "bf16", "fp8", "int8"];

@@ -160,7 +160,7 @@ describe.runIf(hasPrometheus())("with backfilled cards", () => {
     expect(lines).toMatchObject([{ legend: "a GPU\u00a00 · Big" }]);
   });
 
-  test("a card is held against its own model in the whole fleet, whichever host is chosen", async () => {
+  test("a card is compared with its own model in the whole fleet, whichever host is chosen", async () => {
     const onHost = (host: string) => shown("fleet", "Speed", { variables: { host } });
     expect(await onHost("b")).toMatchObject([{ uuid: "slow", value: 0.8, cards: "3" }]);
     expect(await onHost("d")).toMatchObject([{ uuid: "killed", value: 1, cards: "1" }]);

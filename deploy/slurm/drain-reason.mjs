@@ -26,10 +26,10 @@ export function drainReason(report) {
     parts.flatMap(({ name, findings }) =>
       findings.filter(({ severity }) => severity === wanted).map(({ kind, message }) => `${name}${kind}: ${message}`),
     );
-  const shortfalls = parts.flatMap(({ name, untested }) =>
+  const untestedReasons = parts.flatMap(({ name, untested }) =>
     untested.map(({ reason, message }) => `${name}${reason}: ${message}`),
   );
-  const texts = [...findings("fail"), ...shortfalls, ...findings("warn")];
+  const texts = [...findings("fail"), ...untestedReasons, ...findings("warn")];
   return reasonFor(report.simulated ? `${report.verdict} (simulated)` : report.verdict, texts.join(" "));
 }
 

@@ -336,7 +336,7 @@ groups:
         labels:
           against: fleet
         annotations:
-          summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is slower than like cards
+          summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is slower than others of its model
           description: It is {{ humanizePercentage $value }} under the fleet's median{{ range printf `topk(1, burnwatch:slow_against_fleet:loss_ratio{instance=%q, uuid=%q})` $labels.instance $labels.uuid | query }} on {{ .Labels.workload }}{{ with .Labels.variant }}:{{ . }}{{ end }}{{ if eq .Labels.mode "probe" }}, in the second slow probe in a row{{ end }}{{ end }}.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchslowagainstfleet'
   - name: burnwatch-presence

@@ -1,4 +1,4 @@
-// Every card against the median of like cards.
+// Every card against the median of cards of the same model and settings.
 import { runMetrics, type Thresholds, workLabels, workloadMetrics } from "@burnwatch/contract";
 import { colours } from "./panels.ts";
 import { cardLabels, chosen, firstOf, latest, ofChosenModels, perCard, series } from "./promql.ts";
@@ -14,7 +14,7 @@ function comparableRates(selector: string): string {
   return perCard(firstOf(selector, earlier), likeness);
 }
 
-/** Each card's worst ratio to the median of like cards, which the choice of hosts and cards does not narrow. */
+/** Each card's worst ratio to its model's median, which the choice of hosts and cards does not narrow. */
 function againstMedian(): string {
   const wholeFleet = comparableRates(series(comparableRate, ofChosenModels));
   const median = `quantile by (${likeCards}) (0.5, ${wholeFleet})`;
@@ -29,7 +29,7 @@ export const speed = ({ slowWarnRatio, slowFailRatio }: Thresholds) =>
     {
       title: "Speed against the model's median, worst first",
       description:
-        "Each card's latest overall rate over the median of all like cards, for the work where it does worst. Rates that were brief, unsteady or disturbed are left out. With fewer than three like cards the median says little. Click a UUID for the card's history.",
+        "Each card's latest overall rate over the median of all cards of the same model and settings, for the work where it does worst. Rates that were brief, unsteady or disturbed are left out. With fewer than three cards of the same model and settings the median says little. Click a UUID for the card's history.",
       unit: "percentunit",
       whenEmpty: "No steady rate was measured in this time range",
       width: 24,

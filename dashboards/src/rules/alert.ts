@@ -15,7 +15,7 @@ export interface Alert {
   when: Partial<Record<AlertSeverity, string>>;
   /** For the manual: what to do. */
   advice: string;
-  holdSeconds: number;
+  pendingSeconds: number;
   expr: string;
   /** Names the host, and the card if there is one. */
   summary: string;

@@ -1,6 +1,6 @@
 // The alerts that a host raises by itself: one for each of the verdict's rules, and those for a run's or a probe's outcome.
 import { runMetrics } from "@burnwatch/contract";
-import { holdOf, outcomeAlerts, type Rule, rules } from "@burnwatch/verdict";
+import { outcomeAlerts, pendingOf, type Rule, rules } from "@burnwatch/verdict";
 import { type Alert, card, carriedOn, host, latelySeconds, type Time, type Topic } from "./alert.ts";
 
 export const raised = "burnwatch:alert:raised";
@@ -17,7 +17,7 @@ function alertFor(rule: Rule): Alert {
     name,
     when: { page: when.fail, ticket: when.warn },
     advice,
-    holdSeconds: holdOf(rule),
+    pendingSeconds: pendingOf(rule),
     expr: raisedAs(name),
     summary: `${card} ${literal(summary)}`,
     description: literal(advice),
@@ -31,14 +31,14 @@ const outcomes: Omit<Alert, "expr" | "description">[] = [
     advice:
       "The run's report names the job and its cards, or the count that is short. After wrong results, distrust the host's recent multi-GPU work, and run again with `--exchange host`. A fault that goes away then lies between the cards.",
     // A card that is to blame has been named by then.
-    holdSeconds: 30,
+    pendingSeconds: 30,
     summary: `A run on ${host} failed, and no one card is at fault`,
   },
   {
     name: outcomeAlerts.failed,
     when: { ticket: "The card's verdict is `fail`. The page for its failure inhibits this." },
     advice: "The run's report gives the figures and the advice for each finding.",
-    holdSeconds: 600,
+    pendingSeconds: 600,
     summary: `${card} failed its burn-in`,
   },
   {
@@ -46,7 +46,7 @@ const outcomes: Omit<Alert, "expr" | "description">[] = [
     when: { ticket: "The run has ended, and the card is `untested`." },
     advice:
       "Nothing speaks against the card, but it has not passed. The report gives the reason. Fix that and run again.",
-    holdSeconds: 120,
+    pendingSeconds: 120,
     summary: `The burn-in left ${card} untested`,
   },
   {
@@ -54,7 +54,7 @@ const outcomes: Omit<Alert, "expr" | "description">[] = [
     when: { ticket: "The card's last probe ended in a fault. The page for that failure inhibits this." },
     advice:
       "Drain the card, and read the daemon's log and the kernel's. Follow the advice of the card's page, and then run `burnwatch run --profile standard`.",
-    holdSeconds: 120,
+    pendingSeconds: 120,
     summary: `${card} failed its last probe`,
   },
 ];

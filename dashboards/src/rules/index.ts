@@ -19,13 +19,13 @@ const runbookUrl = (name: string) => `{{ or $externalLabels.burnwatch_docs "docs
 
 const unindented = (expr: string) => expr.trim().replace(/\s*\n\s+/g, "\n");
 
-/** The rules for Prometheus. `speedUp` divides every hold, window and interval, for tests in real time. */
+/** The rules for Prometheus. `speedUp` divides every pending time, window and interval, for tests in real time. */
 export function ruleFile(speedUp = 1, thresholds = defaultThresholds) {
   const time: Time = (seconds) => duration(Math.ceil(seconds / speedUp));
-  const alertingRule = ({ name, labels, holdSeconds, expr, summary, description }: Alert) => ({
+  const alertingRule = ({ name, labels, pendingSeconds, expr, summary, description }: Alert) => ({
     alert: alertName(name),
     expr: unindented(expr),
-    for: time(holdSeconds),
+    for: time(pendingSeconds),
     labels,
     annotations: {
       summary,

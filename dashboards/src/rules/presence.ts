@@ -73,7 +73,7 @@ export function presence(time: Time, thresholds: Thresholds): Topic {
         },
         advice:
           "Run `burnwatch devices`. A card that `lspci` lacks too is unseated, unpowered or dead. One that it lists has a driver problem. If the card was taken out on purpose, change `--expect-gpus`.",
-        holdSeconds: 600,
+        pendingSeconds: 600,
         expr: `
           (${gpusExpected.name} or max_over_time(${gpusPresent.name}[${time(rememberedSeconds)}]))
           - ${gpusPresent.name} > 0`,
@@ -86,7 +86,7 @@ export function presence(time: Time, thresholds: Thresholds): Topic {
         when: { page: "A sensor source, or one card, does not answer." },
         advice:
           "The cards are not being watched. `burnwatch devices` names the problem and its fix. After a driver upgrade, reboot. A container that has lost the driver needs a restart.",
-        holdSeconds: 300,
+        pendingSeconds: 300,
         // A source with no age has never answered. One card can also hang while its source answers for the others.
         expr: `
           (${sensorAge.name} and ${sensorUp.name} == 0)
@@ -101,7 +101,7 @@ export function presence(time: Time, thresholds: Thresholds): Topic {
         when: { page: 'Prometheus cannot reach a host that was in a run. The alert has the label `during="run"`.' },
         advice:
           "The load may have crashed the host. Once it is back, `burnwatch report RUN_DIR` reads the recording up to that moment. A run with no daemon looks the same if it is killed before its verdict is scraped.",
-        holdSeconds: crashSeconds,
+        pendingSeconds: crashSeconds,
         expr: `${up} == 0 and on (${sameHost}) ${wasLoaded} == 1`,
         description: "It stopped answering in the middle of a run, which may have crashed the host.",
       },
@@ -110,7 +110,7 @@ export function presence(time: Time, thresholds: Thresholds): Topic {
         labels: { severity: "page" },
         when: { page: "Prometheus cannot reach burnwatch. A run that ended normally does not count." },
         advice: "If the host is up, check the process, `--listen`, the token and the firewall.",
-        holdSeconds: rebootSeconds,
+        pendingSeconds: rebootSeconds,
         expr: `${up} == 0 unless on (${sameHost}) (${mayLeave} or ${wasLoaded} == 1)`,
         description: `It has not answered for ${time(rebootSeconds)} or more, and had not just finished a run.`,
       },
@@ -120,7 +120,7 @@ export function presence(time: Time, thresholds: Thresholds): Topic {
         when: { ticket: "The run goes on, but the card has done no work for 2 minutes." },
         advice:
           "The card's worker never started, or has stopped while the other cards carry on. The live page and the run's output say why. Fix that, and run the card again with `--device`.",
-        holdSeconds: longestGapSeconds,
+        pendingSeconds: longestGapSeconds,
         expr: withSerial(`
           ${workedSeconds}
           and on (${sameCard}) changes(${workedSeconds}[${lately}]) == 0

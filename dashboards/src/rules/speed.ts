@@ -1,6 +1,6 @@
-// Each card against the median of like cards on all hosts, by the limits that its own host publishes.
+// Each card against the median of its model and settings on all hosts, by the limits that its own host publishes.
 import { probeMetrics, runMetrics, type Severity, workLabels, workloadMetrics } from "@burnwatch/contract";
-import { holdOf, probeWarningSeconds, rules, warningSeconds } from "@burnwatch/verdict";
+import { pendingOf, probeWarningSeconds, rules, warningSeconds } from "@burnwatch/verdict";
 import { card, carriedOn, percent, sameCard, type Time, type Topic, withSerial } from "./alert.ts";
 import { raised } from "./findings.ts";
 
@@ -12,7 +12,7 @@ const name = "SlowAgainstFleet";
 /** Of two cards, the median cannot tell which one is odd. */
 const fewestLikeCards = 3;
 /** A cause that the card's host can see has paged by then. */
-const holdSeconds = Math.max(...rules.map(holdOf)) + 120;
+const pendingSeconds = Math.max(...rules.map(pendingOf)) + 120;
 
 const likeCards = ["model", ...workLabels, ...comparable.labels].join(", ");
 const likeness = comparable.labels.join(", ");
@@ -106,15 +106,15 @@ export function speed(time: Time): Topic {
       {
         name,
         when: {
-          page: 'Against the median of three or more like cards on all hosts, the loss would fail the card. The alert has the label `against="fleet"`.',
+          page: 'Against the median of three or more cards of the same model and settings on all hosts, the loss would fail the card. The alert has the label `against="fleet"`.',
           ticket: "That loss would warn. Of probes, it takes two in a row for either.",
         },
         advice:
           "A probe is brief and gives no cause. After slow probes, drain the card and confirm with `burnwatch run`.",
-        holdSeconds,
+        pendingSeconds,
         labels: { against: "fleet" },
         expr: worstLoss,
-        summary: `${card} is slower than like cards`,
+        summary: `${card} is slower than others of its model`,
         description: `It is ${percent} under the fleet's median${worstWork()}.`,
       },
     ],

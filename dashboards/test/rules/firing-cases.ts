@@ -40,7 +40,7 @@ export const gpu = "GPU 0 (H100, GPU-0) on node-0";
 export const slow = {
   alert: "SlowAgainstFleet",
   labels: { ...cardLabels(), against: "fleet" },
-  summary: `${gpu} is slower than like cards`,
+  summary: `${gpu} is slower than others of its model`,
 };
 const adviceOf = (name: string) => rules.find((rule) => rule.name === name)?.advice ?? "";
 const wrong = { alert: "WrongResults", summary: `${gpu} gave wrong results`, description: adviceOf("WrongResults") };

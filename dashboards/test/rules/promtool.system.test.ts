@@ -62,7 +62,7 @@ describe.runIf(hasPrometheus())("promtool", () => {
       expr: 'count by (alertname, severity) (ALERTS{alertstate="firing"})',
       eval_time: `${minute}m`,
       exp_samples: raisedByHosts
-        .filter(({ holdSeconds }) => holdSeconds <= 60 * minute)
+        .filter(({ pendingSeconds }) => pendingSeconds <= 60 * minute)
         .flatMap(({ name }) => ["page", "ticket"].map((each) => `{alertname="${alertName(name)}", severity="${each}"}`))
         .map((labels) => ({ labels, value: 1 })),
     });

@@ -54,7 +54,7 @@ export const quietCases: Record<string, Series[]> = {
     ...work({ [rate]: "_ 80x3 100x90" }),
     ...peers(3),
   ],
-  "one of only two like cards": [...card(), ...work(halfAsFast), ...peers(1)],
+  "one of only two cards of a model": [...card(), ...work(halfAsFast), ...peers(1)],
   "a mixed fleet": [
     ...peers(9),
     ...[

@@ -86,7 +86,7 @@ export const work = (changes: Values = {}, labels = cardLabels()) =>
     },
   );
 
-/** Sound like cards, each on a host of its own. */
+/** Sound cards of one model, each on a host of its own. */
 export const peers = (count: number, changes: Values = {}, labels: Labels = {}) =>
   Array.from({ length: count }, (_, index) =>
     work(changes, { ...cardLabels(index + 1, `node-${index + 1}`), ...labels }),

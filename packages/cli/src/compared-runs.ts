@@ -61,7 +61,7 @@ export async function readRuns(paths: string[], demands: Demands, expectedHosts:
   // A shell's `*` also names the logs that lie beside the runs.
   const strays = paths.filter((path) => statSync(runDirectoryOf(path), { throwIfNoEntry: false })?.isFile());
   if (strays.length === paths.length) throw new UsageError(`${paths[0]} is a file, not a run directory.`);
-  if (strays.length > 0) tell(`Passing over files that are not runs: ${strays.join(", ")}`);
+  if (strays.length > 0) tell(`Skipping files that are not runs: ${strays.join(", ")}`);
   const folders = paths.filter((path) => !strays.includes(path));
   const directories = (await Promise.all(folders.map((path) => runDirectoriesIn(path)))).flat();
   const runs: (JudgedRun & ComparedRun)[] = [];

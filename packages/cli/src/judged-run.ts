@@ -16,7 +16,7 @@ import { recordingName, replayRecording, reportName } from "@burnwatch/runner";
 import { expectedIn, type FleetMedians, factsForClearing, factsOf, judge } from "@burnwatch/verdict";
 import { z } from "zod";
 import { version } from "./places.ts";
-import { type Demands, heldTo, isPartial, reportIn } from "./saved-report.ts";
+import { type Demands, isPartial, reportIn, withDemands } from "./saved-report.ts";
 
 export interface JudgedRun extends Omit<ComparedRun, "host"> {
   thresholds: Thresholds;
@@ -83,7 +83,7 @@ export async function judgeRun(
 
   const found = await bestFacts(directory, reportIn(json));
   if (typeof found === "string") return found;
-  const facts = heldTo(found, demands);
+  const facts = withDemands(found, demands);
   const report = judge(facts, fleet?.of, fleet?.ofHosts);
   return runOf({ ...comparedReportSchema.parse(report), facts: factsForClearing(report) }, facts.header);
 }

@@ -47,12 +47,12 @@ export function repeatCommand(report: Report): string {
   if (!plan) return `burnwatch ${report.mode === "bench" ? "bench" : "run"}`;
   const work = workFlags(plan, report);
   const flagOf = (step: Step) => (kindOf(step) === "link" ? "--links" : !isMultiGpuOnly(step) && "--scaling");
-  const joint = new Set(plan.joint?.map((step) => step.required && flagOf(step)));
+  const multiGpuFlags = new Set(plan.joint?.map((step) => step.required && flagOf(step)));
   const implementation = plan.steps[0]?.implementation;
   const changed = [...thresholdKeys].filter(([, key]) => thresholds[key] !== defaultThresholds[key]);
   const words = [
     ...["burnwatch", plan.mode === "bench" ? "bench" : "run", ...work, ...problemFlags(plan)],
-    ...[...joint].filter((flag) => flag !== false),
+    ...[...multiGpuFlags].filter((flag) => flag !== false),
     ...(implementation ? ["--implementation", implementation] : []),
     ...((plan.rounds ?? 1) > 1 ? ["--repeat", String(plan.rounds)] : []),
     ...["--duration", inWholeSeconds(plan.durationSeconds ?? report.seconds)],

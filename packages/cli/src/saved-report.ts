@@ -25,7 +25,7 @@ export interface Demands {
   expectations?: Expectations;
 }
 
-export function heldTo(facts: RunFacts, { thresholds, expectations }: Demands): RunFacts {
+export function withDemands(facts: RunFacts, { thresholds, expectations }: Demands): RunFacts {
   const { header } = facts;
   const merged = {
     thresholds: { ...header.thresholds, ...thresholds },

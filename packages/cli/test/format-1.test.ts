@@ -33,7 +33,7 @@ test.each([
   expect([status, gistOf(reportIn(stdout))]).toEqual([expected, gistOf(savedIn(run))]);
 });
 
-test("joint jobs under their older names give the links of their report", async () => {
+test("multi-GPU jobs under their older names give the links of their report", async () => {
   const { stdout } = await burnwatch(["report", runWithOnly("links", "recording.jsonl"), "--json"]);
   const linksIn = ({ links = [] }: Report) =>
     links.map(({ cards, sustained, checks, slow }) => [cards, sustained, checks, slow]);

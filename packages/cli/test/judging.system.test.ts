@@ -58,7 +58,7 @@ test("thresholds come from a flag or from the config file", async () => {
 
 test.runIf(hasFakeNvml())("a card that passes is remembered, and compared with that unless --no-history", async () => {
   const env = { ...gpuHost().env, XDG_STATE_HOME: scratch() };
-  // A fake card's pace is the busy host's, so nothing may be held against it.
+  // A fake card's pace is the busy host's, so nothing may be counted against it.
   const lenient = "speed-seconds=0.01,unsteady-ratio=1,slow-warn-ratio=1,slow-fail-ratio=1";
   const args = [
     "bench",

@@ -64,7 +64,7 @@ describe.runIf(hasFakeNvml())("on fake cards", () => {
     expect(metrics).toMatch(/gpu_peer_reference_ratio\{.*peer_gpu="0",.*,gpu="1".*\} 0\.(49|5)/);
   });
 
-  test("all-reduce reaches the report and the metrics, and is held to --expect", async () => {
+  test("all-reduce reaches the report and the metrics, and is judged by --expect", async () => {
     const expected = join(scratch({ "host.yaml": "rates:\n  all-reduce: 0.9 kB/s\n" }), "host.yaml");
     const host = gpuHost({ cards: 2, nccl: { bytesPerSecond: 1000 } });
     const running = start(
@@ -114,14 +114,14 @@ describe.runIf(hasFakeNvml())("on fake cards", () => {
     expect([placed.status, ...verdictsIn(reportIn(placed.stdout))]).toEqual([1, "pass", "fail"]);
   });
 
-  test("the watchdog ends a joint job that hangs, and the card that hangs alone takes the blame", async () => {
+  test("the watchdog ends a multi-GPU job that hangs, and the card that hangs alone takes the blame", async () => {
     const host = gpuHost({ cards: 2, faults: { 1: { fault: "hang" } } });
     const report = reportIn((await bench("--links --duration 1s --threshold hung-seconds=1 --json", host)).stdout);
     expect([report.findings, verdictsIn(report)]).toEqual([[], ["pass", "fail"]]);
     expect(report.cards[0]?.coverage.notes).toContain("Where peer-copy failed, that is put down to GPU 1.");
   });
 
-  test("the safety stop ends a joint job, and leaves no process", async () => {
+  test("the safety stop ends a multi-GPU job, and leaves no process", async () => {
     const host = gpuHost({ cards: 2 });
     const out = join(scratch(), "run");
     const running = start(

@@ -78,7 +78,7 @@ test("a Node that is too old is named, by the command and before npm's scripts",
   expect(await burnwatch([], { env, entry: join(root, "scripts/check-node.cjs") })).toEqual(refusal);
 });
 
-test("a veto without probes is not passed over in silence", async () => {
+test("a veto without probes is not ignored in silence", async () => {
   const daemon = start(["serve", "--probe-veto", "veto", ...anyPort]);
   await daemon.url();
   expect(daemon.output.stderr).toContain("no probes without --probe-every");

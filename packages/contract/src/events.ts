@@ -93,7 +93,7 @@ const ownEventSchema = z.discriminatedUnion("type", [
   }),
   /** One of our kernels faulted, in set-up or under load. After a card's first, a new process tries the step again. */
   event("kernel-fault", { uuid, step, status: z.int(), message: z.string() }),
-  /** The card's load was held until now, since its sensors had stopped answering. */
+  /** The card's load was paused until now, since its sensors had stopped answering. */
   event("load-paused", { uuid, seconds: z.number() }),
   /** The card does no more work in this run. */
   event("card-stopped", { uuid, reason: z.enum(stopReasons), message: z.string() }),
@@ -105,17 +105,17 @@ const ownEventSchema = z.discriminatedUnion("type", [
   event("end", { reason: z.enum(["completed", "interrupted"]), crc32: z.int().optional() }),
 ]);
 
-/** Position in the plan's joint steps, which names the cards. */
+/** Position in the plan's multi-GPU steps, which names the cards. */
 const job = z.int();
 
-/** A joint job has the events of a card's own work, with `job` in place of `uuid`. */
+/** A multi-GPU job has the events of a card's own work, with `job` in place of `uuid`. */
 const jobEventSchema = z.discriminatedUnion("type", [
   event("work-started", { job, work: workSchema }),
   event("sample", { job, ...sample }),
   event("mismatch", { job, ...mismatchSchema.shape }),
-  /** Comes for each joint step, also for one that never began. */
+  /** Comes for each multi-GPU step, also for one that never began. */
   event("work-ended", { job, ending: z.enum(multiGpuEndings), covered: z.boolean(), message: z.string() }),
-  /** Comes for each job across nodes, once the partner has ended its rounds or has been given up. */
+  /** Comes for each job across nodes, once the partner has ended its pairings or has been given up. */
   event("partner-results", { job, ...partnerResultsSchema.shape }),
 ]);
 export type JobEvent = z.infer<typeof jobEventSchema>;
@@ -125,7 +125,7 @@ export type OwnEvent = z.infer<typeof ownEventSchema>;
 /** One line of `recording.jsonl`. */
 export type RecordedEvent = OwnEvent | JobEvent;
 
-/** What release 0.1.0 called a joint job's events, which had their job as `step`. */
+/** What release 0.1.0 called a multi-GPU job's events, which had their job as `step`. */
 const olderJobTypes = new Map<unknown, JobEvent["type"]>([
   ["joint-started", "work-started"],
   ["joint-sample", "sample"],

@@ -138,7 +138,7 @@ export const runFactsSchema = z.object({
   damaged: z.boolean(),
   /** The host slept, or burnwatch was stopped, for this long. */
   pausedSeconds: z.number(),
-  /** In the order of the plan's cards and of its joint steps. */
+  /** In the order of the plan's cards and of its multi-GPU steps. */
   cards: z.array(cardFactsSchema),
   jobs: z.array(jobFactsSchema),
   carried: carriedSchema

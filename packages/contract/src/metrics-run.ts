@@ -44,7 +44,7 @@ export const runMetrics = {
   hostAlert: run("alert", "The same for a failure that is no one card's.", { labels: ["alert", "severity"] }),
   slowLimit: card(
     "gpu_slow_limit_ratio",
-    "The loss against like cards at which the card warns or fails: any loss, or one that is all clock while capped.",
+    "The loss against cards of the same model and settings at which the card warns or fails: any loss, or one that is all clock while capped.",
     { labels: ["mode", "verdict", "loss"] },
   ),
 };

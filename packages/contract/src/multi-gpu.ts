@@ -29,8 +29,8 @@ export const multiGpuStepSchema = workRequestSchema.extend({
 export type MultiGpuStep = z.infer<typeof multiGpuStepSchema>;
 
 /**
- * How a joint step ended. `left` means that one of its cards had stopped, or stopped during it. A partner is `absent` if
- * it never came or fell silent, and has `abandoned` the job if its own side failed first.
+ * How a multi-GPU step ended. `left` means that one of its cards had stopped, or stopped during it.
+ * A partner is `absent` if it never came or fell silent, and has `abandoned` the job if its own side failed first.
  */
 export const multiGpuEndings = [
   "completed",

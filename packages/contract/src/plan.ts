@@ -22,7 +22,7 @@ export interface ListedWork {
 const stepSchema = workRequestSchema.extend({
   /** Time under load in each round, warm-up included. */
   seconds: z.number(),
-  /** Named by the user: a card that cannot run it is untested. Other steps are passed over, with the reason. */
+  /** Named by the user: a card that cannot run it is untested. Other steps are skipped, with the reason. */
   required: z.boolean(),
   /** Runs only on a card that cannot run the step before it. */
   standIn: z.boolean().optional(),

@@ -44,7 +44,7 @@ export interface ComparedRun {
   directory: string;
   host: string;
   report: Report;
-  /** The fields of the expectations that it was held to. */
+  /** The fields of the expectations that it was judged by. */
   expected?: string[];
 }
 

@@ -52,7 +52,7 @@ const sustainedSchema = z.object({
   at: z.number(),
   clockHertz: z.number().optional(),
   powerWatts: z.number().optional(),
-  /** What like cards share beside their work. Present where the rate is fit to compare. */
+  /** What cards that are compared share beside their work. Present where the rate is fit to compare. */
   likeness: z.object({ implementation_major: label, default_power_limit: label }).optional(),
   references: z.partialRecord(z.enum(referenceKinds), z.number()),
 });
@@ -155,7 +155,7 @@ export function sustainedOf(result: Result, at: number, expectations?: Expectati
   if (rate === undefined) return undefined;
   const likeness = {
     implementation_major: implementationMajorOf(result) ?? "",
-    // A card at the limit that is meant is not held to cards that have a higher one.
+    // A card at the limit that is meant is not compared with cards that have a higher one.
     default_power_limit: String(expectations?.powerLimitWatts ?? result.defaultPowerLimitWatts ?? ""),
   };
   const powerCapWatts = result.atPowerCap ? result.powerLimitWatts : undefined;

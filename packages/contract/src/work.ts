@@ -114,7 +114,7 @@ export const mismatchSchema = z.object({
   check: z.enum(["reference", "checksum", "digest", "exact", "pattern", "vote"]),
   message: z.string(),
   location: locationSchema.optional(),
-  /** Of a joint job, where the wrong result came from this rank alone. */
+  /** Of a multi-GPU job, where the wrong result came from this rank alone. */
   rank: z.int().optional(),
 });
 export type Mismatch = z.infer<typeof mismatchSchema>;

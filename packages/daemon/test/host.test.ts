@@ -85,7 +85,7 @@ test("a link is followed neither as the folder nor as a lock", async () => {
   expect([refusals.get("GPU-0"), readdirSync(elsewhere)]).toEqual([expect.stringContaining("card-GPU-0.run"), []]);
 });
 
-test("files that are no run's status are passed over", () => {
+test("files that are no run's status are skipped", () => {
   const directory = runtime();
   const good = status(1, ["GPU-0"]);
   const oversized = { ...good, padding: "x".repeat(2 ** 20) };

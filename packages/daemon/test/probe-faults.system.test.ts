@@ -5,7 +5,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { hasFakeNvml } from "../../../test-support/fake-nvml.ts";
 import { healthy, snapshotOf } from "../../../test-support/script.ts";
 import { builtWorker, scratch, useFakeCards } from "../../runner/test/support/whole-run.ts";
-import { Lookout } from "../src/probing/lookout.ts";
+import { OtherUserWatch } from "../src/probing/lookout.ts";
 import { Probe } from "../src/probing/probe.ts";
 
 test.runIf(hasFakeNvml())("a probe that tries again after a kernel fault still gives way", async () => {
@@ -21,7 +21,7 @@ test.runIf(hasFakeNvml())("a probe that tries again after a kernel fault still g
   const found = cards.find(({ card }) => card.kind === "gpu") ?? expect.fail("There is no card.");
   const snapshot = snapshotOf([found.card], { ...healthy, computeProcesses: [{ pid: 1 }] });
   const idle = snapshotOf([found.card], healthy);
-  const loads = vi.spyOn(Lookout.prototype, "loadBegan");
+  const loads = vi.spyOn(OtherUserWatch.prototype, "loadBegan");
   const probe = new Probe({
     // With no SMs to fill, the problem is small enough for the fake card.
     found: { ...found, hardware: undefined },

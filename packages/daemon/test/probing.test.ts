@@ -4,7 +4,7 @@ import type { Card, CardReadings, CardReport, Report, SensedCard } from "@burnwa
 import { describe, expect, test, vi } from "vitest";
 import { isRunning, scratch } from "../../runner/test/support/whole-run.ts";
 import { obstacleOn } from "../src/probing/idleness.ts";
-import { Lookout } from "../src/probing/lookout.ts";
+import { OtherUserWatch } from "../src/probing/lookout.ts";
 import { outcomeOf, readRecord, recordAfter, saveRecord } from "../src/probing/records.ts";
 import { ProbeSchedule } from "../src/probing/schedule.ts";
 import { askVeto } from "../src/probing/veto.ts";
@@ -30,7 +30,7 @@ test.each([
   expect(obstacleOn(state, {})?.reason).toBe(reason);
 });
 
-describe("the lookout", () => {
+describe("the watch for other users", () => {
   /** The card's used memory, and that of each listed process, in MiB. */
   const using = (used: number, ...listed: (number | undefined)[]) =>
     sensed({
@@ -51,12 +51,12 @@ describe("the lookout", () => {
     ["leaves when our own worker is not listed", [using(1209)], "unseen"],
     ["leaves when the card stops answering", [sensed({}, { state: "stale" })], "unseen"],
   ])("on a desktop's card, %s", (_, readings, reason) => {
-    const lookout = new Lookout(using(500), 0);
-    expect(lookout.sensed(using(900), 1)).toBeUndefined();
-    lookout.loadBegan(2);
-    const reasons = readings.map((each) => lookout.sensed(each, 4)?.reason);
+    const watch = new OtherUserWatch(using(500), 0);
+    expect(watch.sensed(using(900), 1)).toBeUndefined();
+    watch.loadBegan(2);
+    const reasons = readings.map((each) => watch.sensed(each, 4)?.reason);
     expect(reasons).toEqual([...readings.slice(1).map(() => undefined), reason]);
-    expect([lookout.tick(5), lookout.tick(8)?.reason]).toEqual([undefined, "unseen"]);
+    expect([watch.tick(5), watch.tick(8)?.reason]).toEqual([undefined, "unseen"]);
   });
 });
 

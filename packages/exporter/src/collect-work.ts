@@ -40,7 +40,7 @@ export function collectWork(scrape: Scrape, { work, sustained }: WorkStatus): vo
 export function collectComparable(scrape: Scrape, { sustained }: WorkStatus): void {
   const likeness = sustained?.likeness;
   if (!likeness) return;
-  // Rate and clock come again with the labels of like cards, since joining those on is slow in a large fleet.
+  // Rate and clock come again with the labels of model and settings, since joining those on is slow in a large fleet.
   scrape.add(workloadMetrics.comparable, 1, likeness);
   scrape.add(workloadMetrics.comparableRate, sustained.overall ?? sustained.rate, likeness);
   scrape.add(workloadMetrics.comparableClock, sustained.clockHertz, likeness);

@@ -16,7 +16,7 @@ import { type ExporterState, isGpu, lacksDriver } from "./state.ts";
 type Judged = Pick<HostVerdict, "verdict" | "findings">;
 
 /** What is alerted on. A failure that has been cleared is left out, and one that may not page only warns. */
-function standing(status: AlertStatus | undefined): Judged {
+function judgedBy(status: AlertStatus | undefined): Judged {
   const raised = status?.alerts.filter(({ isRaised }) => isRaised) ?? [];
   const findings = status?.findings.filter((each) => raised.some(({ name }) => name === alertOf(each))) ?? [];
   const pages = raised.some(({ severity }) => severity === "page");
@@ -54,7 +54,7 @@ export function hostVerdict(state: ExporterState): HostVerdict {
   const host = present(state);
   const statuses = state.watch?.alerts() ?? [];
   const { run } = state;
-  const alertedOn = (uuid?: string) => standing(statuses.find(({ card }) => card?.uuid === uuid));
+  const alertedOn = (uuid?: string) => judgedBy(statuses.find(({ card }) => card?.uuid === uuid));
   // A failure still stands on a card that has gone.
   const gone = statuses.flatMap(({ card }) =>
     card && !host.cards.some((each) => each.card.uuid === card.uuid) && alertedOn(card.uuid).verdict === "fail"

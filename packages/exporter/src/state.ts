@@ -80,7 +80,7 @@ export class ExporterState {
   run?: RunState;
   daemon?: DaemonState;
   watch?: Watch;
-  /** What `serve` holds the cards to. */
+  /** What `serve` expects of the cards. */
   limits: Pick<Header, "thresholds" | "expectations"> = { thresholds: defaultThresholds };
   history = new History();
   /** For a run's pages: where its files go, and all that burnwatch could have run. */
@@ -153,7 +153,7 @@ export const isGpu = (card: Card): boolean => card.kind === "gpu";
 
 function advance(run: RunState, event: StreamEvent): void {
   if (!run.ended) run.elapsedSeconds = event.t;
-  // A joint job's figures are no one card's, and come with the judgement.
+  // A multi-GPU job's figures are no one card's, and come with the judgement.
   if ("job" in event) return;
   switch (event.type) {
     case "work-started":

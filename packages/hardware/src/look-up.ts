@@ -38,7 +38,7 @@ const isPlaceholder = (name: string): boolean => /^(graphics device|gpu( \w{4}:\
 export const isProductName = (name: string): boolean =>
   productsNamed(name).length > 0 || (/^(NVIDIA|GeForce|Tesla|Quadro|TITAN) [ -~]+$/.test(name) && !isPlaceholder(name));
 
-/** The name that a card is held to. */
+/** The name that a card is judged by. */
 export const nameOf = ({ model, cudaModel }: Named): string => (isProductName(model) ? model : (cudaModel ?? model));
 
 const isNamedLike = ({ model, cudaModel = "" }: Named, pattern: RegExp) =>
@@ -48,11 +48,11 @@ const isNamedLike = ({ model, cudaModel = "" }: Named, pattern: RegExp) =>
 export const isVirtual = (card: Named): boolean =>
   card.virtualization === "vgpu" || isNamedLike(card, /^GRID |-\d+[ABCQ]$/);
 
-export const isSlice = (card: Named): boolean => card.board !== undefined || isNamedLike(card, / MIG \d/);
+export const isMigSlice = (card: Named): boolean => card.board !== undefined || isNamedLike(card, / MIG \d/);
 
 /** The variants that a whole card may be. None for a MIG slice, a virtual GPU or an unknown id. */
 export function variantsOf(card: Named): Product[] {
-  if (isSlice(card) || isVirtual(card)) return [];
+  if (isMigSlice(card) || isVirtual(card)) return [];
   const [name, { pciId }] = [nameOf(card), card];
   // Another name under a known id may be a cut-down edition, so the id alone counts only where there is no name.
   if (pciId && isPlaceholder(name)) return productsWithId(pciId);

@@ -42,7 +42,7 @@ test.each<[string, Arithmetic]>([
   ["CMP 90HX", "fp32"],
   ["GeForce RTX 5090", "fp8"],
   ["GeForce RTX 3090", "fp8"],
-])("the %s is held to no %s peak", (name, arithmetic) => {
+])("the %s is compared with no %s peak", (name, arithmetic) => {
   const model = modelOf({ model: name });
   expect([model?.title, peakPerSmCycle(model, arithmetic)]).toEqual([name, undefined]);
 });

@@ -110,7 +110,7 @@ export interface Load {
 export interface Gate {
   /** Resolves once work may go on. */
   pass(): Promise<void>;
-  /** Monotonic seconds, without those for which work was held. */
+  /** Monotonic seconds, without those for which work was paused. */
   now(): number;
 }
 

@@ -44,7 +44,7 @@ test.each([
   expect([work.exchange, mismatches]).toEqual([path, []]);
 });
 
-test("a job is not split among unlike cards, nor among more ranks than it has blocks", async () => {
+test("a job is not split among cards of different models, nor among more ranks than it has blocks", async () => {
   const [first, second] = (await fakeCards(2)) as [Adapter, Adapter];
   await expect(exerciseOnRanks([first, { ...second, model: "Other" }], nbody)).rejects.toThrow("cards of one model");
   await expect(exerciseOnRanks([first, second], { ...nbody, problem: "1024" })).rejects.toThrow(

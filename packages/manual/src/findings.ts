@@ -1,7 +1,7 @@
 // What follows from the verdict's rules: the findings, their alerts, and the runbook that the alerts link to.
 import type { Blame } from "@burnwatch/contract";
 import { alertName, alerts, duration } from "@burnwatch/dashboards";
-import { holdOf, type Rule, rules } from "@burnwatch/verdict";
+import { pendingOf, type Rule, rules } from "@burnwatch/verdict";
 import { type Cell, code, table } from "./markdown.ts";
 
 const runbookLink = (name: string) => `[${alertName(name)}](../alerts.md#${alertName(name).toLowerCase()})`;
@@ -27,7 +27,7 @@ function findingEntry(rule: Rule): string {
     when.warn && ["Warns when", when.warn],
     when.fail && ["Fails when", when.fail],
     ["Usually at fault", culprits[blame]],
-    ["Alert", runbookLink(name) + (holdOf(rule) > 0 ? `, after ${duration(holdOf(rule))}` : "")],
+    ["Alert", runbookLink(name) + (pendingOf(rule) > 0 ? `, after ${duration(pendingOf(rule))}` : "")],
     when.fail && standsUntil && ["Its page ends with", clearing[standsUntil]],
   ].filter((fact) => Array.isArray(fact));
   return `### ${name}\n\nThe card ${summary}.\n\n${table(["", ""], facts)}\n\n${advice}`;
@@ -37,10 +37,10 @@ const alertNames = [...new Set(alerts.map(({ name }) => name))].sort();
 const alertsNamed = (name: string) => alerts.filter((alert) => alert.name === name);
 
 const alertRows = (name: string): Cell[][] =>
-  alertsNamed(name).flatMap(({ when, holdSeconds }) =>
+  alertsNamed(name).flatMap(({ when, pendingSeconds }) =>
     (["ticket", "page"] as const)
       .filter((severity) => when[severity])
-      .map((severity) => [runbookLink(name), severity, duration(holdSeconds), when[severity]]),
+      .map((severity) => [runbookLink(name), severity, duration(pendingSeconds), when[severity]]),
   );
 
 function runbookEntry(name: string): string {

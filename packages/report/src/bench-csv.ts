@@ -81,8 +81,8 @@ function multiGpuRow(result: ScalingPoint & LinkResult, { cards, verdict }: Repo
 
 /** A row for each card and step, then for each job of several cards, in base units. */
 export function formatBenchCsv(report: Report): Promise<string> {
-  const joint = [report.links, report.allReduce, report.fullLoad, report.scaling]
+  const multiGpu = [report.links, report.allReduce, report.fullLoad, report.scaling]
     .flatMap((results) => results ?? [])
     .map((result) => multiGpuRow(result, report));
-  return formatCsv(columns, [...report.cards.flatMap(cardRows), ...joint]);
+  return formatCsv(columns, [...report.cards.flatMap(cardRows), ...multiGpu]);
 }

@@ -70,7 +70,7 @@ export class Progress {
     }
   }
 
-  /** A joint job's rate and errors are no one card's, and its time is every card's. */
+  /** A multi-GPU job's rate and errors are no one card's, and its time is every card's. */
   #addMultiGpu(event: JobEvent): void {
     for (const state of this.cards) {
       if (event.type === "sample") state.elapsedSeconds += event.wallSeconds;

@@ -19,7 +19,7 @@ const throttleNames: Record<NonNullable<Conditions["throttle"]>, string> = {
   none: "nothing",
 };
 
-function heldBackBy({ conditions: { throttle }, hasLoweredLimit }: Readings): string {
+function throttledBy({ conditions: { throttle }, hasLoweredLimit }: Readings): string {
   return throttle === "power-cap" && hasLoweredLimit ? "lowered limit" : throttle ? throttleNames[throttle] : "";
 }
 
@@ -29,7 +29,7 @@ export const readingColumns: Column<Readings>[] = [
   figure("Clock", ({ conditions }) => formatClock(conditions.clockHertz)),
   figure("Temp", ({ conditions }) => formatTemperature(conditions.temperatureCelsius)),
   figure("Power", ({ conditions }) => formatPower(conditions.powerWatts)),
-  label("Held back by", heldBackBy),
+  label("Held back by", throttledBy),
 ];
 
 export function lastReadingsOf({ card, log, hasLoweredLimit }: CardTimeline) {

@@ -44,7 +44,7 @@ test("compare has them for each card and for the median card", () => {
     cardReport(gpu, { results: [trained("fp32", 1000), trained("fp16", rate)] }),
   );
   const run = { directory: "runs/a", host: "node", report: reportOf(cards) };
-  const standings: FleetVerdict = {
+  const fleet: FleetVerdict = {
     verdict: "pass",
     runs: [run],
     hostProblems: [],
@@ -59,7 +59,7 @@ test("compare has them for each card and for the median card", () => {
       hasLeft: false,
     })),
   };
-  const text = formatComparison(rank(standings, { rankBy: "train-resnet50:fp16" }), { color: false, rankings: true });
+  const text = formatComparison(rank(fleet, { rankBy: "train-resnet50:fp16" }), { color: false, rankings: true });
   expect(text).toMatch(/node GPU 1 .* 5000 images\/s +100\.0% +10\.00 images\/J +5\.00x +3\.0 GiB/);
   expect(text).toMatch(/train-resnet50:fp16 .* cudnn +2 +4500 images\/s .* 4\.50x +3\.0 GiB/);
 });

@@ -58,7 +58,7 @@ export function makePlan(options: PlanOptions): Plan {
   const steps = withProblems(listed ? listedSteps(listed, options) : defaultSteps(options), options).map(
     (step): Step => ({ ...step, implementation, unchecked }),
   );
-  // Work that nobody named is passed over where it lacks the implementation.
+  // Work that nobody named is skipped where it lacks the implementation.
   for (const step of steps) checkRequest(listed ? step : { ...step, implementation: undefined });
   if (unchecked && steps.some(isMultiGpuOnly))
     throw new UsageError("Work that cards do together is always checked. Leave out --unchecked.");
@@ -67,7 +67,7 @@ export function makePlan(options: PlanOptions): Plan {
   return { mode, cards, ...withMultiGpuApart(timing), expectGpus };
 }
 
-/** Joint work comes once, with the time of all its rounds. `withMultiGpuWork` gives it its cards. */
+/** Multi-GPU work comes once, with the time of all its rounds. `withMultiGpuWork` gives it its cards. */
 function withMultiGpuApart(timing: Timing): Timing & Pick<Plan, "joint"> {
   const { steps, durationSeconds } = timing;
   if (!steps.some(isMultiGpuOnly)) return timing;

@@ -8,7 +8,7 @@ import {
   UsageError,
 } from "@burnwatch/contract";
 import { allReduceSizes } from "@burnwatch/kernels";
-import { mostRounds } from "./nodes/pairing.ts";
+import { mostPairings } from "./nodes/pairing.ts";
 import { kindOf, workloads } from "./registry.ts";
 
 export interface MultiGpuOptions {
@@ -17,11 +17,11 @@ export interface MultiGpuOptions {
   links?: "required" | "optional";
   /** The profile loads all cards at once, where the host has several. */
   wholeHost?: boolean;
-  /** This node's partner in each round of a job across nodes. */
+  /** This node's partner in each pairing of a job across nodes. */
   partners?: string[];
   ranks?: number;
   exchange?: "auto" | "host";
-  /** The user chose the plan's duration, so joint work must fit into it. */
+  /** The user chose the plan's duration, so multi-GPU work must fit into it. */
   keepsDuration?: boolean;
   routeOf?(from: Card, to: Card): string | undefined;
 }
@@ -77,7 +77,7 @@ const wholeCards = ({ cards }: Plan): Card[] => cards.filter(({ board }) => !boa
 /** Some work and its time, as yet without its cards. */
 type Wish = Omit<MultiGpuStep, "cards">;
 
-/** These are passed over, each with the reason. */
+/** These are skipped, each with the reason. */
 const onLoneCards = (wish: Wish, { cards }: Plan): MultiGpuStep[] =>
   cards.map(({ uuid }) => ({ ...wish, seconds: 0, cards: [uuid] }));
 
@@ -111,7 +111,7 @@ function stepsFor(wish: Wish, plan: Plan, options: MultiGpuOptions): MultiGpuSte
       problem,
       partner,
       required: true,
-      seconds: wish.seconds / mostRounds,
+      seconds: wish.seconds / mostPairings,
     }));
   }
   if (kind !== "all-reduce" || wish.problem) return [step];
@@ -153,7 +153,7 @@ export function withMultiGpuWork(plan: Plan, options: MultiGpuOptions): Plan {
   const throughHost = options.exchange === "host" || undefined;
   const added = addedSteps(plan, options);
   const named = plan.joint?.flatMap((wish) => stepsFor(wish, plan, options)) ?? [];
-  // Other nodes are waiting, so their rounds come first.
+  // Other nodes are waiting, so their pairings come first.
   const inOrder = [...added, ...named].sort((first, second) => Number(!first.partner) - Number(!second.partner));
   const joint = inOrder.map((step) => ({ ...step, traits: { kind: kindOf(step) }, throughHost }));
   if (joint.length === 0) return { ...plan, joint: undefined };

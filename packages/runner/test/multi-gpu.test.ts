@@ -17,7 +17,7 @@ interface Job {
   ending?: "completed" | "crashed" | "unsupported";
 }
 
-/** The report of a run whose joint jobs go as `jobOf` says, and whose cards then do well alone. */
+/** The report of a run whose multi-GPU jobs go as `jobOf` says, and whose cards then do well alone. */
 function multiGpuRun(cards: Card[], options: MultiGpuOptions, jobOf: (...gpus: number[]) => Job): Report {
   const script = new Script(withMultiGpuWork(planOf({ cards }), options)).startWorkers().sense({ ...healthy, ...slot });
   for (const [step, { workload, cards: uuids }] of (script.plan.joint as MultiGpuStep[]).entries()) {
@@ -94,7 +94,7 @@ describe("links", () => {
     ]);
   });
 
-  test("a crash of our own worker is held against no card, and earns no pass", () => {
+  test("a crash of our own worker is counted against no card, and earns no pass", () => {
     const report = links(3, (from, to) => ({ ending: from === 0 && to === 1 ? "crashed" : "completed" }));
     expect([report.findings, findingsIn(report), verdictsIn(report)]).toEqual([
       [],

@@ -133,7 +133,7 @@ describe("a plan", () => {
     ]);
   });
 
-  test("leaves it to the card to pass over unnamed work that lacks the implementation", () => {
+  test("leaves it to the card to skip unnamed work that lacks the implementation", () => {
     expect(plan({ implementation: "cublas" }).steps.map(workName)).toContain("memory-global:copy");
   });
 
@@ -207,7 +207,7 @@ describe("the judge", () => {
   const skipFirst = (script: Script) =>
     script.each((uuid) => ({ type: "step-skipped", uuid, step: 0, reason: "unsupported", message: "No." }));
 
-  test("asks for a stand-in's work only when its step was passed over", () => {
+  test("asks for a stand-in's work only when its step was skipped", () => {
     expect(new Script({ steps }).step(0, 10).end().report.verdict).toBe("pass");
     expect(skipFirst(new Script({ steps })).step(1, 10).end().report.verdict).toBe("pass");
     const unchecked = skipFirst(new Script({ steps })).begin(1).load(10).finishStep({ covered: false }).end();

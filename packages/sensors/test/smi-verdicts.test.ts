@@ -76,7 +76,7 @@ test("memory at its limit leaves no headroom, however cool the core is", () => {
 });
 
 const folder = captures("");
-test.runIf(folder)("nothing is held against any card that was captured", () => {
+test.runIf(folder)("nothing is counted against any card that was captured", () => {
   const files = readdirSync(folder ?? "", { recursive: true, encoding: "utf8" }).filter((name) =>
     name.endsWith(".xml"),
   );

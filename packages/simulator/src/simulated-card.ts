@@ -90,7 +90,7 @@ export class SimulatedCard {
   #thermalHertz: number;
   #watts: number;
   #joules = 0;
-  #held: "power_cap" | "sw_thermal" | undefined;
+  #throttle: "power_cap" | "sw_thermal" | undefined;
   readonly #throttleSeconds = { power_cap: 0, sw_thermal: 0, hw_thermal: 0, power_brake: 0 };
   #fixedReadings: CardReadings;
 
@@ -139,7 +139,7 @@ export class SimulatedCard {
     const ownSeconds = (workSeconds - idleSeconds) * (isWithin(visits, this.#t) ? sharedRatio : 1);
     if (!peakPerSmCycle) return { amount: this.#peakOf(profile) * share * ownSeconds * this.random.noise(noise) };
 
-    const hertz = this.#clockHertz * (this.#held === "power_cap" ? this.random.noise(noise) : 1);
+    const hertz = this.#clockHertz * (this.#throttle === "power_cap" ? this.random.noise(noise) : 1);
     const perCycle = peakPerSmCycle * model.sms * share * efficiency * this.random.noise(cycleNoise);
     const amount = perCycle * hertz * ownSeconds * countedShare;
     // The counters run on through a stall and through another process's turn.
@@ -175,9 +175,9 @@ export class SimulatedCard {
     const thermalHertz = isHot ? Math.min(this.#thermalHertz, freeHertz) - step : this.#thermalHertz + step / 4;
     this.#thermalHertz = Math.min(model.maxClockHertz, Math.max(lowestClockRatio * model.maxClockHertz, thermalHertz));
     this.#clockHertz = Math.min(freeHertz, this.#thermalHertz);
-    this.#held = freeHertz < highestHertz ? "power_cap" : undefined;
-    if (this.#thermalHertz < freeHertz) this.#held = "sw_thermal";
-    if (this.#held) this.#throttleSeconds[this.#held] += seconds;
+    this.#throttle = freeHertz < highestHertz ? "power_cap" : undefined;
+    if (this.#thermalHertz < freeHertz) this.#throttle = "sw_thermal";
+    if (this.#throttle) this.#throttleSeconds[this.#throttle] += seconds;
 
     this.#watts = model.idleWatts + loadWatts * (this.#clockHertz / fullPowerHertz) ** powerExponent;
     this.#joules += this.#watts * seconds;
@@ -197,7 +197,7 @@ export class SimulatedCard {
     const { model } = this.spec;
     const core = Math.round(this.#celsius);
     // A governor at its cap swings about the clock that the work sees.
-    const swing = this.#held === "power_cap" ? this.random.noise(2.2 * (this.load?.noise ?? 0)) : 1;
+    const swing = this.#throttle === "power_cap" ? this.random.noise(2.2 * (this.load?.noise ?? 0)) : 1;
     const steps = Math.max(0, Math.round((model.maxClockHertz - this.#clockHertz * swing) / clockStepHertz));
     const pids = [this.workerPid ?? [], isWithin(this.spec.visits, this.#t - listingSeconds) ? visitorPid : []].flat();
     const used = this.load ? Math.round(model.memoryBytes / 20) : 0;
@@ -212,8 +212,8 @@ export class SimulatedCard {
       powerWatts: Math.round(this.#watts * this.random.noise(0.003) * 10) / 10,
       energyJoules: Math.round(this.#joules),
       throttleActive: {
-        power_cap: this.#held === "power_cap",
-        sw_thermal: this.#held === "sw_thermal",
+        power_cap: this.#throttle === "power_cap",
+        sw_thermal: this.#throttle === "sw_thermal",
         hw_thermal: false,
         power_brake: false,
       },

@@ -52,8 +52,8 @@ export class SimulatedMultiGpuWorker implements Worker {
   }
 
   async prepare(step: Step): Promise<Outcome> {
-    const joint = step as MultiGpuStep;
-    if (joint.traits?.kind !== "full-load") return { type: "prepared", work: workOf(joint) };
+    const job = step as MultiGpuStep;
+    if (job.traits?.kind !== "full-load") return { type: "prepared", work: workOf(job) };
     return { type: "failed", reason: "unsupported", message: "it is not simulated" };
   }
 

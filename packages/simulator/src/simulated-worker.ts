@@ -17,7 +17,7 @@ const wrongExponential: Location = {
   command: "burnwatch bench silicon --implementation ptx --size special:1 --duration 30s",
 };
 
-/** The versions that the catalogue was measured with, so that a simulated card is held to it as closely as a real one. */
+/** The versions that the catalogue was measured with, so that a simulated card is judged as closely as a real one. */
 const by = (implementation: "ptx" | "cublas") => ({
   implementation,
   implementationVersion: implementation === "ptx" ? "1" : measuredWith.cublas,

@@ -364,7 +364,7 @@ describe("wrong results that belong to no one card", () => {
   const cards = [gpu(0), gpu(1)];
   const brief = stepsOf(0.5, "gemm-fp32", "gemm-bf16");
 
-  test("stand until the same joint work has passed by the same path", async () => {
+  test("stand until the same multi-GPU work has passed by the same path", async () => {
     const linked = await simulated("slow-link");
     const sound: Edit = ({ jobs }) => jobs.map((job) => Object.assign(job, { rate: 1e11 }));
     const wrong: Edit = ({ jobs }) => Object.assign(jobs[0] ?? {}, { errors: 1 });

@@ -213,7 +213,7 @@ describe("reading a recording", () => {
     expect((await replayRecording(join(directory, "recording.jsonl"))).verdict).toBe("pass");
   });
 
-  test("passes over an event type of a later version", async () => {
+  test("skips an event type of a later version", async () => {
     const [header = "", ...rest] = lines;
     const shifted = rest.map((line) => line.replace(/"seq":(\d+)/, (_, seq) => `"seq":${Number(seq) + 1}`));
     const directory = recorded([header, '{"type":"novelty","seq":1,"t":0}', ...shifted].join("\n"));

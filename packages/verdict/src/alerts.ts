@@ -28,7 +28,8 @@ export const outcomeAlerts = {
   probeFailed: "ProbeFailed",
 } as const;
 
-export const holdOf = ({ holdSeconds, isSymptom }: Rule): number => holdSeconds ?? (isSymptom ? symptomSeconds : 0);
+export const pendingOf = ({ pendingSeconds, isSymptom }: Rule): number =>
+  pendingSeconds ?? (isSymptom ? symptomSeconds : 0);
 
 /** The alert of a finding. One whose rule is unknown here still has an alert that Prometheus knows. */
 export function alertOf(finding: FindingStatus): string {
@@ -38,14 +39,14 @@ export function alertOf(finding: FindingStatus): string {
 /** A failure that has happened for good, so that nothing later in its run takes it back. */
 export function isEvent(finding: FindingStatus): boolean {
   const rule = ruleOf(finding);
-  return finding.severity === "fail" && rule?.standsUntil !== undefined && rule.holdSeconds === undefined;
+  return finding.severity === "fail" && rule?.standsUntil !== undefined && rule.pendingSeconds === undefined;
 }
 
-/** The one of a card's failures that pages: the first, but a symptom gives way to a cause that comes within its hold. */
+/** The failure of a card that pages: the first, but a symptom that is still pending gives way to its cause. */
 export function pagingFailure<Failure extends FindingStatus & { since: number }>(failures: Failure[]) {
   const turnOf = (failure: Failure) => {
     const rule = ruleOf(failure);
-    return failure.since + (rule?.isSymptom ? holdOf(rule) : 0);
+    return failure.since + (rule?.isSymptom ? pendingOf(rule) : 0);
   };
   return failures.toSorted((first, second) => turnOf(first) - turnOf(second))[0];
 }
@@ -67,10 +68,10 @@ export function searchesOn(report: Report, card: CardReport): Pick<CardStatus, "
 export function searchesOnHost(report: Report): Pick<CardStatus, "search" | "done"> {
   const { plan, expectations } = report.facts?.header ?? {};
   const upTo = (count: number, what: string) => Array.from({ length: count }, (_, index) => `${index + 1} ${what}`);
-  const joint = new Set(plan?.joint?.map((step) => `${workName(step)} on ${step.cards.length}`));
+  const jobs = new Set(plan?.joint?.map((step) => `${workName(step)} on ${step.cards.length}`));
   const searchWith = (gpus = 0): Search => ({
     seconds: 0,
-    works: [...joint, ...upTo(report.cards.length, "loaded"), ...upTo(gpus, "found")],
+    works: [...jobs, ...upTo(report.cards.length, "loaded"), ...upTo(gpus, "found")],
   });
   return {
     search: searchWith(Math.max(plan?.expectGpus ?? 0, expectations?.count ?? 0)),
@@ -78,7 +79,7 @@ export function searchesOnHost(report: Report): Pick<CardStatus, "search" | "don
   };
 }
 
-/** The limits that this card's rates are held to beside other hosts' cards. */
+/** The limits that this card's rates are judged by, beside other hosts' cards. */
 export function slowLimitsOn(report: Report, card: CardReport, thresholds: Thresholds): SlowLimits {
   const { slowWarnRatio, slowFailRatio, cappedWarnRatio, cappedFailRatio } = thresholds;
   const facts = report.facts?.cards[report.cards.indexOf(card)];

@@ -28,7 +28,7 @@ import { findingsOn, ruleOf } from "./rules/index.ts";
 
 export interface CheckOptions extends Pick<Header, "thresholds" | "expectations"> {
   expectGpus?: number;
-  /** What each daemon of the host holds against it. */
+  /** What each daemon of the host has against it. */
   daemons: HostVerdict[];
 }
 

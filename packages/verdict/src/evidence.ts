@@ -23,6 +23,6 @@ export interface Evidence extends Subject, Pick<Header, "plan" | "thresholds" | 
   links: LinkResult[];
   /** What its node showed with other nodes. */
   nodes?: NodeEvidence;
-  /** In `compare`: its joint work that was slow beside other hosts'. */
+  /** In `compare`: its multi-GPU work that was slow beside other hosts'. */
   slowBesideHosts?: SlowRate[];
 }

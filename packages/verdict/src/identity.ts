@@ -1,8 +1,8 @@
 // Sets what a card says of itself beside its model in the catalogue.
 import {
+  isMigSlice,
   isProductName,
   isSameName,
-  isSlice,
   isVirtual,
   nameOf,
   type Product,
@@ -32,7 +32,7 @@ export interface Figure {
 
 /** All of the card's memory, of which CUDA may be shown only a part. */
 function memoryOf({ card, readings }: Subject): number | undefined {
-  const sensed = isSlice(card) ? undefined : readings.of("memoryBytes.total")?.most;
+  const sensed = isMigSlice(card) ? undefined : readings.of("memoryBytes.total")?.most;
   return Math.max(card.memoryBytes ?? 0, sensed ?? 0) || undefined;
 }
 
@@ -80,7 +80,7 @@ export function figuresOf(subject: Subject): Figure[] {
 
 /** What a card says of itself that cannot be true of the model that it names. */
 export function contradictionsOf({ card }: Subject): { expected: string; got: string }[] {
-  if (isSlice(card) || isVirtual(card)) return [];
+  if (isMigSlice(card) || isVirtual(card)) return [];
   const { model, cudaModel, pciId, architecture } = card;
   const named = productsNamed(nameOf(card));
   const [design] = named.flatMap((each) => each.architecture ?? []);

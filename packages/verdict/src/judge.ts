@@ -102,8 +102,8 @@ export function judge(facts: RunFacts, fleet?: FleetMedian, hosts?: HostReferenc
   const jobs = allJobs.filter(({ step, end }) => !step.partner || end?.ending === "lost");
   const [links, scaling] = [linksOf(jobs, subjects, thresholds.slowLinkRatio), scalingOf(jobs, subjects)];
   const allReduce = resultsOfKind(jobs, "all-reduce");
-  const joint = { cards: plan.cards, host: facts.host, links, allReduce, nodes: nodes?.results };
-  const slowRates = hosts && slowBesideHosts(joint, hosts, thresholds.slowLinkRatio);
+  const multiGpu = { cards: plan.cards, host: facts.host, links, allReduce, nodes: nodes?.results };
+  const slowRates = hosts && slowBesideHosts(multiGpu, hosts, thresholds.slowLinkRatio);
   const judged = subjects.map((subject, index) => {
     const evidence: Evidence = {
       ...subject,

@@ -21,7 +21,7 @@ export interface Reading {
   rise: number;
   /** The time for which it was read. */
   seconds: number;
-  secondsWhere(holds: (value: number) => boolean): number;
+  secondsWhere(matches: (value: number) => boolean): number;
 }
 
 /** What a rule may ask of a card's sensors. */
@@ -48,8 +48,8 @@ export class Readings {
     const all = under.flatMap((load) => series?.under[load] ?? []);
     if (!series || all.length === 0) return undefined;
     const spent = all.flatMap((each) => each.spent);
-    const secondsWhere = (holds: (value: number) => boolean) =>
-      sum(spent.map(([value, seconds]) => (holds(value) ? seconds : 0)));
+    const secondsWhere = (matches: (value: number) => boolean) =>
+      sum(spent.map(([value, seconds]) => (matches(value) ? seconds : 0)));
     const { first, firstAt, last, lastAt } = series;
     const seconds = secondsWhere(() => true);
     return {

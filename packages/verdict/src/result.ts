@@ -19,7 +19,7 @@ const negligibleShare = 0.1;
 /** Throttling explains a rate once it holds for this share of the time. */
 export const throttledShare = 0.25;
 
-export const heldBackShare = ({ throttled: { heat = 0, brake = 0 } }: Pace): number => heat + brake;
+export const heatOrBrakeShare = ({ throttled: { heat = 0, brake = 0 } }: Pace): number => heat + brake;
 export const isAtPowerCap = ({ throttled }: Pace): boolean => (throttled["power-cap"] ?? 0) > 1 - throttledShare;
 /** The median then feels the host, and is no reference for other cards. */
 export const isOftenHostLate = ({ hostLateSeconds, sustained }: StepFacts): boolean =>
@@ -48,7 +48,7 @@ function speedOf(step: StepFacts, { speedSeconds, unsteadyRatio }: Thresholds): 
   if (Math.max(sustained.seconds, overall.seconds) < speedSeconds) return "short";
   const leastJudgedSeconds = Math.max(speedSeconds, negligibleShare * sustained.seconds);
   if (step.hostLateSeconds > 0 && overall.seconds < leastJudgedSeconds) return "host-bound";
-  const varies = step.spread > unsteadyRatio && heldBackShare(sustained) <= negligibleShare;
+  const varies = step.spread > unsteadyRatio && heatOrBrakeShare(sustained) <= negligibleShare;
   return varies || isOftenHostLate(step) || sustained.seconds < speedSeconds ? "unsteady" : "steady";
 }
 

@@ -301,7 +301,7 @@ describe("untested", () => {
     expect(new Script({}, { problems }).round().end().report.verdict).toBe("pass");
   });
 
-  test("an unsupported step is passed over, unless it was named or nothing else ran", () => {
+  test("an unsupported step is skipped, unless it was named or nothing else ran", () => {
     const passedOver = new Script().step(0, 10).add(skip).end();
     expect(cardOf(passedOver)).toMatchObject({
       verdict: "pass",

@@ -174,7 +174,7 @@ describe("against a baseline", () => {
     ]);
   });
 
-  test.each(["cpu", "software"] as const)("a %s device says that it was not held to it", (kind) => {
+  test.each(["cpu", "software"] as const)("a %s device says that it was not compared with it", (kind) => {
     const notesOf = (options = {}) => burn([{ card: { kind } }], options).cards[0]?.coverage.notes.join();
     expect(notesOf({ header })).toContain("The baseline was not used");
     expect(notesOf()).not.toContain("baseline");

@@ -10,7 +10,7 @@ import { interrupted } from "../interruption.ts";
 import { tell } from "../output.ts";
 import { saveReportFiles } from "../report-files.ts";
 import { RunDisplay } from "../run-display.ts";
-import { heldTo, isPartial, readSavedJson, reportIn } from "../saved-report.ts";
+import { isPartial, readSavedJson, reportIn, withDemands } from "../saved-report.ts";
 import type { Configuration } from "../settings/resolve.ts";
 import { reasonOf } from "../system-error.ts";
 
@@ -32,7 +32,7 @@ export async function report(path: string, configuration: Configuration, interru
   const kept = await saveUnlessFinal(reportPath, replayed);
   // A whole recording is judged anew. One that was cut short cannot overrule a failure.
   const losesFailure = isPartial(replayed) && kept.verdict === "fail" && replayed.verdict !== "fail";
-  const shown = judge(heldTo(factsOf(losesFailure ? kept : replayed), { expectations }));
+  const shown = judge(withDemands(factsOf(losesFailure ? kept : replayed), { expectations }));
   // The run's own charts go on where a full recording has only checkpoints.
   const hasBetterCharts = lacksEvents && kept !== replayed && existsSync(join(directory, "report.html"));
   if (!hasBetterCharts) await saveReportFiles(directory, shown, timeline, settings);

@@ -25,7 +25,7 @@ export const runBoard = (directory: RuntimeDirectory, trusts?: (owner: Owner) =>
 export const daemonBoard = (directory: RuntimeDirectory, trusts?: (owner: Owner) => boolean) =>
   new NoticeBoard(directory, "serve", daemonStatusSchema, trusts);
 
-/** What the live daemons hold against the host. Any user can start one, so that of a user who is not trusted only warns. */
+/** What the live daemons have against the host. Any user can start one, so an untrusted user's only warns. */
 export function verdictsOfDaemons(directory: RuntimeDirectory, trustedGroupId?: number): HostVerdict[] {
   const trusts = trustIn(directory, trustedGroupId);
   const warning = <Judged extends Pick<HostVerdict, "verdict">>(judged: Judged): Judged =>

@@ -7,7 +7,7 @@ import { isLocked, tryLock, type Unlock } from "./file-lock.ts";
 import type { RuntimeDirectory } from "./runtime-directory.ts";
 
 const retrySeconds = 0.02;
-const contests = [
+const locks = [
   // A probe that looks at the lock holds it for an instant.
   { lock: "run", patienceSeconds: 0.5, refusal: "Another burnwatch run or bench is loading this card." },
   { lock: "load", patienceSeconds: 10, refusal: "A probe of `burnwatch serve` did not leave this card." },
@@ -26,10 +26,10 @@ export async function claimForRun(directory: RuntimeDirectory, cards: Card[]): P
   const unlocks: Unlock[] = [];
 
   /** Gives the reason if the card cannot be had. */
-  async function win(card: Card, contest: (typeof contests)[number]): Promise<string | undefined> {
-    const name = lockName(card, contest.lock);
-    let refusal: string = contest.refusal;
-    for (let waited = 0; waited < contest.patienceSeconds; waited += retrySeconds) {
+  async function take(card: Card, wanted: (typeof locks)[number]): Promise<string | undefined> {
+    const name = lockName(card, wanted.lock);
+    let refusal: string = wanted.refusal;
+    for (let waited = 0; waited < wanted.patienceSeconds; waited += retrySeconds) {
       try {
         const unlock = tryLock(directory, name);
         if (unlock) return void unlocks.push(unlock);
@@ -43,7 +43,7 @@ export async function claimForRun(directory: RuntimeDirectory, cards: Card[]): P
 
   const refusals = new Map<string, string>();
   async function claim(card: Card): Promise<void> {
-    const refusal = (await win(card, contests[0])) ?? (await win(card, contests[1]));
+    const refusal = (await take(card, locks[0])) ?? (await take(card, locks[1]));
     if (refusal) refusals.set(card.uuid, refusal);
   }
   await Promise.all(cards.filter(({ kind }) => kind === "gpu").map(claim));

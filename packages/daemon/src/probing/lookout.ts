@@ -16,7 +16,7 @@ const unseen = (message: string): Skip => ({ reason: "unseen", message });
  * Watches for other users during a probe. It goes by counts and by memory, never by process ids: in a container the
  * driver may give other ids than ours, or list our worker alone.
  */
-export class Lookout {
+export class OtherUserWatch {
   readonly #idleBytes: number;
   #sensedAt: number;
   #loadedAt: number | undefined;

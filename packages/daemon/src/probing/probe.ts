@@ -12,11 +12,11 @@ import {
 import type { FoundCard, Journal } from "@burnwatch/runner";
 import { CardWorker, type ConductedRun, conduct, RunClock } from "@burnwatch/runner";
 import type { Skip } from "./idleness.ts";
-import { Lookout } from "./lookout.ts";
+import { OtherUserWatch } from "./lookout.ts";
 
 /** After a third for warm-up, this leaves a little more than speed is judged on. */
 const gemmSeconds = 7;
-/** Enough for `silicon` to go through its operands, and for each of the steps that hold a card to its model. */
+/** Enough for `silicon` to go through its operands, and for each of the steps that compare a card with its model. */
 const briefSeconds = 2;
 const tickSeconds = 0.05;
 
@@ -58,14 +58,14 @@ export class Probe {
   left: Skip | undefined;
   readonly #run: ConductedRun;
   readonly #clock: RunClock;
-  #lookout: Lookout | undefined;
+  #otherUsers: OtherUserWatch | undefined;
   #worker: CardWorker | undefined;
 
   constructor(private readonly options: ProbeOptions) {
     const { found, snapshot, idle, history, version, limits } = options;
     this.#clock = new RunClock(limits.thresholds.pauseSeconds, (seconds) => this.#run.paused(seconds));
     const start = { startedAt: new Date().toISOString(), processSeconds: this.#clock.origin, gpusFound: 1 };
-    this.#lookout = new Lookout(idle, this.#clock.t);
+    this.#otherUsers = new OtherUserWatch(idle, this.#clock.t);
     this.#run = conduct({
       header: {
         version,
@@ -86,12 +86,12 @@ export class Probe {
       workerFor: (_cards, context) => (this.#worker = new CardWorker([found], { ...options, ...context })),
       onEvent: (event) => {
         const { type } = event;
-        if (type === "work-started") this.#lookout?.loadBegan(this.#clock.t);
+        if (type === "work-started") this.#otherUsers?.loadBegan(this.#clock.t);
         // After a kernel fault a new worker tries again, and must give way like the first.
-        if (type === "kernel-fault") this.#lookout = new Lookout(idle, this.#clock.t);
-        if (type === "work-ended") this.#lookout?.loadEnded();
+        if (type === "kernel-fault") this.#otherUsers = new OtherUserWatch(idle, this.#clock.t);
+        if (type === "work-ended") this.#otherUsers?.loadEnded();
         // From here on the worker leaves by itself.
-        if (type === "card-stopped") this.#lookout = undefined;
+        if (type === "card-stopped") this.#otherUsers = undefined;
       },
     });
     const ticker = setInterval(() => this.#tick(), tickSeconds * 1000);
@@ -106,12 +106,12 @@ export class Probe {
   sensed(snapshot: SensorSnapshot): void {
     this.#run.sensed(snapshot);
     const card = sensorsOf(this.options.found.card, snapshot);
-    if (card) this.leave(this.#lookout?.sensed(card, this.#clock.t));
+    if (card) this.leave(this.#otherUsers?.sensed(card, this.#clock.t));
   }
 
   /** Kills the worker, since queued work and an orderly exit would keep the newcomer waiting. */
   leave(why: Skip | undefined): void {
-    if (!why || this.left || !this.#lookout) return;
+    if (!why || this.left || !this.#otherUsers) return;
     this.left = why;
     this.#run.stop();
     this.#worker?.kill();
@@ -126,6 +126,6 @@ export class Probe {
     }
     // A run would wait for its sensors, but a probe cannot see whom it keeps waiting.
     if (this.#worker?.isPaused) this.leave({ reason: "unseen", message: "The card's temperature could not be read." });
-    this.leave(this.#lookout?.tick(this.#clock.t));
+    this.leave(this.#otherUsers?.tick(this.#clock.t));
   }
 }

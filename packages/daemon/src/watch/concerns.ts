@@ -24,14 +24,14 @@ export const latestOf = (runs: CardInRun[]): CardInRun[] => [
   ...new Map(runs.map((each) => [each.slice, each])).values(),
 ];
 
-export function concernsOfRun({ run, result }: CardInRun, hasStandingFailure: boolean): Concerns {
+export function concernsOfRun({ run, result }: CardInRun, hasOpenFailure: boolean): Concerns {
   if (run.ended && ageOf(run.startedAt + run.elapsedSeconds) > warningSeconds) return { findings: [], tickets: [] };
   // The ledger has a trusted run's failures from its end, until they are cleared.
   const isInLedger = run.isTrusted && run.ended;
   const findings = findingsIn(result).filter(({ severity }) => !isInLedger || severity === "warn");
   const tickets = [
     ...(run.isTrusted ? [] : findings.map(alertOf)),
-    ...(result.verdict === "fail" && (!isInLedger || hasStandingFailure) ? [outcomeAlerts.failed] : []),
+    ...(result.verdict === "fail" && (!isInLedger || hasOpenFailure) ? [outcomeAlerts.failed] : []),
     ...(result.verdict === "untested" && run.ended ? [outcomeAlerts.untested] : []),
   ];
   return { findings: run.isTrusted ? findings : [], tickets };
@@ -40,17 +40,17 @@ export function concernsOfRun({ run, result }: CardInRun, hasStandingFailure: bo
 /** A probe's events are in the ledger. What can pass again, as a low rate can, must show twice in a row. */
 function lastingIn({ findings = [], previousFindings = [] }: ProbeRecord): FindingStatus[] {
   return findings.flatMap((finding) => {
-    if (!ruleOf(finding)?.holdSeconds) return isEvent(finding) ? [] : finding;
+    if (!ruleOf(finding)?.pendingSeconds) return isEvent(finding) ? [] : finding;
     const before = previousFindings.find(({ kind }) => kind === finding.kind && kind !== "shared");
     return before ? { ...finding, severity: before.severity === "fail" ? finding.severity : "warn" } : [];
   });
 }
 
-export function concernsOfProbe(probe: ProbeRecord, hasStandingFailure: boolean): Concerns {
+export function concernsOfProbe(probe: ProbeRecord, hasOpenFailure: boolean): Concerns {
   const isRecent = ageOf(probe.at) <= probeWarningSeconds;
   const hasFailed = probe.outcome !== "ok" && probe.outcome !== "wrong-results";
   return {
     findings: lastingIn(probe).filter(({ severity }) => isRecent || severity === "fail"),
-    tickets: isRecent && hasFailed && hasStandingFailure ? [outcomeAlerts.probeFailed] : [],
+    tickets: isRecent && hasFailed && hasOpenFailure ? [outcomeAlerts.probeFailed] : [],
   };
 }

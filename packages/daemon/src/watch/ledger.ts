@@ -58,8 +58,8 @@ export class Ledger {
 
   /** A failure that stands already keeps its time and its words, and takes the harder of the two searches to clear. */
   enter(state: Omit<LedgerEntry, "format" | "failures">, failure: Failure): void {
-    const standing = this.failuresOf(state.card.uuid);
-    const known = standing.find((each) => isSame(each, failure));
+    const uncleared = this.failuresOf(state.card.uuid);
+    const known = uncleared.find((each) => isSame(each, failure));
     const search = {
       seconds: Math.max(failure.search.seconds, known?.search.seconds ?? 0),
       works: [...new Set([...(known?.search.works ?? []), ...failure.search.works])],
@@ -67,8 +67,8 @@ export class Ledger {
     const isAsHard = known && search.seconds <= notableGrowth * known.search.seconds;
     if (isAsHard && search.works.length === known.search.works.length) return;
     const failures = known
-      ? standing.map((each) => (each === known ? { ...known, search } : each))
-      : [...standing, failure];
+      ? uncleared.map((each) => (each === known ? { ...known, search } : each))
+      : [...uncleared, failure];
     this.#put({ format: 1, ...state, failures });
   }
 

@@ -193,17 +193,17 @@ export class HostWatch {
   #statusOf(watched: WatchedCard, runs: CardInRun[]): AlertStatus {
     const { ledger, probeOf, log } = this.options;
     const card = watched.card.uuid === host.uuid ? undefined : watched.card;
-    const standing = ledger.failuresOf(watched.card.uuid);
+    const uncleared = ledger.failuresOf(watched.card.uuid);
     const [latest, trusted] = [latestOf(runs), latestOf(runs.filter(({ run }) => run.isTrusted))];
-    const concerns = [...new Set([...trusted, ...latest])].map((each) => concernsOfRun(each, standing.length > 0));
+    const concerns = [...new Set([...trusted, ...latest])].map((each) => concernsOfRun(each, uncleared.length > 0));
     const probe = card && probeOf?.(card.uuid);
     if (probe && !trusted.some(({ run, result }) => result.done && run.startedAt > probe.at)) {
-      concerns.push(concernsOfProbe(probe, standing.length > 0));
+      concerns.push(concernsOfProbe(probe, uncleared.length > 0));
     }
     const current = [...watched.findings, ...concerns.flatMap(({ findings }) => findings)];
     const tickets = concerns.flatMap((each) => each.tickets).filter((name) => card || name === outcomeAlerts.runFailed);
-    const findings = [...standing, ...current, ...latest.flatMap(({ result }) => result.findings)];
-    const alerts = watched.alertOn(standing, { findings: current, tickets }, (name, severity) => {
+    const findings = [...uncleared, ...current, ...latest.flatMap(({ result }) => result.findings)];
+    const alerts = watched.alertOn(uncleared, { findings: current, tickets }, (name, severity) => {
       const { message = "" } = findings.find((each) => alertOf(each) === name) ?? {};
       const about = card ? `GPU ${card.gpu} (${card.uuid})` : "the host";
       log?.[severity === "page" ? "error" : "warn"](`${name} on ${about} calls for a ${severity}. ${message}`.trim());

@@ -52,18 +52,21 @@ export class WatchedCard {
 
   /** One failure pages, and all else is a ticket. `onRaised` hears of each alert that is new. */
   alertOn(
-    standing: Failure[],
+    uncleared: Failure[],
     { findings, tickets }: Concerns,
     onRaised: (name: string, severity: AlertSeverity) => void,
   ) {
     const now = Date.now() / 1000;
     const found = findings.filter(({ severity }) => severity === "fail");
-    const failures = [...standing, ...found.map((each) => ({ ...each, since: this.#since.get(alertOf(each)) ?? now }))];
+    const failures = [
+      ...uncleared,
+      ...found.map((each) => ({ ...each, since: this.#since.get(alertOf(each)) ?? now })),
+    ];
     this.#since = new Map(failures.toReversed().map((each) => [alertOf(each), each.since]));
     this.rows = this.#rowsWith(failures, findings, now);
     const paging = pagingFailure(failures);
     const raised = new Map<string, AlertSeverity>();
-    for (const name of [...[...standing, ...findings].map(alertOf), ...tickets]) raised.set(name, "ticket");
+    for (const name of [...[...uncleared, ...findings].map(alertOf), ...tickets]) raised.set(name, "ticket");
     if (paging) raised.set(alertOf(paging), "page");
 
     for (const [name, severity] of raised) {

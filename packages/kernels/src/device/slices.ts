@@ -77,7 +77,7 @@ export function runOnRanks(devices: Device[], loop: MultiGpuLoop, stop: AbortSig
     const judge = await loop.enqueue(repeats);
     const before = lastFinish;
     lastFinish = Promise.all([before, ...devices.map((device) => device.submit())]).then(() => performance.now());
-    // The queue runs dry while the load is held, and that time is not the job's.
+    // The queue runs dry while the load is paused, and that time is not the job's.
     const finished = Promise.all([before, lastFinish]).then(([from, to]) => (to - Math.max(from, sent)) / 1000);
     finished.catch(() => {});
     return { repeats, judge, finished, hostSeconds: undefined };

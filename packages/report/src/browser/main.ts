@@ -15,7 +15,7 @@ const plots = new Plots();
 const feed = embedded ? undefined : new Feed(update);
 const isInPlots = ({ target }: Event) => target instanceof Element && target.closest("#plots") !== null;
 /** Redrawing under a held button or finger would end its drag. */
-let heldUpdate: { later?: () => void } | undefined;
+let deferredUpdate: { later?: () => void } | undefined;
 
 /** Makes the page follow the card that is chosen. */
 function render(): void {
@@ -30,8 +30,8 @@ function render(): void {
 
 /** Changes only what differs, so that focus, selected text and scrolled tables stay as they are. */
 function update(fresh: LiveUpdate | undefined): void {
-  if (heldUpdate) {
-    heldUpdate.later = () => update(fresh);
+  if (deferredUpdate) {
+    deferredUpdate.later = () => update(fresh);
     return;
   }
   const onBeforeElUpdated = (shown: HTMLElement, next: HTMLElement) => shown.id !== "plots" && !shown.isEqualNode(next);
@@ -105,18 +105,18 @@ addEventListener("keydown", (event) => {
   action(event.shiftKey ? 10 : 1);
 });
 addEventListener("pointerdown", (event) => {
-  if (isInPlots(event)) heldUpdate = {};
+  if (isInPlots(event)) deferredUpdate = {};
   else if (!(event.target instanceof Element && event.target.closest("[data-zoom]"))) plots.hideCursor();
 });
 for (const type of ["pointerup", "pointercancel", "blur"]) {
   addEventListener(type, () => {
     // After uPlot has seen the button go up.
-    setTimeout(heldUpdate?.later ?? (() => {}));
-    heldUpdate = undefined;
+    setTimeout(deferredUpdate?.later ?? (() => {}));
+    deferredUpdate = undefined;
   });
 }
 addEventListener("pointermove", (event) => {
-  if (event.pointerType === "mouse" && !isInPlots(event) && !heldUpdate) plots.hidePointer();
+  if (event.pointerType === "mouse" && !isInPlots(event) && !deferredUpdate) plots.hidePointer();
 });
 addEventListener("scroll", () => plots.followScroll());
 addEventListener("resize", () => plots.draw());

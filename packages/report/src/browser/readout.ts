@@ -25,8 +25,8 @@ export function readout(data: ChartData, index: number, chosen: string | undefin
       // In a long run, one point has several steps.
       const steps = present.flatMap(({ step }) => step ?? []);
       const step = steps.find((each) => each === nearest?.step) ?? steps.at(-1);
-      const held = card.marks.filter(({ from, to }) => from <= t && t <= to).map(({ mark }) => mark);
-      return { card, step, held, values: present.filter((each) => each.step === undefined || each.step === step) };
+      const marked = card.marks.filter(({ from, to }) => from <= t && t <= to).map(({ mark }) => mark);
+      return { card, step, marked, values: present.filter((each) => each.step === undefined || each.step === step) };
     });
   type Row = (typeof rows)[number];
   const column = (title: string, isOf: (panel: Panel) => boolean, spell: (value: number) => string | number) => ({
@@ -56,7 +56,7 @@ export function readout(data: ChartData, index: number, chosen: string | undefin
       .map((own) => column(own.title.replace("Temperature", "Temp"), (panel) => panel === own, Math.round)),
     {
       title: "",
-      cell: ({ held }: Row) => held.length > 0 && held.map((mark) => [swatch(mark), marks[mark].brief, " "]),
+      cell: ({ marked }: Row) => marked.length > 0 && marked.map((mark) => [swatch(mark), marks[mark].brief, " "]),
     },
   ];
   const table = htmlTable(columns, rows, {

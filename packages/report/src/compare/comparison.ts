@@ -63,7 +63,7 @@ export interface HostRow extends Figures {
 export interface MultiGpuRow extends Omit<HostRate, "cards" | "likeness"> {
   host: string;
   cards: number;
-  /** What the other hosts of the same build reached, where the rate is held to that. */
+  /** What the other hosts of the same build reached, where the rate is compared with that. */
   reference?: number;
 }
 

@@ -92,7 +92,7 @@ export function formatFleetPage(fleet: FleetVerdict, comparison: Comparison, opt
   );
   const days = fleet.runs.map(({ report }) => report.startedAt.slice(0, 10)).sort();
   const span = [...new Set([days[0], days.at(-1)])].join(" to ");
-  const standing = tasks.length > 0 ? "There is more to fix or to test." : "Nothing is left to fix or to test.";
+  const outlook = tasks.length > 0 ? "There is more to fix or to test." : "Nothing is left to fix or to test.";
   const parts = Object.entries({
     Hosts: hostGrid(fleet),
     "Cards to return": returns(fleet, options, anchor),
@@ -112,7 +112,7 @@ export function formatFleetPage(fleet: FleetVerdict, comparison: Comparison, opt
   });
   const body = html`<style>${new Html(style)}</style>
 <h1>${badge(verdict)} ${tallyOf(comparison)}</h1>
-<p>${standing} ${hostTallyOf(comparison)} <small>${days.length > 0 && `From ${counted(days.length, "run")} of ${span}.`}</small></p>
+<p>${outlook} ${hostTallyOf(comparison)} <small>${days.length > 0 && `From ${counted(days.length, "run")} of ${span}.`}</small></p>
 ${simulated && html`<p class="banner warn">These cards are simulated. These runs test no hardware.</p>`}
 <nav>${links}</nav>${parts.map(({ part }) => part)}`;
   return htmlDocument(`burnwatch: ${verdict}, ${counted(cards.length, "card")}`, body);

@@ -77,7 +77,7 @@ function findSplitPrice(rows: Row[], column: number): Row | undefined {
   return numbered.every(mayBeSplit) ? numbered[0] : undefined;
 }
 
-/** Reads a price list as a spreadsheet saves it. Rows with no price, such as notes and headings, are passed over. */
+/** Reads a price list as a spreadsheet saves it. Rows with no price, such as notes and headings, are skipped. */
 export async function parsePrices(bytes: Buffer, path: string): Promise<Price[]> {
   const { delimiter, columns, width, rows } = await findTable(bytes, path);
   if (!columns.isClear) throw new UsageError(`${path} has more than one column of models or prices. Keep one of each.`);

@@ -137,7 +137,7 @@ function nameOf([first, ...others]: Entry[]): string | undefined {
 export function rank(fleet: FleetVerdict, options: RankOptions): Comparison {
   const { verdict, runs, cards, hostProblems } = fleet;
   const book = new RateBook(cards);
-  const entries = cards.map((standing) => ({ ...standing, rates: book.latest(standing) }));
+  const entries = cards.map((recommendation) => ({ ...recommendation, rates: book.latest(recommendation) }));
   const cardCounts = cardCountsByWork(entries);
   const works = [...cardCounts.keys()];
   const rankedBy = chooseWork(entries, cardCounts, options.rankBy);

@@ -5,7 +5,7 @@ import { cardName, idOf } from "../charts/legend.ts";
 import { checklistRows, type ShownRow } from "../checklist.ts";
 import { cardFindings, runFindings } from "./findings.ts";
 import { type Content, html } from "./markup.ts";
-import { isUnderTest, type RunView, standingOf } from "./run-view.ts";
+import { badgeStateOf, isUnderTest, type RunView } from "./run-view.ts";
 import { badge } from "./verdict.ts";
 
 /** With more checklists than this, whole ones would push the findings off the screen. */
@@ -47,7 +47,7 @@ export function overview(view: RunView): Content {
     );
     const found = card.findings.map((finding) => `It ${summaryOf(finding)}.`).join(" ");
     const last = html`<td class="found">${found && link(found)}</td>`;
-    return html`<tr><th scope="row">${link(cardName(card))}</th><td>${badge(standingOf(card, view))}</td>${cells}${last}</tr>`;
+    return html`<tr><th scope="row">${link(cardName(card))}</th><td>${badge(badgeStateOf(card, view))}</td>${cells}${last}</tr>`;
   });
   const titles = [
     ["Card", "Verdict", ...checklistItems].map((title) => html`<th><span>${title}</span></th>`),
@@ -65,7 +65,7 @@ function groupAnswer(group: Group<CardReport>, view: RunView, isBrief: boolean):
   const rows = checklistRows(group, underTest);
   const troubled = rows.filter(({ state }) => isBrief && (state === "fail" || state === "warn"));
   const anchors = group.map((card) => html`<i id="card-${idOf(card)}"></i>`);
-  return html`<div class="card"><h3>${anchors}${badge(standingOf(first, view))} ${groupLabel(group)}, ${first.model}</h3>
+  return html`<div class="card"><h3>${anchors}${badge(badgeStateOf(first, view))} ${groupLabel(group)}, ${first.model}</h3>
 <div class="answer${troubled.length > 0 && " brief"}"><div>${cardFindings(group, view)}</div>${checklistTable(troubled.length > 0 ? troubled : rows, underTest)}</div></div>`;
 }
 

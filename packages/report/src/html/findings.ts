@@ -37,17 +37,19 @@ function whereabouts(finding: Finding, card: CardReport, view: RunView, isNamed:
   return html`<div class="faint">${parts.filter(Boolean).join(" · ")}<span class="no-paper"> · <a href="#charts" data-place="${String(place)}">Show in the charts</a>${evidence}</span></div>`;
 }
 
-const shortfall = (heading: string, { message, advice }: UntestedReason): Html =>
+const untestedStatement = (heading: string, { message, advice }: UntestedReason): Html =>
   statement("untested", heading, [message, advice && html` ${withCommands(advice)}`]);
 
-/** What holds against the host or the whole run. */
+/** What speaks against the host or the whole run. */
 export function runFindings({ report, isRunning, isWatching }: RunView): Content {
   const untested = report.untested.filter(({ reason }) => !isRunning || reason !== "unfinished");
   return [
     report.findings.map(({ severity, kind, message }) =>
       statement(severity, `This host: ${kind}.`, withCommands(message)),
     ),
-    untested.map((reason) => shortfall(isWatching ? "This host is untested." : "This run earns no pass.", reason)),
+    untested.map((reason) =>
+      untestedStatement(isWatching ? "This host is untested." : "This run earns no pass.", reason),
+    ),
   ];
 }
 
@@ -65,7 +67,7 @@ export function cardFindings(cards: Group<CardReport>, view: RunView): Content {
   const steps = nextSteps(isUnderTest(first, view) ? [{ ...first, verdict: "warn" }] : cards);
   return [
     findings,
-    first.untested.map((reason) => shortfall(`${subject} is untested.`, { ...reason, advice: undefined })),
+    first.untested.map((reason) => untestedStatement(`${subject} is untested.`, { ...reason, advice: undefined })),
     steps.map((step) => html`<p><b>Next:</b> ${withCommands(step)}</p>`),
   ];
 }

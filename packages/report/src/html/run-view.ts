@@ -14,8 +14,6 @@ export interface RunView {
   isWatching?: boolean;
 }
 
-export type Standing = Verdict | "testing";
-
 /** The card's load has not ended, so what is unchecked may still come. */
 export function isUnderTest({ uuid, untested }: CardReport, { timeline, isRunning = false }: RunView): boolean {
   const reason = timeline.cards.get(uuid)?.log.stopped?.reason;
@@ -23,7 +21,7 @@ export function isUnderTest({ uuid, untested }: CardReport, { timeline, isRunnin
 }
 
 /** A card with nothing against it has earned nothing until the run ends. */
-export function standingOf({ verdict, findings, untested }: CardReport, { isRunning }: RunView): Standing {
+export function badgeStateOf({ verdict, findings, untested }: CardReport, { isRunning }: RunView): Verdict | "testing" {
   if (!isRunning || verdict === "fail" || untested.length > 0) return verdict;
   return findings.length > 0 ? "warn" : "testing";
 }

@@ -183,14 +183,14 @@ export class Timeline {
     if (throttle === undefined) return;
     // A laptop lowers its limit at rest.
     const isLimited = line.hasLoweredLimit && (throttle === "power-cap" || line.running !== undefined);
-    const holding = {
+    const active = {
       "power-cap": throttle === "power-cap" && !isLimited,
       limit: isLimited,
       heat: throttle === "heat",
       brake: throttle === "brake",
     };
     for (const mark of ["power-cap", "limit", "heat", "brake"] as const) {
-      this.tracks.add(line.marks[mark], span, Number(holding[mark]), weight);
+      this.tracks.add(line.marks[mark], span, Number(active[mark]), weight);
     }
   }
 

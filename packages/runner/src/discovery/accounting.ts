@@ -1,7 +1,7 @@
 // Says where every GPU of the host went: how many there are, and why a run does not load some.
 import { boardOf, type CardIdentity, cardIdentitySchema, type LeftOut, type SensorSnapshot } from "@burnwatch/contract";
 import type { FoundCard } from "./found-card.ts";
-import { hasDriverUuid, isSlice } from "./join-cards.ts";
+import { hasDriverUuid, isMigSlice } from "./join-cards.ts";
 
 const messages = {
   "not-selected": "It was not selected.",
@@ -36,7 +36,11 @@ export function leftOutOfRun({
 }
 
 /** Slurm, Docker and Kubernetes hand out each slice as one GPU. A pod may get its slices without a variable. */
-function isGrantOfSlices({ CUDA_VISIBLE_DEVICES, NVIDIA_VISIBLE_DEVICES, KUBERNETES_SERVICE_HOST }: NodeJS.ProcessEnv) {
+function isGrantOfMigSlices({
+  CUDA_VISIBLE_DEVICES,
+  NVIDIA_VISIBLE_DEVICES,
+  KUBERNETES_SERVICE_HOST,
+}: NodeJS.ProcessEnv) {
   if (`${CUDA_VISIBLE_DEVICES},${NVIDIA_VISIBLE_DEVICES}`.includes("MIG-")) return true;
   return KUBERNETES_SERVICE_HOST !== undefined && NVIDIA_VISIBLE_DEVICES !== "all";
 }
@@ -57,6 +61,6 @@ export function countGpus({ cards, discovered = cards, firstSnapshot }: Choice, 
   }
   // Nor may an integrated GPU that is left out make up for a missing card.
   for (const { card, spare } of discovered) if (spare) boards.delete(placeOf(card));
-  const slices = isGrantOfSlices(env) ? gpus.filter((card) => isSlice(card) && boards.has(placeOf(card))) : [];
+  const slices = isGrantOfMigSlices(env) ? gpus.filter((card) => isMigSlice(card) && boards.has(placeOf(card))) : [];
   return boards.size + slices.length - new Set(slices.map(placeOf)).size;
 }

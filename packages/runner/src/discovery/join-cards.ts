@@ -8,7 +8,7 @@ export interface JoinedCard {
 }
 
 export const hasDriverUuid = ({ uuid }: CardIdentity): boolean => !uuid.startsWith("SLOT-");
-export const isSlice = ({ uuid }: { uuid?: string }): boolean => uuid?.startsWith("MIG-") ?? false;
+export const isMigSlice = ({ uuid }: { uuid?: string }): boolean => uuid?.startsWith("MIG-") ?? false;
 const sameName = (first: string, second: string): boolean => first.toLowerCase() === second.toLowerCase();
 
 /** The sensed cards, each followed by its MIG slices. */
@@ -29,16 +29,16 @@ export function sensedIdentities(sensed: SensedCard[], adapters: Adapter[] = [])
 /** Joins adapters to the cards that the sensors see and to each other, and sorts the cards by PCI address. */
 export function joinCards(sensed: CardIdentity[], adapters: Adapter[]): JoinedCard[] {
   const unreached = (identity: CardIdentity): JoinedCard => ({ identity, adapters: [] });
-  const cards = sensed.filter((each) => !isSlice(each)).map(unreached);
-  const slicesByUuid = new Map(sensed.filter(isSlice).map((identity) => [identity.uuid, unreached(identity)]));
-  for (const adapter of adapters.filter(isSlice)) {
+  const cards = sensed.filter((each) => !isMigSlice(each)).map(unreached);
+  const slicesByUuid = new Map(sensed.filter(isMigSlice).map((identity) => [identity.uuid, unreached(identity)]));
+  for (const adapter of adapters.filter(isMigSlice)) {
     const board = cards.find(({ identity: { pci } }) => pci !== undefined && pci === adapter.pci)?.identity;
     const identity = { ...board, ...identityOf(adapter), board: board?.uuid };
     slicesByUuid.set(identity.uuid, { identity, adapters: [adapter] });
   }
   const slices = [...slicesByUuid.values()];
 
-  for (const adapter of adapters.filter((each) => !isSlice(each))) {
+  for (const adapter of adapters.filter((each) => !isMigSlice(each))) {
     const [card, ...others] = candidatesFor(adapter, cards);
     const taken = card?.adapters.some(({ backend }) => backend === adapter.backend);
     if (!card) cards.push({ identity: identityOf(adapter), adapters: [adapter] });

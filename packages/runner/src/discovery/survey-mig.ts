@@ -1,6 +1,6 @@
 import type { SensorSnapshot } from "@burnwatch/contract";
 import type { Survey } from "@burnwatch/kernels";
-import { isSlice, joinCards, sensedIdentities } from "./join-cards.ts";
+import { isMigSlice, joinCards, sensedIdentities } from "./join-cards.ts";
 import { entriesOf, namedCards } from "./visible-cards.ts";
 
 /** The driver starts processes one after another, so more at once would only run out of time. */
@@ -16,7 +16,7 @@ export async function completeMigSurvey(
   surveyAlone: (uuid: string) => Promise<Survey>,
 ): Promise<Survey> {
   const { cards } = await sensed;
-  if (!first.adapters.some(isSlice) && !cards.some(({ readings }) => readings.migEnabled)) return first;
+  if (!first.adapters.some(isMigSlice) && !cards.some(({ readings }) => readings.migEnabled)) return first;
   const list = process.env.CUDA_VISIBLE_DEVICES;
   const entries = list === undefined ? [] : entriesOf(list);
   const nvidia = joinCards(sensedIdentities(cards), first.adapters).filter(
@@ -26,7 +26,7 @@ export async function completeMigSurvey(
   // Without sensors, the variable is all that tells of other slices.
   const uuids = new Set([
     ...named.map(({ identity }) => identity.uuid),
-    ...entries.filter((uuid) => isSlice({ uuid })),
+    ...entries.filter((uuid) => isMigSlice({ uuid })),
   ]);
   const missing = [...uuids].filter(
     (uuid) => /^(GPU|MIG)-/.test(uuid) && !first.adapters.some((each) => each.uuid === uuid),

@@ -1,5 +1,5 @@
 import { boardOf } from "@burnwatch/contract";
-import { hasDriverUuid, isSlice, type JoinedCard } from "./join-cards.ts";
+import { hasDriverUuid, isMigSlice, type JoinedCard } from "./join-cards.ts";
 
 const reachedByCuda = ({ adapters }: JoinedCard): boolean => adapters.some(({ backend }) => backend === "cuda");
 
@@ -27,7 +27,7 @@ export function visibleCards(cards: JoinedCard[], list: string | undefined, lost
  */
 export function namedCards(nvidia: JoinedCard[], entries: string[]): JoinedCard[] {
   // Slurm names slices by UUID and whole cards by an index that counts slices too, so only its length tells a full grant.
-  const slices = nvidia.filter(({ identity }) => isSlice(identity));
+  const slices = nvidia.filter(({ identity }) => isMigSlice(identity));
   const namesEverySlice = slices.length > 0 && slices.every(({ identity }) => entries.includes(identity.uuid));
   if (namesEverySlice && new Set(entries).size === nvidia.length) return nvidia;
   const boards = [...new Set(nvidia.map(({ identity }) => boardOf(identity)))];

@@ -11,9 +11,9 @@ const nodeStateSchema = z.object({
   /** Its cards, by count and model. */
   cards: z.string(),
   problem: z.string().optional(),
-  /** A partner is listed once this node has come to their round. The node that leads adds NCCL's id. */
+  /** A partner is listed once this node has come to their pairing. The node that leads adds NCCL's id. */
   pairs: z.array(z.object({ partner: z.string(), id: z.string().optional(), result: pairResultSchema.optional() })),
-  /** It has ended all of its rounds. */
+  /** It has ended all of its pairings. */
   done: z.boolean(),
   /** The partners whose last results it has. */
   heard: z.array(z.string()),

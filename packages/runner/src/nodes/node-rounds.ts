@@ -11,7 +11,7 @@ import type { Meeting } from "@burnwatch/kernels";
 import { JobTally } from "@burnwatch/verdict";
 import type { WorkerContext } from "../run/worker.ts";
 import type { NodeNetwork, NodeState } from "./network.ts";
-import { mostRounds } from "./pairing.ts";
+import { mostPairings } from "./pairing.ts";
 
 type End = Pick<JobEventOf<"work-ended">, "ending" | "message">;
 
@@ -19,7 +19,7 @@ const pollSeconds = { answering: 0.2, silent: 0.5 };
 
 interface Partner {
   name: string;
-  /** Its place in the plan's joint steps. */
+  /** Its place in the plan's multi-GPU steps. */
   job: number;
   step: MultiGpuStep;
   tally: JobTally;
@@ -31,10 +31,10 @@ interface Partner {
 }
 
 /**
- * One node's side of the rounds across nodes. No node leads the others, so any of them can be the one that is missing.
+ * One node's side of the pairings across nodes. No node leads the others, so any of them can be the one that is missing.
  * Each meets its partners in turn, and in the end reads what they reached with their other partners.
  */
-export class NodeRounds {
+export class NodePairings {
   readonly #partners: Partner[];
   readonly #own: NodeState;
   readonly #startedAt: number;
@@ -80,13 +80,13 @@ export class NodeRounds {
     this.tick();
   }
 
-  /** Takes every event of the joint jobs. */
+  /** Takes every event of the multi-GPU jobs. */
   heard(event: Unstamped<JobEvent>): void {
     this.#partnerIn(event.job)?.tally.add(event);
   }
 
   /**
-   * Waits until the partner has come to this round, or `isOver`. The node whose name comes first leads: it calls
+   * Waits until the partner has come to this pairing, or `isOver`. The node whose name comes first leads: it calls
    * `invite`, which gives NCCL's id or nothing, and its size holds for both.
    */
   async meet(job: number, invite: () => Promise<string | undefined>, isOver: () => boolean) {
@@ -169,7 +169,7 @@ export class NodeRounds {
     return state?.pairs.find(({ partner }) => partner === this.network.name);
   }
 
-  /** A partner that answers may be waiting for one of its own, so it is given as long as all of their rounds can take. */
+  /** A partner that answers may be waiting for one of its own, so it is given as long as all pairings can take. */
   #absenceOf({ heardAt, step }: Partner): string | undefined {
     const { clock, thresholds } = this.context;
     const { waitSeconds } = this.network;
@@ -178,14 +178,14 @@ export class NodeRounds {
       return waited > waitSeconds ? `had not arrived after ${inSeconds(waitSeconds)}` : undefined;
     if (clock.awake() - heardAt > thresholds.stalledSeconds)
       return `did not answer for ${inSeconds(thresholds.stalledSeconds)}`;
-    const longest = mostRounds * (waitSeconds + 2 * thresholds.setUpSeconds + step.seconds);
-    return waited > longest ? `had not ended its rounds after ${inSeconds(longest)}` : undefined;
+    const longest = mostPairings * (waitSeconds + 2 * thresholds.setUpSeconds + step.seconds);
+    return waited > longest ? `had not ended its pairings after ${inSeconds(longest)}` : undefined;
   }
 
-  #until(holds: () => boolean): Promise<void> {
+  #until(isMet: () => boolean): Promise<void> {
     return new Promise((resolve) => {
       const check = () => {
-        if (!this.#isStopped && !holds()) return;
+        if (!this.#isStopped && !isMet()) return;
         this.#waits.delete(check);
         resolve();
       };

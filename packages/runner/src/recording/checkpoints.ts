@@ -20,7 +20,7 @@ export class Checkpoints {
     this.#writtenSeq = latest.seq;
   }
 
-  passOver(event: RecordedEvent): void {
+  observe(event: RecordedEvent): void {
     this.latest = event;
   }
 

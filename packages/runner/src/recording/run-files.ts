@@ -124,7 +124,7 @@ export class RunFiles implements Journal {
 
   #add(event: RecordedEvent): void {
     this.#checkpoints ??= new Checkpoints(event);
-    this.#checkpoints.passOver(event);
+    this.#checkpoints.observe(event);
     if (this.#isFull || !this.#recording) return;
     this.#write(event);
     this.#isFull = this.#recording.characters >= this.#limitBytes;

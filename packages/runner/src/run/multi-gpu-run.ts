@@ -1,6 +1,6 @@
 import { asSentence, type Card, type JobEventOf, type MultiGpuStep, within, workName } from "@burnwatch/contract";
 import type { NodeNetwork } from "../nodes/network.ts";
-import { NodeRounds } from "../nodes/node-rounds.ts";
+import { NodePairings } from "../nodes/node-rounds.ts";
 import { kindOf } from "../registry.ts";
 import { releaseSeconds } from "../worker-process.ts";
 import type { CardRun, Loan } from "./card-run.ts";
@@ -49,7 +49,7 @@ export class MultiGpuRun {
   /** The cards that the worker has been given so far. */
   readonly #opened = new Set<string>();
   readonly #faults = new Map<string, Halt>();
-  readonly #nodes: NodeRounds | undefined;
+  readonly #nodes: NodePairings | undefined;
   #lastWorkerGone: Promise<unknown> | undefined;
   #begin = () => {};
   #job: Job | undefined;
@@ -66,7 +66,7 @@ export class MultiGpuRun {
     const allHere = new Promise<void>((resolve) => {
       this.#begin = resolve;
     });
-    this.#nodes = network && new NodeRounds(network, context);
+    this.#nodes = network && new NodePairings(network, context);
     const ran = this.#steps.length > 0 ? allHere.then(() => this.#runSteps()) : Promise.resolve(0);
     this.finished = ran.finally(() => this.#nodes?.settle());
     this.#released = ran.then(async (seconds) => {
@@ -127,7 +127,7 @@ export class MultiGpuRun {
         this.#emit({ type: "work-ended", job: index, covered, ...end });
         if (end.ending === "completed") spentSeconds += step.seconds;
         const brokeDown = breakdowns.includes(end.ending);
-        // Across nodes the fault may be the partner's, which only the next rounds can show.
+        // Across nodes the fault may be the partner's, which only the next pairings can show.
         if (brokeDown && (!step.partner || end.ending === "lost"))
           for (const uuid of step.cards) this.#broken.add(uuid);
         const needsNewWorker = brokeDown || this.#current?.cutShort || (step.partner && end.ending !== "completed");

@@ -9,7 +9,7 @@ const outcome = ({ verdict, findings, untested }: CardReport) =>
   [verdict, ...findings.map(({ kind }) => kind), ...untested.map(({ reason }) => reason)].join(" ");
 export const outcomes = (report: Report) => report.cards.map(outcome);
 
-/** Waits for the run's end, and holds it to what every run must leave behind. */
+/** Waits for the run's end, and checks it for what every run must leave behind. */
 export async function finished(run: Awaited<ReturnType<typeof begin>>): Promise<Report> {
   const report = await run.report;
   const saved = JSON.parse(readFileSync(join(run.directory, "report.json"), "utf8"));

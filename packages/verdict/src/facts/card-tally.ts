@@ -71,7 +71,7 @@ export class CardTally {
     this.#confirmation = new LoadConfirmation(card, header.plan);
   }
 
-  /** Takes the events of this card, of its joint jobs and of the whole run. */
+  /** Takes the events of this card, of its multi-GPU jobs and of the whole run. */
   add(event: RecordedEvent): void {
     const facts = this.#facts;
     this.#readings.add(event);

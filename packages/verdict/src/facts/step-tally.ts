@@ -85,16 +85,16 @@ export class StepTally {
   #addJudged(load: LoadSample, inFirstMoments: boolean): void {
     const { sample, conditions, onBattery } = load;
     const { throttle } = conditions;
-    const heldBy = throttle === "heat" || throttle === "brake" ? throttle : undefined;
-    if (heldBy && !onBattery) {
-      this.#throttled[heldBy] ??= new MeanPace();
-      this.#throttled[heldBy].add(load);
+    const throttledBy = throttle === "heat" || throttle === "brake" ? throttle : undefined;
+    if (throttledBy && !onBattery) {
+      this.#throttled[throttledBy] ??= new MeanPace();
+      this.#throttled[throttledBy].add(load);
     }
     if (!sample.warmUp || sample.seconds >= stallSeconds * (sample.merged ?? 1)) {
       this.#overall.add(load);
-      if (!heldBy && !onBattery) this.#stretches.add(load);
+      if (!throttledBy && !onBattery) this.#stretches.add(load);
     }
-    if (!heldBy && !inFirstMoments && typicalRateOf(sample)) this.#unthrottled.add(load);
+    if (!throttledBy && !inFirstMoments && typicalRateOf(sample)) this.#unthrottled.add(load);
   }
 
   endRound({ completed, covered, reach }: EventOf<"work-ended">, memoryBytes: number): void {

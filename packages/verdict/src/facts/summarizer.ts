@@ -26,18 +26,18 @@ const urgentTypes: RecordedEvent["type"][] = ["mismatch", "kernel-fault", "card-
 
 const isOwnSample = (event: RecordedEvent): event is EventOf<"sample"> => event.type === "sample" && "uuid" in event;
 
-interface HeldSample {
+interface BufferedSample {
   sample: EventOf<"sample">;
   conditions: Conditions;
 }
 
-function merge(held: HeldSample[]): RecordedEvent[] {
-  const last = held.at(-1);
+function merge(buffered: BufferedSample[]): RecordedEvent[] {
+  const last = buffered.at(-1);
   if (!last) return [];
   const total = (key: "amount" | "seconds" | "wallSeconds" | "hostSeconds" | "checks" | "errors") =>
-    sum(held.map(({ sample }) => sample[key] ?? 0));
+    sum(buffered.map(({ sample }) => sample[key] ?? 0));
   function over(key: Exclude<keyof Conditions, "throttle">, figure: (values: number[]) => number) {
-    const values = held.flatMap(({ conditions }) => conditions[key] ?? []);
+    const values = buffered.flatMap(({ conditions }) => conditions[key] ?? []);
     return values.length > 0 ? figure(values) : undefined;
   }
   const mean = (values: number[]) => sum(values) / values.length;
@@ -45,15 +45,15 @@ function merge(held: HeldSample[]): RecordedEvent[] {
   return [
     {
       ...last.sample,
-      merged: held.length,
+      merged: buffered.length,
       amount: total("amount"),
       seconds: total("seconds"),
       wallSeconds: total("wallSeconds"),
       hostSeconds: total("hostSeconds") || undefined,
-      counted: held.map(({ sample }) => sample.counted).reduce(addCounted),
+      counted: buffered.map(({ sample }) => sample.counted).reduce(addCounted),
       checks: total("checks"),
       errors: total("errors"),
-      medianRate: median(held.flatMap(({ sample }) => typicalRateOf(sample) || [])) ?? 0,
+      medianRate: median(buffered.flatMap(({ sample }) => typicalRateOf(sample) || [])) ?? 0,
       conditions: {
         throttle: last.conditions.throttle,
         clockHertz: over("clockHertz", mean),
@@ -68,22 +68,22 @@ function merge(held: HeldSample[]): RecordedEvent[] {
 
 /** One card's samples of one step, in groups that the judge need not tell apart. */
 class SampleGroups {
-  readonly #groups = new Map<string, HeldSample[]>();
-  readonly #stretches: Stretches<HeldSample>;
+  readonly #groups = new Map<string, BufferedSample[]>();
+  readonly #stretches: Stretches<BufferedSample>;
 
   constructor(stretchSeconds: number) {
     this.#stretches = new Stretches(stretchSeconds, (band, stretch) => {
-      for (const held of stretch) {
-        const { sample, conditions } = held;
+      for (const buffered of stretch) {
+        const { sample, conditions } = buffered;
         const rate = sample.warmUp ? `warm-up ${sample.seconds >= stallSeconds}` : band;
         const key = `${rate} ${conditions.throttle} ${isHostLate(sample)}`;
-        this.#groups.set(key, [...(this.#groups.get(key) ?? []), held]);
+        this.#groups.set(key, [...(this.#groups.get(key) ?? []), buffered]);
       }
     });
   }
 
-  add(held: HeldSample): void {
-    this.#stretches.add(held);
+  add(buffered: BufferedSample): void {
+    this.#stretches.add(buffered);
   }
 
   take(): RecordedEvent[] {
@@ -103,7 +103,7 @@ export class Summarizer {
   #window: RecordedEvent[] = [];
   #windowEnd = detailSeconds + windowSeconds;
   #snapshot: EventOf<"sensors"> | undefined;
-  #heldSnapshots = 0;
+  #bufferedSnapshots = 0;
   #setting = "";
   #seq = 0;
 
@@ -131,7 +131,7 @@ export class Summarizer {
       this.#seq = event.seq;
       return [event];
     }
-    this.#hold(event, isBlind);
+    this.#buffer(event, isBlind);
     const isNews = event.type === "sensors" ? this.#changesSetting(event) : urgentTypes.includes(event.type);
     return isNews || event.t >= this.#windowEnd ? this.#closeWindow(event.t) : [];
   }
@@ -148,10 +148,10 @@ export class Summarizer {
     return this.#setting !== before;
   }
 
-  #hold(event: RecordedEvent, isBlind: boolean): void {
+  #buffer(event: RecordedEvent, isBlind: boolean): void {
     const own = "uuid" in event ? this.#cards.get(event.uuid) : undefined;
     const isLoad = isOwnSample(event) && event.wallSeconds - event.seconds <= this.header.thresholds.pauseSeconds;
-    if (event.type === "sensors") this.#heldSnapshots++;
+    if (event.type === "sensors") this.#bufferedSnapshots++;
     else if (isLoad && !isBlind && own && this.#snapshot) {
       own.samples.add({ sample: event, conditions: conditionsOf(readingsOf(own.card, this.#snapshot)) });
     } else this.#window.push(...(own?.samples.take() ?? []), event);
@@ -160,13 +160,13 @@ export class Summarizer {
   #closeWindow(t: number): RecordedEvent[] {
     const cards = [...this.#cards];
     for (const [, { samples }] of cards) this.#window.push(...samples.take());
-    if (this.#snapshot && this.#heldSnapshots > 0) {
+    if (this.#snapshot && this.#bufferedSnapshots > 0) {
       const summary = Object.fromEntries(cards.map(([uuid, { readings }]) => [uuid, readings.takeSummary()]));
-      this.#window.push({ ...this.#snapshot, merged: this.#heldSnapshots, summary });
+      this.#window.push({ ...this.#snapshot, merged: this.#bufferedSnapshots, summary });
     }
     const events = this.#window.sort((first, second) => first.seq - second.seq);
     this.#window = [];
-    this.#heldSnapshots = 0;
+    this.#bufferedSnapshots = 0;
     this.#windowEnd = t + windowSeconds;
     return events.map((event) => {
       this.#seq += event.merged ?? 1;

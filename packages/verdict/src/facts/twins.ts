@@ -14,8 +14,8 @@ const powerRise = { factor: 1.5, watts: 10 };
 /** About two seconds. A shorter load must show for half of its time. */
 const enoughSnapshots = 8;
 
-/** The card's own worker and the joint one each choose their cards, so each is confirmed by itself. */
-type Phase = "own" | "joint";
+/** The card's own worker and the multi-GPU one each choose their cards, so each is confirmed by itself. */
+type Phase = "own" | "multi-gpu";
 
 /** Whether a card that has a twin has shown, by its sensors, the work that WebGPU was asked to give it. */
 export class LoadConfirmation {
@@ -36,7 +36,7 @@ export class LoadConfirmation {
     if (event.type === "sensors") this.#sensed(event);
     if (event.type === "work-ended") this.#phase = undefined;
     if (event.type === "work-started" && event.work.implementation === "wgsl")
-      this.#begin("job" in event ? "joint" : "own");
+      this.#begin("job" in event ? "multi-gpu" : "own");
   }
 
   #begin(phase: Phase): void {

@@ -65,7 +65,7 @@ export const isAsSearching = (later: Search, earlier: Search): boolean =>
 
 type Stated = Pick<Header, "expectations"> & { plan: Pick<Header["plan"], "expectGpus"> };
 
-/** The fields of the expectations that a run was held to. `--expect-gpus` states the count too. */
+/** The fields of the expectations that a run was judged by. `--expect-gpus` states the count too. */
 export const expectedIn = ({ expectations = {}, plan }: Stated): string[] => [
   ...Object.keys(expectations),
   ...(plan.expectGpus ? ["count"] : []),

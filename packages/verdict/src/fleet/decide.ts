@@ -89,7 +89,7 @@ const multiGpuWorkOf = ({ run: { report }, card }: CardInRun): string[] =>
     .filter(({ cards }) => cards.includes(card.uuid))
     .map((job) => [workName(job), job.cards.length, job.exchange].join());
 
-/** Whether a run has ended the joint work that showed a finding. */
+/** Whether a run has ended the multi-GPU work that showed a finding. */
 function hasRedone({ run: { report }, card }: CardInRun, { jobs = [] }: Finding): boolean {
   const done = [report.links, report.allReduce, report.nodes].flatMap(
     (results): Partial<MultiGpuResult>[] => results ?? [],
@@ -160,12 +160,14 @@ export interface Gone extends Departure {
 /** A card that has gone can have no second run. A new card that is sound in its slot rules the other suspect out. */
 function afterDeparture(
   seen: CardInRun,
-  standing: Finding[],
+  uncleared: Finding[],
   action: Action,
   { absentFrom, successors, isNew }: Gone,
 ): { action: Action; story: string } {
   const needed = searchOf(seen.run.report, seen.card);
-  const doubtful = standing.filter((each) => blameOf(each).startsWith("card-or-") || each.rule === unexpectedCard.name);
+  const doubtful = uncleared.filter(
+    (each) => blameOf(each).startsWith("card-or-") || each.rule === unexpectedCard.name,
+  );
   const replacement = successors.findLast(
     (each) =>
       isNew(each) &&
@@ -199,12 +201,12 @@ export function decide(latest: CardInRun, earlier: CardInRun[], gone?: Gone): De
     (first, second) => actions.indexOf(second.action) - actions.indexOf(first.action),
   );
   const verdict = worstVerdict([latest.card.verdict, ...decisions.map((each) => each.verdict)]);
-  const standing = [
+  const uncleared = [
     ...latest.card.findings,
     ...concerns.flatMap(({ isCleared, finding }) => (!isCleared && finding) || []),
   ];
   const action = decisions[0]?.action ?? (verdict === "pass" ? "keep" : "retest");
-  const since = gone && decisions.length > 0 ? afterDeparture(latest, standing, action, gone) : undefined;
+  const since = gone && decisions.length > 0 ? afterDeparture(latest, uncleared, action, gone) : undefined;
   return {
     verdict,
     action: since?.action ?? action,

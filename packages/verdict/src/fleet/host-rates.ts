@@ -20,7 +20,9 @@ export interface HostRate
   likeness?: string;
 }
 
-type Joint = Pick<Report, "host" | "links" | "allReduce" | "fullLoad" | "scaling" | "nodes"> & { cards: Card[] };
+type MultiGpuResults = Pick<Report, "host" | "links" | "allReduce" | "fullLoad" | "scaling" | "nodes"> & {
+  cards: Card[];
+};
 
 const isReal = (result: Partial<MultiGpuResult>): result is MultiGpuResult & { sustained: number } =>
   Boolean(result.sustained) && !result.proofOnly && result.errors === 0;
@@ -29,7 +31,7 @@ const isReal = (result: Partial<MultiGpuResult>): result is MultiGpuResult & { s
  * What sets the rate between a host's cards. Every baseboard of one SXM model is wired alike, so one whose copies do not
  * take NVLink is slow and not different. For other cards it is their bridges and the server's board.
  */
-function buildOf({ cards, links = [], host }: Joint): string | undefined {
+function buildOf({ cards, links = [], host }: MultiGpuResults): string | undefined {
   const models = [cards.length, ...new Set(cards.map(({ model }) => model))].sort();
   if (cards.every((card) => modelOf(card)?.form === "sxm")) return JSON.stringify(models);
   const bridged = links.filter(({ wiring }) => wiring?.nvlink).length;
@@ -38,7 +40,7 @@ function buildOf({ cards, links = [], host }: Joint): string | undefined {
 }
 
 /** Its median copy, its largest all-reduce, its best with another node, its full load and its scaling. */
-export function hostRatesOf(report: Joint): HostRate[] {
+function hostRatesOf(report: MultiGpuResults): HostRate[] {
   const { links = [], allReduce = [], fullLoad, scaling = [], nodes = [] } = report;
   const build = buildOf(report);
   function rateOf(result: (ScalingPoint & { sustained: number }) | undefined, isJudged: boolean): HostRate[] {
@@ -100,7 +102,7 @@ export interface SlowRate extends Pick<HostRate, "work" | "cards"> {
   message: string;
 }
 
-export function slowBesideHosts(report: Joint, referenceOf: HostReference, slowRatio: number): SlowRate[] {
+export function slowBesideHosts(report: MultiGpuResults, referenceOf: HostReference, slowRatio: number): SlowRate[] {
   return hostRatesOf(report).flatMap((rate) => {
     const { work, cards, sustained, unit } = rate;
     const reference = referenceOf(rate) ?? 0;

@@ -31,7 +31,7 @@ export class FleetMedians {
 
   readonly ofHosts: HostReference;
 
-  /** Takes each card once, as its latest run found it, and each host's latest joint work. */
+  /** Takes each card once, as its latest run found it, and each host's latest multi-GPU work. */
   constructor(cards: CardReport[], hostRates: HostRate[] = []) {
     this.ofHosts = hostReference(hostRates);
     for (const card of cards) {

@@ -1,4 +1,4 @@
-// Who answers for a joint job that went wrong. Its checks see only the whole, so they seldom show which card erred.
+// Who answers for a multi-GPU job that went wrong. Its checks see only the whole, so they seldom show which card erred.
 import { asSentence, type Card, counted, type Finding, sum, type UntestedReason, workName } from "@burnwatch/contract";
 import type { Evidence } from "../evidence.ts";
 import type { Job } from "./jobs.ts";

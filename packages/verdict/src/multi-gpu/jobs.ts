@@ -112,11 +112,13 @@ export const untestedInJobs = (evidence: Evidence): UntestedReason[] =>
       case "completed":
         return end.covered && checks > 0
           ? []
-          : [{ reason: "unchecked", message: `Not every check was made on joint ${name}.` }];
+          : [{ reason: "unchecked", message: `Not every check was made on ${name} as a multi-GPU job.` }];
       case "unsupported":
       case "set-up":
         if (end.ending === "unsupported" && !step.required) return [];
-        return [{ reason: end.ending, message: `${name} could not run as a joint job: ${asSentence(end.message)}` }];
+        return [
+          { reason: end.ending, message: `${name} could not run as a multi-GPU job: ${asSentence(end.message)}` },
+        ];
       case "crashed":
       case "stalled": {
         const message = asSentence(`${name} on ${namesOf(cards)} broke down: ${end.message}`);

@@ -11,14 +11,14 @@ import {
 } from "@burnwatch/contract";
 import { type Job, resultOf } from "./jobs.ts";
 
-/** What the rounds across nodes have shown of this one. */
+/** What the pairings across nodes have shown of this one. */
 export interface NodeEvidence {
   results: NodeResult[];
   /** The bus bandwidth of its best job. */
   best?: number;
   /** Even that was slow, in a sentence. */
   slowness?: string;
-  /** Nothing is known to hold `best` against. */
+  /** Nothing is known to compare `best` with. */
   isUncompared: boolean;
   /** They belong to no card. */
   findings: Finding[];
@@ -75,7 +75,7 @@ function wrongSums({ left, isOwn }: ReturnType<typeof apportion>): Finding[] {
   ];
 }
 
-/** Only jobs that had begun and then stood still are held against a node. The rest may be its software or ours. */
+/** Only jobs that had begun and then stood still are counted against a node. The rest may be its software or ours. */
 function hangs({ left, isOwn }: ReturnType<typeof apportion>): Finding[] {
   const stuck = left.filter(({ job, ending }) => job.work && (ending === "hung" || ending === "abandoned"));
   if (!isOwn || stuck.length < 2) return [];

@@ -29,7 +29,7 @@ function classOf({ result, route }: MeasuredLink, likenessOf: Likeness): string 
 const lowerMedian = (links: MultiGpuResult[]): number =>
   links.map(({ sustained = 0 }) => sustained).sort((a, b) => a - b)[Math.floor((links.length - 1) / 2)] ?? 0;
 
-/** A bad card slows all of its links, so the link is held against those that avoid either end, and against its way back. */
+/** A bad card slows all of its links, so a link is compared with those that avoid either end, and with its way back. */
 function referenceFor({ cards }: MultiGpuResult, alike: MultiGpuResult[]): number | undefined {
   const back = alike.filter((other) => other.cards[0] === cards[1] && other.cards[1] === cards[0]);
   const avoiding = cards.map((uuid) => alike.filter((other) => !other.cards.includes(uuid)));
@@ -59,7 +59,7 @@ export function compareLinks(links: MeasuredLink[], likenessOf: Likeness, slowRa
 
 const inGigabytes = (rate = 0): string => `${(rate / 1e9).toPrecision(3)} GB/s`;
 
-/** A slow link is held against both of its ends, unless one end is slow to several cards and the other only to it. */
+/** A slow link is counted against both of its ends, unless one end is slow to several cards and the other only to it. */
 export function slowLink({ card: { uuid }, links, plan: { cards } }: Evidence): string | undefined {
   const slow = links.filter((link) => link.slow);
   const partnersOf = (card: string) =>

@@ -1,11 +1,11 @@
 import type { Card } from "@burnwatch/contract";
-import { isSlice, isVirtual } from "@burnwatch/hardware";
+import { isMigSlice, isVirtual } from "@burnwatch/hardware";
 import type { Evidence } from "../evidence.ts";
 import { contradictionsOf, figuresOf } from "../identity.ts";
 import type { RowContent } from "./row.ts";
 
 function whyNoFigures(card: Card): string {
-  if (isSlice(card)) return "no figures are known for a MIG slice";
+  if (isMigSlice(card)) return "no figures are known for a MIG slice";
   if (isVirtual(card)) return "no figures are known for a virtual GPU";
   return `no figures are known for this model${card.pciId ? ` with PCI id ${card.pciId}` : ""}`;
 }

@@ -1,7 +1,7 @@
 // The rows that the work decides.
 import { type Coverage, counted, inPercent, inRate, type Loss, sum, workName } from "@burnwatch/contract";
 import type { Evidence } from "../evidence.ts";
-import { heldBackShare, throttledShare } from "../result.ts";
+import { heatOrBrakeShare, throttledShare } from "../result.ts";
 import { figureFor, hasOwnPace, isCatalogued } from "../speed/model.ts";
 import type { RowContent } from "./row.ts";
 
@@ -92,7 +92,9 @@ export function speed(evidence: Evidence): RowContent {
   const working = Math.min(
     // A throttled step has no steady median to stall against.
     ...comparisons.flatMap(({ own, result, step }) =>
-      own && result.sustained && heldBackShare(step.overall) < throttledShare ? own.sustained / result.sustained : [],
+      own && result.sustained && heatOrBrakeShare(step.overall) < throttledShare
+        ? own.sustained / result.sustained
+        : [],
     ),
   );
   const stalls = working < 0.98 && `${inPercent(working)} of its own median`;

@@ -46,7 +46,7 @@ export const clockHeldDown: Rule = {
   },
   advice:
     "Reset locked clocks with `nvidia-smi -rgc` and `-rmc`, and application clocks with `nvidia-smi -rac`. If the lower clock is meant, state it with `--expect`.",
-  holdSeconds: 120,
+  pendingSeconds: 120,
   judge: (evidence) =>
     claim({
       warn: (["core", "memory"] as const).flatMap((domain) => [

@@ -14,7 +14,7 @@ export const fabricFault: Rule = {
   },
   advice:
     "Check that `nvidia-fabricmanager` runs, in the driver's version. Read its log, and `dmesg | grep SXid`. Then reset all cards and switches, or reboot the host.",
-  holdSeconds: 120,
+  pendingSeconds: 120,
   judge({ card, readings }) {
     const fatal = readings.growth("nvswitchErrors.fatal").count;
     // Only a wait that never ended counts. A card that is alone in a virtual machine has no fabric manager to wait for.

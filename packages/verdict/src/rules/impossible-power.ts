@@ -54,6 +54,6 @@ export const impossiblePower: Rule = {
     warn: "The same with a clock under 70%. Or a cap kept the clock under a third on an NVIDIA card that gives no power or no limit. Or the card read over twice its limit. Each must last for 30 s, or for half of a shorter run.",
   },
   advice: `${advice} Check its power cables, and then return it.`,
-  holdSeconds: 120,
+  pendingSeconds: 120,
   judge: (evidence) => falsePowerCap(evidence) ?? impossibleReading(evidence),
 };

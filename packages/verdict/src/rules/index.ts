@@ -14,7 +14,7 @@ export const rules: readonly Rule[] = Object.values<Rule>(registry).sort(
 export const ruleOf = ({ rule, kind }: Pick<Finding, "rule" | "kind">): Rule | undefined =>
   rules.find((each) => (rule ? each.name === rule : each.kind === kind));
 
-/** What the rules hold against a card, the failures first. */
+/** What the rules find against a card, the failures first. */
 export function findingsOn(evidence: Evidence): Finding[] {
   const found = rules.flatMap((rule): Finding[] => {
     const claim = rule.judge(evidence);

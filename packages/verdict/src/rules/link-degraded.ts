@@ -73,7 +73,7 @@ export const linkDegraded: Rule = {
   },
   advice:
     "For PCIe, reseat the card and any riser, and check the slot's settings in the firmware. For NVLink, check the bridge or the baseboard. For slow copies, the run's report shows the other end.",
-  holdSeconds: 180,
+  pendingSeconds: 180,
   judge(evidence) {
     const { nodes, slowBesideHosts = [] } = evidence;
     const slow = [

@@ -7,7 +7,7 @@ import { claim, type Rule } from "./rule.ts";
 
 /** DCGM allows a PCIe link one replay in 10^12 bits: 8 a minute at generation 3 x16, and 31 at generation 5. */
 const replaysPerBit = 1e-12;
-/** It is 8 GT/s at generation 3, and doubles with each. We hold no slower or narrower link to less than that one. */
+/** It is 8 GT/s at generation 3, and doubles with each. No slower or narrower link gets a lower limit than that one. */
 const third = { generation: 3, bitsPerSecond: 8e9, lanes: 16 };
 /** DCGM's limit for an NVLink's CRC errors. A replay mends one such error, so we use it for both. */
 const nvlinkErrorsPerSecond = 100;

@@ -21,7 +21,7 @@ export const nearLimit: Rule = {
   when: { warn: "For a minute in all, the card was within 2 C of slowing down or 4 C of shutting down." },
   advice:
     "Warmer air would throttle the card or stop its load. Clean the filters, check the fans, and compare it with the other cards of its host.",
-  holdSeconds: 300,
+  pendingSeconds: 300,
   judge(evidence) {
     const { shutdownMarginCelsius } = evidence.thresholds;
     // Twice the margin for shutdown, so that this comes before the safety stop.

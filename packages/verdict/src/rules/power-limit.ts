@@ -16,7 +16,7 @@ export const powerLimit: Rule = {
     warn: "The power limit is under its default, and `--expect` states none. This must last for 30 s, or for half of a shorter run.",
   },
   advice: "Raise the limit with `nvidia-smi -pl`. If the lower limit is meant, state it with `--expect`.",
-  holdSeconds: 120,
+  pendingSeconds: 120,
   judge({ readings, expectations }) {
     if (expectations?.powerLimitWatts) return undefined;
     // A laptop raises its limit only under load.

@@ -15,7 +15,7 @@ export const remapPending: Rule = {
   summary: "needs a reset to repair itself",
   when: { warn: "A bad memory row, page or channel, or a bad pair of SMs (a TPC), is waiting to be replaced." },
   advice: "Drain the card, and reset it or reboot the host. Check with `memtest` before it goes back to work.",
-  holdSeconds: 300,
+  pendingSeconds: 300,
   judge({ readings }) {
     const waits = readings.ever("remapPending") && !readings.ever("remapFailed");
     const reset = "is waiting to be replaced. Reset the card and run again.";

@@ -2,7 +2,7 @@ import type { Blame, Cause, ChecklistItem, Finding, Severity } from "@burnwatch/
 import type { Evidence } from "../evidence.ts";
 import type { ReadingPath } from "../facts/reading-values.ts";
 
-/** What a rule holds against a card. */
+/** What a rule finds against a card. */
 export type Claim = Omit<Finding, "kind" | "rule">;
 
 /** Readings that a rule goes by. A card need give only one of them, but each that it gives must keep coming. */
@@ -32,7 +32,7 @@ export interface Rule {
   when: Partial<Record<Severity, string>>;
   advice: string;
   /** How long a finding must last before it alerts, for one that can pass again. */
-  holdSeconds?: number;
+  pendingSeconds?: number;
   /** Its failure is an event, which stands until a later pass or, if this says so, a reset of the card. */
   standsUntil?: "pass" | "pass-or-reset";
   /** Other faults cause it, so it leaves the page to one of those. */
@@ -41,7 +41,7 @@ export interface Rule {
   isOfWork?: boolean;
   /** Reads no clock and no file, so that a run, its replay, `compare` and `serve` agree. */
   judge(evidence: Evidence): Claim | undefined;
-  /** What is worth saying, though it is not held against the card. */
+  /** What is worth saying, though it is not counted against the card. */
   note?(evidence: Evidence): string | undefined;
 }
 

@@ -10,7 +10,7 @@ export const shared: Rule = {
   summary: "was shared during its burn-in",
   when: { warn: "Another process computed on the card for 2 s or more of a run." },
   advice: "Nothing speaks against the card. Find the other process, and run again with the card to itself.",
-  holdSeconds: 120,
+  pendingSeconds: 120,
   judge({ facts: { sharedSeconds, loadSeconds }, thresholds }) {
     if (sharedSeconds < thresholds.sharedSeconds) return undefined;
     const time = `${inSeconds(sharedSeconds)} of its ${inSeconds(loadSeconds)} under load`;

@@ -8,7 +8,7 @@ const slow = {
   blame: "card-or-slot",
   causes,
   // A rate that rests on a few seconds can recover, and heat or a brake should have its turn first.
-  holdSeconds: 120,
+  pendingSeconds: 120,
   standsUntil: "pass",
   isSymptom: true,
   isOfWork: true,

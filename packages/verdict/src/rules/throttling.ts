@@ -88,14 +88,14 @@ function temperatures({ readings }: Evidence): string[] {
   ];
 }
 
-export function judgingThrottle(throttling: Throttling): Pick<Rule, "when" | "holdSeconds" | "judge" | "note"> {
+export function judgingThrottle(throttling: Throttling): Pick<Rule, "when" | "pendingSeconds" | "judge" | "note"> {
   const { throttle, cause, name, advice } = throttling;
   return {
     when: {
       fail: "That cost 10% of the run's work, or left the clock under a third of its highest for a fifth of the load.",
       warn: `${name} held the clock down for 3 s and 1% of the time.${throttle === "heat" ? " A card that holds its target temperature warns only if that cost 10% of the work." : ""}`,
     },
-    holdSeconds: 60,
+    pendingSeconds: 60,
     judge(evidence) {
       const { readings, facts, thresholds } = evidence;
       const { whole, seconds, matters, onset } = timeOf(evidence, throttling, false);

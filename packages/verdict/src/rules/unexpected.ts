@@ -12,7 +12,7 @@ function ruleFor(entry: ExpectationEntry, { what, ...wording }: Wording): Rule {
     item: entry.item,
     blame: "host",
     when: { fail: `${what} that \`--expect\` states.` },
-    holdSeconds: 120,
+    pendingSeconds: 120,
     isSymptom: true,
     judge: (evidence) =>
       claim({

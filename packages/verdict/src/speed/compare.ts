@@ -12,7 +12,7 @@ import {
   typicalOf,
 } from "@burnwatch/contract";
 import type { Subject } from "../evidence.ts";
-import { atPace, heldBackShare, resultOf, throttledShare } from "../result.ts";
+import { atPace, heatOrBrakeShare, resultOf, throttledShare } from "../result.ts";
 import { type Target, targetsOf } from "./model.ts";
 
 /** A much shorter measurement was taken on a cooler card, and so is no fair reference. */
@@ -83,7 +83,7 @@ function bestEarlier({ card, readings }: Subject, own: Measurement, { references
 
 function beforeThrottling({ step }: Comparison, own: Measurement): Measurement | undefined {
   const isKnown = step.unthrottled.seconds >= unthrottledSeconds && step.unthrottled.rate;
-  return isKnown && heldBackShare(step.overall) >= throttledShare ? atPace(own, step.unthrottled) : undefined;
+  return isKnown && heatOrBrakeShare(step.overall) >= throttledShare ? atPace(own, step.unthrottled) : undefined;
 }
 
 function addReferences(
@@ -106,7 +106,7 @@ function addReferences(
     unthrottled: beforeThrottling(comparison, own),
   };
   if (isImplausible) comparison.implausibleBaseline = baseline.sustained;
-  // A card at the limit that is meant is not held to cards that had a higher one.
+  // A card at the limit that is meant is not compared with cards that had a higher one.
   const meant = header.expectations?.powerLimitWatts;
   for (const kind of referenceKinds) {
     const reference = found[kind];

@@ -10,7 +10,7 @@ const boostSagRatio = 0.15;
 /** The shares of a rate whose loss warns and fails. */
 export type Limits = readonly [warn: number, fail: number];
 
-/** A rate and the reference that it is held to. */
+/** A rate and the reference that it is judged by. */
 export interface Contrast {
   result: Result;
   own: Measurement;
@@ -51,21 +51,21 @@ function paceSettingClock({ own, reference, result }: Contrast): Diagnosis["cloc
 export const hasLowerPowerLimit = (own: Measurement, reference: Measurement): boolean =>
   (ratio(own.powerLimitWatts, reference.powerLimitWatts) ?? 1) < 0.99;
 
-export const isHeldBy = ({ throttled }: Pace, throttle: keyof Pace["throttled"]): boolean =>
+export const isThrottledBy = ({ throttled }: Pace, throttle: keyof Pace["throttled"]): boolean =>
   (throttled[throttle] ?? 0) >= throttledShare;
 
 function causeOf({ own, reference, pace, loss, clock, factor }: Split): Cause {
   if (factor === "true-clock") return "unexplained";
-  if (isHeldBy(pace, "heat")) return "heat";
-  if (isHeldBy(pace, "brake")) return "power-limit";
+  if (isThrottledBy(pace, "heat")) return "heat";
+  if (isThrottledBy(pace, "brake")) return "power-limit";
   if (loss.clockRatio === undefined) return "unknown";
   if (loss.clockRatio < loss.rateRatio / 2) return "unexplained";
-  const capped = isHeldBy(pace, "power-cap");
+  const capped = isThrottledBy(pace, "power-cap");
   if (capped && hasLowerPowerLimit(own, reference)) return "power-limit";
   if (clock?.domain === "memory") return "clock-setting";
   if ((own.temperatureCelsius ?? 0) - (reference.temperatureCelsius ?? Number.NaN) >= hotterCelsius) return "heat";
   if (capped) return "power-limit";
-  return isHeldBy(pace, "none") ? "clock-setting" : "unknown";
+  return isThrottledBy(pace, "none") ? "clock-setting" : "unknown";
 }
 
 /** A sound card slows down as it warms up, by its clock. At the cap its rate also swings more than its clock shows. */
@@ -77,7 +77,7 @@ function limitsAgainstItself({ pace }: Split, cause: Cause, thresholds: Threshol
       Number.POSITIVE_INFINITY,
     ];
   }
-  return [isHeldBy(pace, "power-cap") ? thresholds.cappedWarnRatio : slowWarnRatio, slowFailRatio];
+  return [isThrottledBy(pace, "power-cap") ? thresholds.cappedWarnRatio : slowWarnRatio, slowFailRatio];
 }
 
 function limitsAgainstOthers(split: Split, thresholds: Thresholds): Limits {

@@ -1,6 +1,6 @@
 import { type Card, counted, inCelsius, inMegahertz, inPercent, inRate, inWatts, workName } from "@burnwatch/contract";
 import type { Evidence } from "../evidence.ts";
-import { type Diagnosis, hasLowerPowerLimit, isHeldBy } from "./diagnose.ts";
+import { type Diagnosis, hasLowerPowerLimit, isThrottledBy } from "./diagnose.ts";
 
 /** Clocks are read in steps of about 1%, and at a power cap they swing. */
 const sameRatio = 0.025;
@@ -41,7 +41,7 @@ export function split({ own, reference, loss, clock, factor }: Diagnosis): strin
 }
 
 function powerAdvice({ own, reference, pace }: Diagnosis): string {
-  if (isHeldBy(pace, "brake")) return `A power brake holds it back. ${brakeAdvice}`;
+  if (isThrottledBy(pace, "brake")) return `A power brake holds it back. ${brakeAdvice}`;
   const [limit, usual] = [own.powerLimitWatts, reference.powerLimitWatts];
   if (limit && usual && hasLowerPowerLimit(own, reference)) {
     return `Its power limit is ${inWatts(limit)} against ${inWatts(usual)}. Raise the limit and run again.`;

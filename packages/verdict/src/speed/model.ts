@@ -26,9 +26,9 @@ import {
 } from "@burnwatch/hardware";
 import type { Subject } from "../evidence.ts";
 import { unlistedSeconds } from "../facts/neighbours.ts";
-import { atPace, heldBackShare } from "../result.ts";
+import { atPace, heatOrBrakeShare } from "../result.ts";
 import { loweredRatio } from "../rules/rule.ts";
-import { type Contrast, isHeldBy, type Limits } from "./diagnose.ts";
+import { type Contrast, isThrottledBy, type Limits } from "./diagnose.ts";
 
 /** A few samples are enough here, since none of these factors drifts as the card warms up. */
 const leastSeconds = 1;
@@ -56,7 +56,7 @@ export const margins = {
 } satisfies Record<string, Limits>;
 
 /** The shares of the hardware's peak under which any card warns and fails. */
-export const floors = {
+const floors = {
   calibration: [0.75, 0.6],
   /** The best that any work got from the memory. Sound cards reach 0.73 of their pins' rate or more. */
   bestBandwidth: [0.58, 0.5],
@@ -90,7 +90,7 @@ interface Timed {
   step: StepFacts;
 }
 
-/** A result that can be held to the catalogue, at its typical pace. */
+/** A result that can be compared with the catalogue, at its typical pace. */
 interface Judged extends Timed, Subject {
   pace: Pace;
   own: Measurement;
@@ -163,7 +163,7 @@ function floor(judged: Judged, factor: Factor, peak: number, [warn, fail]: [numb
 function marginOf({ result, step, pace, own, measured, card }: Judged): Limits {
   const { implementation, implementationVersion, kernel, peak = 0, peakPerClock } = result;
   const isUnderBoost = peakPerClock && (own.clockHertz ?? 0) * peakPerClock < loweredRatio * peak;
-  const isSwinging = !step.counted && isUnderBoost && !isHeldBy(pace, "none");
+  const isSwinging = !step.counted && isUnderBoost && !isThrottledBy(pace, "none");
   if (implementation === "wgsl") return isSwinging ? [margins.sampledClock[0], never] : margins.shader;
   if (isSwinging) return margins.sampledClock;
   if (isCalibration(result) && step.counted && hasVersion(card.driver, measuredWith.driver)) return margins.sameCode;
@@ -216,8 +216,8 @@ function trueClock(judged: Judged): Target[] {
   const { result, step, pace, own, measured } = judged;
   const { clockHertz, reportedClockHertz } = step.counted ?? {};
   // The hardware's slowdowns divide the clock without the driver's figure showing it, and have findings of their own.
-  if (!isCalibration(result) || !clockHertz || !reportedClockHertz || heldBackShare(step.overall) > 0) return [];
-  const margin = measured && !isHeldBy(pace, "power-cap") ? margins.trueClock : margins.looseTrueClock;
+  if (!isCalibration(result) || !clockHertz || !reportedClockHertz || heatOrBrakeShare(step.overall) > 0) return [];
+  const margin = measured && !isThrottledBy(pace, "power-cap") ? margins.trueClock : margins.looseTrueClock;
   const expected = { sustained: (own.sustained * reportedClockHertz) / clockHertz, clockHertz: reportedClockHertz };
   return [{ ...target({ ...judged, own: { ...own, clockHertz } }, "true-clock", expected, margin), isCertain: true }];
 }
@@ -235,7 +235,7 @@ function clock(judged: Judged): Target[] {
   const { result, step, pace, own, model, measured, readings } = judged;
   if (!model || !own.clockHertz || isRestricted(judged)) return [];
   const boost = Math.min(model.rated.boostHertz ?? 0, readings.of("maxClockHertz.core")?.most ?? never);
-  if (isCalibration(result) && measured && boost && !isHeldBy(pace, "power-cap") && heldBackShare(pace) === 0) {
+  if (isCalibration(result) && measured && boost && !isThrottledBy(pace, "power-cap") && heatOrBrakeShare(pace) === 0) {
     const expected = { sustained: (own.sustained * boost) / own.clockHertz, clockHertz: boost };
     return [target(judged, "clock", expected, margins.boost)];
   }

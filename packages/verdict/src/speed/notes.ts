@@ -6,8 +6,8 @@ export const referencesUsed = (comparisons: Comparison[]): ReferenceKind[] =>
 
 /** Where a finished card's speed was not judged, or not fully, and why. */
 export function speedNotes(comparisons: Comparison[], { thresholds, references }: Header): string[] {
-  function about(holds: (comparison: Comparison) => boolean, sentence: (on: string) => string): string[] {
-    const matching = comparisons.filter(holds);
+  function about(matches: (comparison: Comparison) => boolean, sentence: (on: string) => string): string[] {
+    const matching = comparisons.filter(matches);
     const names = [...new Set(matching.map(({ result }) => workName(result)))].join(", ");
     if (matching.length === 0) return [];
     return [sentence(matching.length === comparisons.length ? "" : ` on ${names}`)];

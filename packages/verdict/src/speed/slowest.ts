@@ -1,7 +1,7 @@
 import { type Blame, referenceKinds, workName } from "@burnwatch/contract";
 import type { Evidence } from "../evidence.ts";
 import type { Claim } from "../rules/rule.ts";
-import { type Diagnosis, diagnose, hasLowerPowerLimit, isHeldBy } from "./diagnose.ts";
+import { type Diagnosis, diagnose, hasLowerPowerLimit, isThrottledBy } from "./diagnose.ts";
 import { doubtAbout, explain } from "./explain.ts";
 import { slowSpell, underUsual } from "./usual.ts";
 
@@ -21,7 +21,7 @@ function tempered(evidence: Evidence, diagnosis: Diagnosis): Diagnosis[] {
     kind === "history" &&
     (cause === "clock-setting" || cause === "power-limit") &&
     !hasLowerPowerLimit(own, reference) &&
-    !isHeldBy(diagnosis.pace, "brake");
+    !isThrottledBy(diagnosis.pace, "brake");
   if (mayBeOverclock && reference.count === 1) return [];
   const mayBeCompiler = own.implementation === "wgsl" && (kind === "fleet" || hasOtherDriver(diagnosis));
   const isDoubtful = mayBeOverclock || mayBeCompiler || doubtAbout(evidence, diagnosis);
@@ -35,7 +35,7 @@ function gravestFirst(first: Diagnosis, second: Diagnosis): number {
 
 function blameFor({ cause, own, reference, pace }: Diagnosis, peersAreAsSlow: boolean): Blame {
   // With its full limit and no brake, it is the chip that is hungry.
-  const isStarved = cause === "power-limit" && (hasLowerPowerLimit(own, reference) || isHeldBy(pace, "brake"));
+  const isStarved = cause === "power-limit" && (hasLowerPowerLimit(own, reference) || isThrottledBy(pace, "brake"));
   if (cause === "heat" || cause === "clock-setting" || isStarved || peersAreAsSlow) return "host";
   return cause === "unknown" ? "unknown" : "card-or-slot";
 }

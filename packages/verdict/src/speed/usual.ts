@@ -2,7 +2,7 @@
 import { inPercent, inSeconds, type Measurement, type Pace, sum, workName } from "@burnwatch/contract";
 import type { Evidence } from "../evidence.ts";
 import { unlistedSeconds } from "../facts/neighbours.ts";
-import { atPace, heldBackShare, withoutVisits } from "../result.ts";
+import { atPace, heatOrBrakeShare, withoutVisits } from "../result.ts";
 import type { Claim } from "../rules/rule.ts";
 import type { Comparison } from "./compare.ts";
 import { type Diagnosis, diagnose, type Limits } from "./diagnose.ts";
@@ -49,7 +49,7 @@ function againstUsual(comparison: Comparison, pace: Pace, visits: number, { thre
 /** The steps whose whole work is under the card's usual rate. Heat and power brakes have findings of their own. */
 export const underUsual = (evidence: Evidence): Diagnosis[] =>
   evidence.comparisons
-    .filter(({ step }) => heldBackShare(step.overall) === 0)
+    .filter(({ step }) => heatOrBrakeShare(step.overall) === 0)
     .flatMap((comparison) => againstUsual(comparison, comparison.step.overall, evidence.facts.visits, evidence));
 
 /** Slow stretches that add up to a spell, by their time or by the work that they lost. */

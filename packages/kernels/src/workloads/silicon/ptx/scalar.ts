@@ -160,14 +160,14 @@ const conversions = [
 ];
 
 /**
- * An approximation that is good to `bits`, of its result or of 1 if `floor` is 1. These bounds are the documented ones
+ * An approximation that is good to `bits`, of its result or of 1 if `leastScale` is 1. These bounds are the documented ones
  * rounded up, and hold only for normal numbers.
  */
-function approximate(name: string, type: FloatType, exactly: (a: number) => number, bits: number, floor = 0) {
+function approximate(name: string, type: FloatType, exactly: (a: number) => number, bits: number, leastScale = 0) {
   return op(`${name}.${type.name}`, type, [type], (a) => {
     const near = exactly(a);
     if (!isNormal(a, type.format) || !(Math.abs(near) < largest(type.format) / 2)) return undefined;
-    const error = 2 ** -Math.min(bits, mantissaBits(type.format) - 1) * Math.max(Math.abs(near), floor);
+    const error = 2 ** -Math.min(bits, mantissaBits(type.format) - 1) * Math.max(Math.abs(near), leastScale);
     return { near, within: error + 2 * leastNormal(type.format) };
   });
 }
