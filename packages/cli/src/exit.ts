@@ -1,5 +1,13 @@
 import { closeSync, fstatSync } from "node:fs";
 import { createRequire } from "node:module";
+import type { Settings, Verdict } from "@burnwatch/contract";
+
+export const exitStatus = { ok: 0, fail: 1, usage: 2, untested: 3, internal: 4 } as const;
+
+export function statusOf(verdict: Verdict, failOn: Settings["fail-on"]): number {
+  if (verdict === "fail" || verdict === failOn) return exitStatus.fail;
+  return verdict === "untested" ? exitStatus.untested : exitStatus.ok;
+}
 
 /** Node restores a terminal's modes at exit, and aborts if it has hung up. We change none, and it skips what is closed. */
 function closeTerminals(): void {

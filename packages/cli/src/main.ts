@@ -1,8 +1,7 @@
 #!/usr/bin/env node
 // Imports next to nothing until the handlers stand, since Node's own crash status, 1, would condemn a healthy card.
 import { inspect } from "node:util";
-import { exit } from "./exit.ts";
-import { exitStatus } from "./exit-status.ts";
+import { exit, exitStatus } from "./exit.ts";
 import { interrupt, interruption } from "./interruption.ts";
 import { isOnTerminal, outputFlushed, unblockOutput } from "./stdio.ts";
 

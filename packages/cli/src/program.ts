@@ -1,6 +1,6 @@
 import { type CommandName, UsageError } from "@burnwatch/contract";
 import { Command, CommanderError } from "commander";
-import { exitStatus } from "./exit-status.ts";
+import { exitStatus } from "./exit.ts";
 import { tell } from "./output.ts";
 import { version } from "./places.ts";
 import { addFlags } from "./settings/flags.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Report, Settings, StreamEvent } from "@burnwatch/contract";
 import { createProgressView, formatBenchCsv, formatReport, summary } from "@burnwatch/report";
 import { reportName } from "@burnwatch/runner";
-import { statusOf } from "./exit-status.ts";
+import { statusOf } from "./exit.ts";
 import { print, printJson, tell, useColor } from "./output.ts";
 
 /** Shows a run's progress on stderr and then its report on stdout, and keeps the exit status up with the verdict. */

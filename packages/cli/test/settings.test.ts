@@ -4,7 +4,7 @@ import { type CommandName, settingNames, UsageError, verdicts } from "@burnwatch
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { readBaseline, readBaselineFile } from "../src/baseline-file.ts";
-import { statusOf } from "../src/exit-status.ts";
+import { statusOf } from "../src/exit.ts";
 import { parseSetting } from "../src/settings/given.ts";
 import { configure } from "../src/settings/resolve.ts";
 import { scratch } from "./command.ts";

@@ -1,12 +1,11 @@
 // What a run publishes. A daemon reads it from other users' files, so every text and list has a limit.
 import { z } from "zod";
 import { type Card, cardSchema } from "./card.ts";
-import { exchangePathSchema } from "./exchange.ts";
 import type { Expectations } from "./expectations.ts";
 import { causes, checklistRowSchema, type Finding, referenceKinds, severities } from "./finding.ts";
 import { implementationMajorOf } from "./references.ts";
 import { type Result, verdicts } from "./report.ts";
-import { workSchema } from "./work.ts";
+import { exchangePathSchema, workSchema } from "./work.ts";
 
 const label = z.string().max(200);
 const mostCards = 256;

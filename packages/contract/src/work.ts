@@ -1,7 +1,14 @@
 import { z } from "zod";
 import { crossoverSchema } from "./crossover.ts";
-import { exchangePathSchema, wiringSchema } from "./exchange.ts";
 import { traitsSchema } from "./traits.ts";
+
+/** How data went between the ranks of a job: card to card, through the host's memory, or some pairs each way. */
+export const exchangePathSchema = z.enum(["direct", "host", "mixed"]);
+export type ExchangePath = z.infer<typeof exchangePathSchema>;
+
+/** What CUDA says of the direct link between two cards. Links that are built alike have the same `grade`. */
+export const wiringSchema = z.object({ nvlink: z.boolean(), grade: z.int() });
+export type Wiring = z.infer<typeof wiringSchema>;
 
 export const backendNames = ["cuda", "webgpu", "cpu"] as const;
 export type BackendName = (typeof backendNames)[number];

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { hasFakeNvml } from "../../../test-support/fake-nvml.ts";
 import { healthy, snapshotOf } from "../../../test-support/script.ts";
 import { builtWorker, scratch, useFakeCards } from "../../runner/test/support/whole-run.ts";
-import { OtherUserWatch } from "../src/probing/lookout.ts";
+import { OtherUserWatch } from "../src/probing/other-users.ts";
 import { Probe } from "../src/probing/probe.ts";
 
 test.runIf(hasFakeNvml())("a probe that tries again after a kernel fault still gives way", async () => {

@@ -1,8 +1,8 @@
 import { type Crossover, type Result, type Timing, traitsOf, workName } from "@burnwatch/contract";
 import { formatClock, formatPower, formatRate, formatShare, shareAtClockOf } from "./figures.ts";
-import type { Paint } from "./paint.ts";
 import { plainText } from "./plain-text.ts";
 import { type Column, figure, formatColumns, label } from "./table.ts";
+import type { Paint } from "./terminal.ts";
 import { trainingColumns, trainingRows } from "./training.ts";
 
 const flopsPerPair = 20;

@@ -2,8 +2,8 @@ import { type CardReport, type Result, workName } from "@burnwatch/contract";
 import { overallColumn } from "./bench-tables.ts";
 import { groupBy, mergeTexts } from "./card-groups.ts";
 import { formatClock, formatPower, formatRate, formatShare } from "./figures.ts";
-import type { Paint } from "./paint.ts";
 import { type Column, figure, fitting, formatColumns, label } from "./table.ts";
+import type { Paint } from "./terminal.ts";
 
 /** One step's results on cards that were judged alike. */
 type Step = { card: CardReport; result: Result }[];

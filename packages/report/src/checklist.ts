@@ -1,9 +1,9 @@
 import type { CardReport, ChecklistItem, ChecklistState } from "@burnwatch/contract";
 import { type Group, mergeTexts } from "./card-groups.ts";
-import type { Paint, Style } from "./paint.ts";
 import { plainText } from "./plain-text.ts";
 import { formatTable } from "./table.ts";
-import { wrap } from "./wrap.ts";
+import type { Paint, Style } from "./terminal.ts";
+import { wrap } from "./terminal.ts";
 
 /** A row of one card's checklist, or of several that were judged alike. */
 export interface ShownRow {

@@ -6,11 +6,10 @@ import { checklistLines, checklistRows } from "./checklist.ts";
 import { cardLabel } from "./figures.ts";
 import { linkTable, multiGpuLines, nodeTable, scalingTable, togetherTable } from "./multi-gpu-tables.ts";
 import { nextSteps } from "./next-steps.ts";
-import { type Paint, painter, verdictStyles } from "./paint.ts";
 import { plainText } from "./plain-text.ts";
 import { formatTable } from "./table.ts";
+import { type Paint, painter, verdictStyles, wrap } from "./terminal.ts";
 import { type Judged, verdictCounts, verdictScope } from "./verdict-scope.ts";
-import { wrap } from "./wrap.ts";
 
 const indent = "  ";
 /** In a pipe a sentence stays one line, and a table is laid out for this width. */

@@ -11,8 +11,8 @@ import {
 } from "@burnwatch/contract";
 import { checkCell, table } from "./bench-tables.ts";
 import { cardLabel, formatRate, formatShare } from "./figures.ts";
-import type { Paint } from "./paint.ts";
 import { type Column, figure, label } from "./table.ts";
+import type { Paint } from "./terminal.ts";
 
 /** A part of the report on work that cards did together, for the terminal and for HTML. */
 export interface MultiGpuTable<Item> {

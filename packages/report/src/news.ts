@@ -1,8 +1,8 @@
 import type { Finding, Report } from "@burnwatch/contract";
 import { cardLabel } from "./figures.ts";
 import { findingLine } from "./format-report.ts";
-import type { Paint } from "./paint.ts";
 import { plainText } from "./plain-text.ts";
+import type { Paint } from "./terminal.ts";
 
 interface Item {
   /** Stays the same while the figures in a message move on. */

@@ -1,9 +1,9 @@
 import { allStepsOf, temperatureOf, workName } from "@burnwatch/contract";
 import { cardLabel, formatClock, formatPower, formatRate, formatTemperature, formatTime } from "./figures.ts";
-import type { Paint } from "./paint.ts";
 import { plainText } from "./plain-text.ts";
 import type { CardProgress, Progress } from "./progress.ts";
 import { type Column, fitting, formatColumns } from "./table.ts";
+import type { Paint } from "./terminal.ts";
 
 const longestBar = 40;
 const longestModel = 28;

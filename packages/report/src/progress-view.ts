@@ -1,11 +1,10 @@
 import { allStepsOf, type StreamEvent, workName } from "@burnwatch/contract";
 import { cardLabel } from "./figures.ts";
 import { News } from "./news.ts";
-import { painter } from "./paint.ts";
 import { plainText } from "./plain-text.ts";
 import { Progress } from "./progress.ts";
 import { progressFrame, statusLine, timeSpent } from "./progress-frame.ts";
-import { wrap } from "./wrap.ts";
+import { painter, wrap } from "./terminal.ts";
 
 export interface ProgressView {
   onEvent(event: StreamEvent): void;

@@ -2,7 +2,7 @@ import type { Crossover, Result } from "@burnwatch/contract";
 import { expect, test } from "vitest";
 import { benchLines } from "../src/bench-tables.ts";
 import { formatBenchCsv } from "../src/index.ts";
-import { painter } from "../src/paint.ts";
+import { painter } from "../src/terminal.ts";
 import { cardReport, hostileText, reportOf, result } from "./fixtures.ts";
 
 const text = (...results: Partial<Result>[]) =>

@@ -1,7 +1,7 @@
 import { UsageError } from "@burnwatch/contract";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { PriceList } from "../src/compare/price-list.ts";
+import { PriceList } from "../src/compare/prices.ts";
 import { parsePrices } from "../src/index.ts";
 
 const read = (content: string | Buffer) => parsePrices(Buffer.from(content), "prices.csv");

@@ -4,7 +4,7 @@ import { benchLines } from "../src/bench-tables.ts";
 import { formatComparison } from "../src/compare/format-comparison.ts";
 import { rank } from "../src/compare/rank.ts";
 import { formatBenchCsv } from "../src/index.ts";
-import { painter } from "../src/paint.ts";
+import { painter } from "../src/terminal.ts";
 import { cardReport, reportOf, result } from "./fixtures.ts";
 
 const trained = (variant: string, sustained: number, more: Partial<Result> = {}): Result => ({

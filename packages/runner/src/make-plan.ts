@@ -9,7 +9,7 @@ import {
   workName,
 } from "@burnwatch/contract";
 import { type ProfileStep, profiles } from "./profiles.ts";
-import { checkRequest, isMultiGpuOnly, kindOf, workloads } from "./registry.ts";
+import { checkRequest, expandWorkName, isMultiGpuOnly, kindOf, workloadNamed, workloads } from "./registry.ts";
 import {
   asksForTraining,
   isTraining,
@@ -19,7 +19,6 @@ import {
   withBatch,
   withPrecisions,
 } from "./training-steps.ts";
-import { expandWorkName, workloadNamed } from "./work-names.ts";
 
 export interface PlanOptions extends TrainingOptions {
   mode: "burn" | "bench";

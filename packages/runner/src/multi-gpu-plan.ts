@@ -8,7 +8,7 @@ import {
   UsageError,
 } from "@burnwatch/contract";
 import { allReduceSizes } from "@burnwatch/kernels";
-import { mostPairings } from "./nodes/pairing.ts";
+import { mostPairings } from "./nodes/pairings.ts";
 import { kindOf, workloads } from "./registry.ts";
 
 export interface MultiGpuOptions {

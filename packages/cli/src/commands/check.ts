@@ -3,7 +3,7 @@ import { verdictsOfDaemons } from "@burnwatch/daemon/host";
 import { formatReport } from "@burnwatch/report";
 import { checkHost } from "@burnwatch/verdict";
 import { trustedGroupOf } from "../daemon-on-host.ts";
-import { exitStatus, statusOf } from "../exit-status.ts";
+import { exitStatus, statusOf } from "../exit.ts";
 import { readExpectations } from "../expecting.ts";
 import { interrupted } from "../interruption.ts";
 import { print, printJson, tell, useColor } from "../output.ts";

@@ -15,7 +15,7 @@ import { saveJson, saveText } from "@burnwatch/runner";
 import { recommend } from "@burnwatch/verdict";
 import { readBaselineFile } from "../baseline-file.ts";
 import { readRuns } from "../compared-runs.ts";
-import { exitStatus, statusOf } from "../exit-status.ts";
+import { exitStatus, statusOf } from "../exit.ts";
 import { readExpectations } from "../expecting.ts";
 import { interrupted } from "../interruption.ts";
 import { print, printJson, tell, useColor } from "../output.ts";

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { defaultThresholds, UsageError } from "@burnwatch/contract";
 import { generatedFiles, sampleFiles } from "@burnwatch/dashboards";
 import { saveText } from "@burnwatch/runner";
-import { exitStatus } from "../exit-status.ts";
+import { exitStatus } from "../exit.ts";
 import { print, tell } from "../output.ts";
 import type { Configuration } from "../settings/resolve.ts";
 import { reasonOf } from "../system-error.ts";

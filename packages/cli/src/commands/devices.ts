@@ -2,7 +2,7 @@ import { mayHideGpu, noGpuMessage, sensorsOf } from "@burnwatch/contract";
 import { formatTable, plainText } from "@burnwatch/report";
 import { countGpus } from "@burnwatch/runner";
 import { type Found, findCards } from "../cards.ts";
-import { exitStatus } from "../exit-status.ts";
+import { exitStatus } from "../exit.ts";
 import { interrupted } from "../interruption.ts";
 import { print, printJson } from "../output.ts";
 import { withSensors } from "../sensing.ts";

@@ -1,6 +1,6 @@
 import { formatTable } from "@burnwatch/report";
 import { workloads } from "@burnwatch/runner";
-import { exitStatus } from "../exit-status.ts";
+import { exitStatus } from "../exit.ts";
 import { print, printJson } from "../output.ts";
 import type { Configuration } from "../settings/resolve.ts";
 

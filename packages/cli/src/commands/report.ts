@@ -4,7 +4,7 @@ import { isUnfinished, type Report } from "@burnwatch/contract";
 import { formatLastReadings, Timeline } from "@burnwatch/report";
 import { replayRecording, reportName, runDirectoryOf, saveJson } from "@burnwatch/runner";
 import { factsOf, judge } from "@burnwatch/verdict";
-import { exitStatus } from "../exit-status.ts";
+import { exitStatus } from "../exit.ts";
 import { readExpectations } from "../expecting.ts";
 import { interrupted } from "../interruption.ts";
 import { tell } from "../output.ts";

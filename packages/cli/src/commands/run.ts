@@ -4,7 +4,7 @@ import { openNodeNetwork, type Run, startRun } from "@burnwatch/runner";
 import { readHostInventory } from "@burnwatch/sensors";
 import { readBaseline } from "../baseline-file.ts";
 import { chooseCards, findCards, leftOutOf } from "../cards.ts";
-import { exitStatus } from "../exit-status.ts";
+import { exitStatus } from "../exit.ts";
 import { readExpectations } from "../expecting.ts";
 import { FaultRecords } from "../fault-records.ts";
 import { interrupted } from "../interruption.ts";

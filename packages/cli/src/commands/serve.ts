@@ -8,7 +8,7 @@ import { type DaemonState, ExporterState, health, hostVerdict } from "@burnwatch
 import type { Logger } from "pino";
 import { type Announcement, announce, listenBesideRuns, trustedGroupOf } from "../daemon-on-host.ts";
 import { DriverHold } from "../driver-hold.ts";
-import { exitStatus } from "../exit-status.ts";
+import { exitStatus } from "../exit.ts";
 import { readExpectations } from "../expecting.ts";
 import { interrupted } from "../interruption.ts";
 import { listen } from "../listening.ts";

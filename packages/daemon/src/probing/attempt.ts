@@ -6,7 +6,7 @@ import { readHistory } from "@burnwatch/runner";
 import type { Pace } from "@burnwatch/sensors";
 import { claimForProbe, isWantedByRun } from "../host/card-locks.ts";
 import type { RuntimeDirectory } from "../host/runtime-directory.ts";
-import { obstacleOn, type Skip } from "./idleness.ts";
+import { obstacleOn, type Skip } from "./other-users.ts";
 import { Probe, type ProbeOptions } from "./probe.ts";
 import { askVeto } from "./veto.ts";
 

@@ -11,8 +11,8 @@ import {
 } from "@burnwatch/contract";
 import type { FoundCard, Journal } from "@burnwatch/runner";
 import { CardWorker, type ConductedRun, conduct, RunClock } from "@burnwatch/runner";
-import type { Skip } from "./idleness.ts";
-import { OtherUserWatch } from "./lookout.ts";
+import type { Skip } from "./other-users.ts";
+import { OtherUserWatch } from "./other-users.ts";
 
 /** After a third for warm-up, this leaves a little more than speed is judged on. */
 const gemmSeconds = 7;

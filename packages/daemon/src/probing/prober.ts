@@ -10,7 +10,7 @@ import {
 import type { FoundCard } from "@burnwatch/runner";
 import { discover, saveHistory } from "@burnwatch/runner";
 import { Attempt, type Attempted, type AttemptOptions, historyDirectoryOf, restingPace } from "./attempt.ts";
-import { obstacleOn, type Skip } from "./idleness.ts";
+import { obstacleOn, type Skip } from "./other-users.ts";
 import { outcomeOf, readRecord, recordAfter, saveRecord } from "./records.ts";
 import { ProbeSchedule } from "./schedule.ts";
 

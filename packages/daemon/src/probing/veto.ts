@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { type Card, messageOf } from "@burnwatch/contract";
 import { killWithChildren } from "@burnwatch/sensors";
-import type { Skip } from "./idleness.ts";
+import type { Skip } from "./other-users.ts";
 
 const vetoSeconds = 10;
 

@@ -1,10 +1,15 @@
 import { type CardReport, median, type Result, workName } from "@burnwatch/contract";
 import { cardLabel } from "../figures.ts";
 import { type Content, html } from "../html/markup.ts";
-import { mainResults } from "../main-results.ts";
 import { colourOf, onlyOf } from "./legend.ts";
 import { figure, percent } from "./plot.ts";
 import { extentOf } from "./scale.ts";
+
+/** One result for each work: of a sweep the largest problem, as a small one may fit a cache. `crossover` has no rate. */
+function mainResults(results: Result[]): Result[] {
+  const rated = results.filter(({ crossover }) => !crossover);
+  return [...new Map(rated.map((result) => [workName(result), result])).values()];
+}
 
 export interface DotChart {
   title: string;

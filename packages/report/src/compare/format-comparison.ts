@@ -1,9 +1,9 @@
 import { type Decision, fourDigits, rateUnitFor, type Unit } from "@burnwatch/contract";
 import { cardLabel, formatPerJoule, formatPower, formatRate } from "../figures.ts";
 import { summary } from "../format-report.ts";
-import { type Paint, painter, verdictStyles } from "../paint.ts";
 import { plainText } from "../plain-text.ts";
 import { type Column, figure, formatColumns, label } from "../table.ts";
+import { type Paint, painter, verdictStyles } from "../terminal.ts";
 import { trainingFigureColumns } from "../training.ts";
 import { byHostName, hostTallyOf, subjectOf, tallyOf, tasksOf } from "./actions.ts";
 import type { CardRow, Comparison, Figures, HostRow, ModelRow } from "./comparison.ts";

@@ -1,6 +1,6 @@
 import { boardOf, type ComparedRun, currentRuns, namesHost, UsageError, workName } from "@burnwatch/contract";
 import type { HostRow } from "./comparison.ts";
-import type { PriceList } from "./price-list.ts";
+import type { PriceList } from "./prices.ts";
 import { fastestFirst, forTheMoney, over, type RateBook } from "./rates.ts";
 
 export interface WallReading {

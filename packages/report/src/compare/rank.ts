@@ -14,8 +14,8 @@ import type { CardRow, Comparison, ModelRow } from "./comparison.ts";
 import { rankHosts, type WallReading } from "./hosts.ts";
 import { multiGpuRows } from "./multi-gpu-rates.ts";
 import { gpusLeftOut, hostsWithFewerGpus, ratesLeftOut } from "./notes.ts";
-import { modelKey, PriceList } from "./price-list.ts";
 import type { Price } from "./prices.ts";
+import { modelKey, PriceList } from "./prices.ts";
 import { fastestFirst, figuresOf, over, type Rate, RateBook, type Rates } from "./rates.ts";
 
 export interface RankOptions {

@@ -2,7 +2,7 @@
 import { type CardReport, type Recommendation, type Result, workName } from "@burnwatch/contract";
 import { perJouleOf } from "../figures.ts";
 import type { Figures } from "./comparison.ts";
-import type { PriceList } from "./price-list.ts";
+import type { PriceList } from "./prices.ts";
 
 /** `given` is the problem that the user or a sweep chose, where that is no card's own. */
 export type Rate = Result & { sustained: number; given?: string };

@@ -4,7 +4,8 @@ import { basename, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { crc32 } from "node:zlib";
-import { messageOf, parseEvent, type RecordedEvent, UsageError } from "@burnwatch/contract";
+import { messageOf, parseEvent, type RecordedEvent, type Report, UsageError } from "@burnwatch/contract";
+import { judge, RunTally } from "@burnwatch/verdict";
 import { codeOf } from "./files.ts";
 import { reserveNames } from "./reserve.ts";
 import { recordingName, reportName } from "./run-files.ts";
@@ -117,4 +118,16 @@ export async function* readRecording(runDirectory: string): AsyncGenerator<Recor
     }
     throw codeOf(error) ? new UsageError(`Cannot read the recording in ${runDirectory}: ${messageOf(error)}.`) : error;
   }
+}
+
+/** The report that a recording gives. One with a gap or without its end is never a pass. */
+export async function replayRecording(runDirectory: string, onEvent?: (event: RecordedEvent) => void): Promise<Report> {
+  let tally: RunTally | undefined;
+  for await (const event of readRecording(runDirectory)) {
+    onEvent?.(event);
+    if (tally) tally.add(event);
+    else if (event.type === "header") tally = new RunTally(event);
+  }
+  if (!tally) throw new Error("A recording was read without its header.");
+  return judge(tally.facts());
 }

@@ -1,6 +1,6 @@
 import { asSentence, type Card, type JobEventOf, type MultiGpuStep, within, workName } from "@burnwatch/contract";
 import type { NodeNetwork } from "../nodes/network.ts";
-import { NodePairings } from "../nodes/node-rounds.ts";
+import { NodePairings } from "../nodes/pairings.ts";
 import { kindOf } from "../registry.ts";
 import { releaseSeconds } from "../worker-process.ts";
 import type { CardRun, Loan } from "./card-run.ts";

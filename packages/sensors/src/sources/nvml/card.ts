@@ -9,9 +9,21 @@ import type { SourceContext } from "../source.ts";
 import { cString, Device, isLost } from "./device.ts";
 import { Gpm } from "./gpm.ts";
 import { type Nvml, status } from "./library.ts";
-import { readMigSlices } from "./mig.ts";
 import { PollSchedule } from "./poll-schedule.ts";
 import type { XidWatch } from "./xids.ts";
+
+/** The UUIDs of a board's MIG slices. An index that is unused, or whose slice is another container's, has no handle. */
+async function readMigSlices(nvml: Nvml, handle: bigint): Promise<string[]> {
+  const board = new Device(nvml, handle);
+  const most = (await board.number("MaxMigDeviceCount")) ?? 0;
+  const uuids: string[] = [];
+  for (let index = 0; index < most; index++) {
+    const slice = await board.struct("MigDeviceHandleByIndex", Buffer.alloc(8), index);
+    const uuid = slice && (await new Device(nvml, slice.readBigUInt64LE()).text("UUID"));
+    if (uuid) uuids.push(uuid);
+  }
+  return uuids;
+}
 
 /** The layout of `nvmlPciInfo_t`. */
 const pciInfo = { id: 28, subsystemId: 32, busId: 36, size: 68 };

@@ -7,8 +7,13 @@ import { type Device, versionedStruct } from "./device.ts";
 import { readFabric } from "./fabric.ts";
 import { readNvlinkBytes, readNvlinks } from "./nvlinks.ts";
 import { readProcesses } from "./processes.ts";
-import { isAtLeast } from "./version.ts";
 import { readEcc, readRepairs, readWear } from "./wear.ts";
+
+/** Compares a driver version such as `580.82.07`. An unknown version counts as old. */
+function isAtLeast(version: string | undefined, major: number, minor: number): boolean {
+  const [ownMajor = 0, ownMinor = 0] = version?.split(".").map(Number) ?? [];
+  return ownMajor > major || (ownMajor === major && ownMinor >= minor);
+}
 
 const fieldId = {
   powerCapTime: 74,
