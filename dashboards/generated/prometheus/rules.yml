@@ -15,7 +15,7 @@ groups:
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is not the model that it names
-          description: The card is not what its name says. Return it, with the run's report.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
+          description: Return the card, with the run's report.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchmissinghardware'
       - alert: BurnwatchUnexpectedCard
         expr: max without (alert) (burnwatch:alert:raised{alert="UnexpectedCard"}) == 1

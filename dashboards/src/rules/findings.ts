@@ -36,7 +36,7 @@ const outcomes: Omit<Alert, "expr" | "description">[] = [
   },
   {
     name: outcomeAlerts.failed,
-    when: { ticket: "The card's verdict is `fail`. The page for its failure inhibits this." },
+    when: { ticket: "The card's verdict is `fail`. This ticket is silenced while the failure pages." },
     advice: "The run's report gives the figures and the advice for each finding.",
     pendingSeconds: 600,
     summary: `${card} failed its burn-in`,
@@ -51,7 +51,7 @@ const outcomes: Omit<Alert, "expr" | "description">[] = [
   },
   {
     name: outcomeAlerts.probeFailed,
-    when: { ticket: "The card's last probe ended in a fault. The page for that failure inhibits this." },
+    when: { ticket: "The card's last probe ended in a fault. This ticket is silenced while that failure pages." },
     advice:
       "Drain the card, and read the daemon's log and the kernel's. Follow the advice of the card's page, and then run `burnwatch run --profile standard`.",
     pendingSeconds: 120,

@@ -69,7 +69,7 @@ export function presence(time: Time, thresholds: Thresholds): Topic {
         name: "CardMissing",
         labels: { severity: "page" },
         when: {
-          page: "The host has fewer GPUs than it is told to expect, or without that, than within the last hour.",
+          page: "The host has fewer GPUs than `--expect-gpus`. Without that flag, it has fewer than it had within the last hour.",
         },
         advice:
           "Run `burnwatch devices`. A card that `lspci` lacks too is unseated, unpowered or dead. One that it lists has a driver problem. If the card was taken out on purpose, change `--expect-gpus`.",

@@ -107,7 +107,8 @@ export function speed(time: Time): Topic {
         name,
         when: {
           page: 'Against the median of three or more cards of the same model and settings on all hosts, the loss would fail the card. The alert has the label `against="fleet"`.',
-          ticket: "That loss would warn. Of probes, it takes two in a row for either.",
+          ticket:
+            "Against the median of the fleet, the loss would give a warning. Probes alert only after two slow ones in a row.",
         },
         advice:
           "A probe is brief and gives no cause. After slow probes, drain the card and confirm with `burnwatch run`.",

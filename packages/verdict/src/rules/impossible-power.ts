@@ -51,7 +51,7 @@ export const impossiblePower: Rule = {
   summary: "reads a power that cannot be true",
   when: {
     fail: "A power cap kept the clock under a third of its highest, while the mean power was under half of the limit or a quarter over it.",
-    warn: "The same with a clock under 70%. Or a cap kept the clock under a third on an NVIDIA card that gives no power or no limit. Or the card read over twice its limit. Each must last for 30 s, or for half of a shorter run.",
+    warn: "A power cap kept the clock under 70% of its highest, while the mean power did not fit the limit. Or a cap kept the clock under a third on an NVIDIA card that gives no power or no limit. Or the card read over twice its limit. Each must last for 30 s, or for half of a shorter run.",
   },
   advice: `${advice} Check its power cables, and then return it.`,
   pendingSeconds: 120,

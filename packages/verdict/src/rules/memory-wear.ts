@@ -30,7 +30,7 @@ export const memoryWear: Rule = {
   summary: "has worn memory",
   when: {
     fail: `The driver says that SRAM errors have passed their threshold, or that memory cannot be repaired. Or ${nvidia.pages} pages are retired, or ${nvidia.uncorrectableRows} rows were remapped for uncorrectable errors.`,
-    warn: `${worn.rows} rows are remapped, or ${worn.uncorrectableRows} for uncorrectable errors. Over ${nvidia.uncorrectablePages} pages are retired for such errors, or the card has had ${worn.lifetimeErrors} in its life. Or a bank has no spare row left, or memory was replaced just now.`,
+    warn: `${worn.rows} rows are remapped, or ${worn.uncorrectableRows} for uncorrectable errors. Or over ${nvidia.uncorrectablePages} pages are retired for such errors, or the card has had ${worn.lifetimeErrors} such errors in its life. Or a bank has no spare row left, or memory was replaced just now.`,
   },
   advice:
     "Return a card that fails, with the output of `nvidia-smi -q`. A card that warns still works, but do not buy it as sound. Run `burnwatch run --workload memtest=10m`, and return it if the counts grow.",

@@ -13,7 +13,7 @@ export const missingHardware: Rule = {
   when: {
     fail: "The card has fewer SMs, less memory or a narrower memory bus than its model. Or CUDA and NVML give it different names, or its PCI id or compute capability is another model's.",
   },
-  advice: "The card is not what its name says. Return it, with the run's report.",
+  advice: "Return the card, with the run's report.",
   judge(evidence) {
     const short = figuresOf(evidence).filter(({ state }) => state === "short");
     return claim({ fail: [...contradictionsOf(evidence), ...short].map(differs) });

@@ -36,7 +36,7 @@ export const xid: Rule = {
   summary: "has an error in the driver's log, or needs a reset",
   when: {
     fail: `The driver logged a memory XID (${codesOf("card")}), a fall off the bus (${codesOf("card-or-slot")}) or one that calls for a reset (${codesOf("card-or-driver")}). Or it asks for a reset or a reboot.`,
-    warn: `The driver logged any other XID but an application's (${applicationXids.join(", ")}).`,
+    warn: `The driver logged an XID that does not fail the card. Those that an application causes (${applicationXids.join(", ")}) do not count.`,
   },
   advice:
     "Drain the card and save the kernel's log (`dmesg | grep -i xid`). For 79, check power and seating, and power the host off and on. Otherwise reset the card and run a burn-in. Return the card if the XID comes back after the reset.",
