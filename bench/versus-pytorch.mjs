@@ -56,7 +56,7 @@ function mean(by, work, field = "rate") {
 }
 
 console.log(
-  `${results.find(({ model }) => model)?.model}: each round, in images, or 10^12 operations or bytes, a second`,
+  `${results.find(({ model }) => model)?.model}: each round, in images, tokens, or 10^12 operations or bytes, a second`,
 );
 for (const { by, work } of chosen) {
   for (const name of work) {

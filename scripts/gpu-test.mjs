@@ -5,7 +5,13 @@ import { bundle } from "./bundle.mjs";
 import { root, run } from "./project.mjs";
 
 /** @type {Record<string, string>} */
-const packageOf = { cuda: "kernels", webgpu: "kernels", ranks: "training", training: "training" };
+const packageOf = {
+  cuda: "kernels",
+  webgpu: "kernels",
+  ranks: "training",
+  training: "training",
+  transformer: "training",
+};
 const suites = Object.keys(packageOf);
 rmSync(`${root}/.gpu-test`, { recursive: true, force: true });
 await bundle(

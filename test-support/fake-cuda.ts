@@ -93,7 +93,9 @@ function compiled(): string {
     "-Wl,-Bsymbolic",
   ];
   const driver = join(draft, "libcuda.so.1");
-  const units = ["driver.cpp", "kernels.cpp", "gemm.cpp", "training.cpp", "ptx.cpp"].map((name) => join(sources, name));
+  const units = ["driver.cpp", "kernels.cpp", "gemm.cpp", "training.cpp", "tensor-cores.cpp", "ptx.cpp"].map((name) =>
+    join(sources, name),
+  );
   execFileSync("g++", [...flags, ...units, "-Wl,-soname,libcuda.so.1", "-o", driver]);
   execFileSync("g++", [...flags, join(sources, "cublas.cpp"), driver, "-o", join(draft, "cublas/libcublasLt.so.12")]);
   execFileSync("g++", [...flags, join(sources, "cudnn.cpp"), driver, "-o", join(draft, "cublas/libcudnn.so.9")]);

@@ -1,4 +1,4 @@
-"""Holds burnwatch's loss and gradients against torchvision's models, for the GPU suite.
+"""Holds burnwatch's loss and gradients against PyTorch's, for the GPU suite.
 
 A line `FOLDER WORKLOAD PRECISION` in, a line of JSON out. The folder has burnwatch's tensors, as the suite saves them.
 Errors are distances from PyTorch in float64, for burnwatch and for PyTorch in the same precision.
@@ -9,19 +9,12 @@ import sys
 from functools import lru_cache
 from pathlib import Path
 
-import numpy
 import torch
 from torch import nn
 
+from gpt2_agreement import gpt2_agreement
+from saved import errors, numbered
 from training import BATCH, build, loss_and_gradients
-
-
-def load(path):
-    return torch.from_numpy(numpy.fromfile(path, numpy.float16 if path.suffix == ".f16" else numpy.float32)).cuda()
-
-
-def numbered(folder, kind):
-    return [load(path) for path in sorted(Path(folder).glob(f"{kind}-*"))]
 
 
 def layers_in_order(module):
@@ -68,24 +61,21 @@ def step_of(folder, name, precision):
     return model, loss.item(), [parameter.grad.double() / scale for parameter, _ in pairs]
 
 
-def errors(loss, gradients, exact_loss, exact):
-    distances = torch.stack([(gradient - wanted).norm() for gradient, wanted in zip(gradients, exact, strict=True)])
-    sizes = torch.stack([wanted.norm() for wanted in exact])
-    return {
-        "loss": abs(loss / exact_loss - 1),
-        "gradient": (distances.norm() / sizes.norm()).item(),
-        "worstTensor": (distances / sizes).max().item(),
-    }
-
-
 reference = lru_cache(maxsize=4)(step_of)
 
-for line in sys.stdin:
-    folder, name, precision = line.split()
+
+def agreement(folder, name, precision):
+    if name == "train-gpt2":
+        torch.backends.cuda.matmul.allow_tf32 = False
+        return gpt2_agreement(folder, precision)
     model, *exact = reference(folder, name, "fp64")
     _, *theirs = reference(folder, name, precision)
     scaled = [values.double() for _, values in paired(model, numbered(folder, "gradient"))]
     own = json.loads(Path(folder, "step.json").read_text())
     ours = errors(own["loss"], [values / own["lossScale"] for values in scaled], *exact)
     largest = max(values.abs().max().item() for values in scaled)
-    print(json.dumps({"ours": ours, "pytorch": errors(*theirs, *exact), "largest": largest}), flush=True)
+    return {"ours": ours, "pytorch": errors(*theirs, *exact), "largest": largest}
+
+
+for line in sys.stdin:
+    print(json.dumps(agreement(*line.split())), flush=True)

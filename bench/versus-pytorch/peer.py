@@ -13,6 +13,7 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 
+from gpt2 import measure_gpt2
 from training import measure_training
 
 WARM_UP_SHARE = 0.3
@@ -97,6 +98,8 @@ def measure(work, seconds):
         loop(step, WARM_UP_SHARE * seconds, batch)
         return loop(step, (1 - WARM_UP_SHARE) * seconds, batch)
 
+    if work == "train-gpt2:bf16":
+        return measure_gpt2(sustained)
     if work.startswith("train-"):
         return measure_training(*work.split(":"), sustained)
     step, amount = WORK[work]()

@@ -12,7 +12,8 @@ const links = ["pcie:to-card", "pcie:to-host"];
 const levels = ["memory-l1", "memory-shared", "memory-l2", "memory-global:read", "memory-global:write"];
 const models = ["train-resnet50", "train-vgg16", "train-inception3"];
 const trainedIn = (...precisions) => models.flatMap((model) => precisions.map((precision) => `${model}:${precision}`));
-const trainings = trainedIn("fp32", "tf32", "fp16");
+const trainings = trainedIn("fp32", "tf32", "fp16", "bf16");
+const gpt2 = "train-gpt2:bf16";
 
 /** In the order of one round, where each of ours follows its peer. `length` is a multiple of --seconds. */
 export const measurements = [
@@ -36,6 +37,8 @@ export const measurements = [
   ...trainings.map((name) => ({ by: "pytorch", work: [name], length: 0.5 })),
   { by: "cudnn", work: trainings, length: 1 },
   { by: "wgsl", work: trainedIn("fp32", "fp16"), length: 1 },
+  { by: "pytorch", work: [gpt2], length: 1.5 },
+  ...["cublas", "ptx"].map((by) => ({ by, work: [gpt2], length: 2 })),
 ];
 
 const row = (title, floor, goal, value) => ({ title, floor, goal, value });
@@ -96,6 +99,8 @@ export const rows = [
     row(`${name} / PyTorch's graph`, 0.9, 1.2, (get) => get("cudnn", name) / get("pytorch", name, "graphRate")),
     row(`${name} memory / PyTorch's`, 1.25, 0.8, ratio(name, "cudnn", "pytorch", "memoryBytes")),
   ]),
+  row("train-gpt2 / torch.compile", 0.95, 1.2, (get) => get("cublas", gpt2) / get("pytorch", gpt2, "compiledRate")),
+  row("train-gpt2 by PTX / PyTorch eager", 1, 1.4, ratio(gpt2, "ptx", "pytorch")),
   ...trainedIn("fp32").flatMap((name) => [
     row(`${name} by WGSL / PyTorch eager`, 0.4, 0.8, ratio(name, "wgsl", "pytorch")),
     row(`${name} by WGSL, memory / PyTorch's`, 1.25, 0.8, ratio(name, "wgsl", "pytorch", "memoryBytes")),

@@ -3,6 +3,8 @@
 import torch
 import torchvision
 
+from gpt2 import AUTOCAST
+
 BATCH = 32
 LOSS_SCALE = 128
 
@@ -16,7 +18,7 @@ MODELS = {
 def build(name, precision):
     """The model on the card in the layout that PyTorch is fastest with, its images' side, and that layout."""
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = precision == "tf32"
-    layout = torch.channels_last if precision in ("tf32", "fp16") else torch.contiguous_format
+    layout = torch.channels_last if precision in ("tf32", "fp16", "bf16") else torch.contiguous_format
     make, side = MODELS[name]
     with torch.device("cuda"):
         return make().to(memory_format=layout), side, layout
@@ -25,7 +27,7 @@ def build(name, precision):
 def loss_and_gradients(model, images, labels, precision):
     """Leaves each gradient in its parameter, times the scale that it returns with the loss."""
     scale = LOSS_SCALE if precision == "fp16" else 1
-    with torch.autocast("cuda", torch.float16, enabled=precision == "fp16", cache_enabled=False):
+    with torch.autocast("cuda", AUTOCAST.get(precision), enabled=precision in AUTOCAST, cache_enabled=False):
         loss = torch.nn.functional.cross_entropy(model(images), labels)
     (loss * scale).backward()
     return loss, scale

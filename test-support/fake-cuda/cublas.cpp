@@ -110,9 +110,9 @@ int cublasLtMatmul(void*, Descriptor* descriptor, void*, void* a, Layout* a_layo
                    void*, Layout*, void* d, Layout* d_layout, void*, void*, size_t, void* stream) {
   size_t k = a_layout->rows * a_layout->columns / d_layout->rows;
   if (b_layout->rows * b_layout->columns != k * d_layout->columns) return 7;
-  if (d_layout->count > 1 && d_layout->type != F32) return 15;
+  if (d_layout->count > 1 && d_layout->type != F32 && d_layout->type != F16) return 15;
   for (int64_t index = 0; index < d_layout->count; index++) {
-    auto nth = [&](void* matrices, Layout* layout) { return (float*)matrices + index * layout->spacing; };
+    auto nth = [&](void* matrices, Layout* layout) { return (char*)matrices + index * layout->spacing * (layout->type == F32 ? 4 : 2); };
     fake_enqueue(stream, std::bind(multiply, *descriptor, nth(a, a_layout), *a_layout, nth(b, b_layout), *b_layout,
                                    nth(d, d_layout), *d_layout));
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "faults.h"
+#include "numbers.h"
 
 enum { OK = 0, BAD_PARAM = 2000, NOT_SUPPORTED = 3000 };
 enum Kind { ENGINE = 2, HEURISTIC = 4, PLAN = 5, FORWARD = 10, BACKWARD_FILTER = 11, BACKWARD_DATA = 12 };
@@ -28,15 +29,27 @@ struct Handle {
 
 struct Tensor {
   std::vector<int64_t> sizes, strides;
-  bool half;
+  int64_t type;
   void* data;
 
   size_t place(int64_t n, int64_t c, int64_t h, int64_t w) const { return n * strides[0] + c * strides[1] + h * strides[2] + w * strides[3]; }
   size_t count() const { return sizes[0] * strides[0]; }
 
+  // 2 is FP16, and 9 is BF16.
+  float load(size_t index) const {
+    if (type == 9) return reinterpret<float>((unsigned)((unsigned short*)data)[index] << 16);
+    return type == 2 ? (float)((_Float16*)data)[index] : ((float*)data)[index];
+  }
+
+  void store(size_t index, float value) {
+    if (type == 9) ((unsigned short*)data)[index] = narrow_to_bf16(value, 0);
+    else if (type == 2) ((_Float16*)data)[index] = value;
+    else ((float*)data)[index] = value;
+  }
+
   std::vector<double> unpack() const {
     std::vector<double> values(count());
-    for (size_t index = 0; index < count(); index++) values[index] = half ? (float)((_Float16*)data)[index] : ((float*)data)[index];
+    for (size_t index = 0; index < count(); index++) values[index] = load(index);
     return values;
   }
 };
@@ -61,8 +74,7 @@ static void convolve(int kind, Tensor x, Tensor w, Tensor y, std::vector<int64_t
           }
   for (size_t index = 0; index < sums.size(); index++) {
     float value = sound && !fake_fault("wrong-results") ? sums[index] : 1.5 * sums[index];
-    if (result.half) ((_Float16*)result.data)[index] = value;
-    else ((float*)result.data)[index] = value;
+    result.store(index, value);
   }
 }
 
@@ -113,7 +125,7 @@ int cudnnBackendExecute(Handle* handle, Descriptor* plan, Descriptor* pack) {
   for (int index = 0; index < 3; index++) addresses[pack->values.at(1000)[index]] = (void*)pack->values.at(1001)[index];
   auto tensor = [&](int name) {
     auto& values = operation.part(name).values;
-    return Tensor{values.at(902), values.at(903), values.at(901)[0] == 2, addresses.at(values.at(906)[0])};
+    return Tensor{values.at(902), values.at(903), values.at(901)[0], addresses.at(values.at(906)[0])};
   };
   auto& convolution = operation.part(first).values;
   fake_enqueue(handle->stream, std::bind(convolve, operation.kind, tensor(first + 2), tensor(first + 1), tensor(first + 3),

@@ -14,7 +14,8 @@
 #define __device__
 #define __shared__
 #define __launch_bounds__(...)
-#define __syncthreads threads::barrier
+#define __syncthreads threads::sync_block
+#define __syncwarp threads::barrier
 #define __forceinline__ inline
 
 struct uint4 {
@@ -32,12 +33,17 @@ struct float4 {
 };
 inline float4 make_float4(float x, float y, float z, float w) { return {x, y, z, w}; }
 
+struct float2 {
+  float x, y;
+};
+
 struct double2 {
   double x, y;
 };
 inline double2 make_double2(double x, double y) { return {x, y}; }
 
 using std::fma;
+using std::max;
 using std::min;
 
 template <typename To, typename From>
@@ -59,6 +65,21 @@ inline float inverse_root(float value) { return 1 / sqrtf(value); }
 inline void atomicOr(unsigned* target, unsigned value) { *target |= value; }
 template <typename Word>
 void atomicMax(Word* target, Word value) { *target = std::max(*target, value); }
+
+// Gives every lane's `value` to each lane of the warp. A lane is never more than one exchange ahead of another.
+template <typename Value>
+const Value* exchange(Value value) {
+  static Value offered[2][1024];
+  static unsigned turns[1024];
+  Value* all = offered[turns[threadIdx.x]++ % 2];
+  all[threadIdx.x] = value;
+  threads::barrier();
+  return all + threadIdx.x / 32 * 32;
+}
+
+template <typename Value>
+Value __shfl_sync(unsigned, Value value, unsigned lane) { return exchange(value)[lane]; }
+inline float __shfl_xor_sync(unsigned, float value, unsigned apart) { return exchange(value)[threadIdx.x % 32 ^ apart]; }
 
 // Runs a grid. False if the packed arguments are not the size that the kernel takes.
 using Launcher = std::function<bool(const char* arguments, size_t bytes, bool has_barriers)>;

@@ -48,19 +48,6 @@ inline void commit_copies() {}
 template <u32>
 void await_copies() {}
 
-// Gives every lane's `value` to each lane of the warp. A lane is never more than one exchange ahead of another.
-template <typename Value>
-const Value* exchange(Value value) {
-  static Value offered[2][1024];
-  static u32 turns[1024];
-  Value* all = offered[turns[threadIdx.x]++ % 2];
-  all[threadIdx.x] = value;
-  threads::barrier();
-  return all + threadIdx.x / 32 * 32;
-}
-
-inline float __shfl_xor_sync(u32, float value, u32 lanes) { return exchange(value)[threadIdx.x % 32 ^ lanes]; }
-
 inline bool __any_sync(u32, bool holds) {
   const bool* all = exchange(holds);
   return std::count(all, all + 32, true) > 0;

@@ -2,6 +2,7 @@
 #pragma once
 #include <ucontext.h>
 
+#include <algorithm>
 #include <functional>
 #include <vector>
 
@@ -19,7 +20,8 @@ using Mark = void* [5];
 
 inline Mark scheduler, marks[MOST];
 inline std::function<void()> body;
-inline unsigned started, finished;
+inline unsigned started, finished, waiting;
+inline enum State { RUNNING, WAITING, FINISHED } states[MOST];
 
 [[gnu::noinline]] inline void jump(Mark& to) { __builtin_longjmp(to, 1); }
 
@@ -27,22 +29,28 @@ inline unsigned started, finished;
   if (__builtin_setjmp(from) == 0) jump(to);
 }
 
-// Every thread of our kernels passes the same barriers, so giving each of the others a turn is one.
+// Among threads that pass the same barriers, as a warp's do, giving each of the others a turn is one.
 inline void barrier() { pass(marks[threadIdx.x], scheduler); }
+
+inline void sync_block() { states[threadIdx.x] = WAITING, waiting++, barrier(); }
 
 // A coroutine is started once, and then runs one body after another.
 [[gnu::noinline]] inline void start_coroutine() {
   static ucontext_t context;
   getcontext(&context);
   context.uc_stack = {new char[STACK_BYTES], 0, STACK_BYTES};
-  makecontext(&context, [] { while (true) barrier(), body(), finished++; }, 0);
+  makecontext(&context, [] { while (true) barrier(), body(), states[threadIdx.x] = FINISHED, finished++; }, 0);
   if (__builtin_setjmp(scheduler) == 0) setcontext(&context);
 }
 
 inline void run_block_in_turns() {
   for (; started < blockDim.x; started++) threadIdx.x = started, start_coroutine();
+  std::fill_n(states, blockDim.x, RUNNING);
   for (finished = 0; finished < blockDim.x;) {
-    for (threadIdx.x = 0; threadIdx.x < blockDim.x; threadIdx.x++) pass(scheduler, marks[threadIdx.x]);
+    for (threadIdx.x = 0; threadIdx.x < blockDim.x; threadIdx.x++) {
+      if (states[threadIdx.x] == RUNNING) pass(scheduler, marks[threadIdx.x]);
+    }
+    if (waiting + finished == blockDim.x) std::replace(states, states + blockDim.x, WAITING, RUNNING), waiting = 0;
   }
 }
 

@@ -78,7 +78,6 @@ const efficiency = table(
 );
 
 const images = throughputMetrics["image/s"].sustained;
-const ofTraining = 'workload=~"train-.*"';
 /** A rate holds for its batch size, so those stay apart. */
 const ofBatch = `${work}, problem`;
 const medianOfBatch = (cards: string) => `quantile by (model, ${ofBatch}) (0.5, ${perCard(cards, ofBatch)})`;
@@ -105,13 +104,41 @@ const training = table(
       },
       {
         heading: "Memory",
-        expression: medianOfBatch(latest(chosen(workloadMetrics.memory, ofTraining))),
+        expression: medianOfBatch(`${latest(chosen(workloadMetrics.memory))} and ${latest(chosen(images))}`),
         unit: "bytes",
         decimals: 1,
       },
       { heading: "Images a joule", expression: medianOfBatch(overPower("image/s")), decimals: 2 },
     ],
     sortBy: { heading: "Workload" },
+  },
+);
+
+const tokens = throughputMetrics["token/s"];
+
+const transformers = table(
+  {
+    title: "Transformer training",
+    description:
+      "The median, over the chosen cards of each model, of the latest sustained rate. The peak is the rate at which the model's products alone would use all of the card's arithmetic at its highest clock.",
+    unit: "none",
+    whenEmpty: "Not measured in this time range. Run: burnwatch bench train-gpt2 --linger 30s",
+    width: 24,
+    height: 6,
+  },
+  {
+    labels: [...labels, { label: "problem", heading: "Batch", width: 130 }],
+    values: [
+      { heading: "Tokens a second", expression: medianOfBatch(latest(chosen(tokens.sustained))), decimals: 0 },
+      {
+        heading: "Of peak",
+        expression: medianOfBatch(`${latest(chosen(tokens.sustained))} / ${latest(chosen(tokens.peak))}`),
+        unit: "percentunit",
+        decimals: 0,
+      },
+      { heading: "Tokens a joule", expression: medianOfBatch(overPower("token/s")), decimals: 0 },
+    ],
+    sortBy: { heading: "Tokens a second", descending: true },
   },
 );
 
@@ -194,6 +221,7 @@ export const benchmarks = (thresholds: Thresholds): Board => ({
       whenEmpty: "Not measured in this time range. Run: burnwatch bench memory-l2 memory-global --linger 30s",
     }),
     training,
+    transformers,
     efficiency,
     links(thresholds),
     allReduce,

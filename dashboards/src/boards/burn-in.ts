@@ -1,7 +1,7 @@
 import { cardMetrics, runMetrics, throughputMetrics, workloadMetrics } from "@burnwatch/contract";
 import { VisibilityMode } from "@grafana/grafana-foundation-sdk/common";
 import type { Board } from "./board.ts";
-import { celsius, chart, countChart, figure, inColour, inImages, type Line, redFromOne } from "./panels.ts";
+import { celsius, chart, countChart, figure, inColour, type Line, redFromOne, trainingLines } from "./panels.ts";
 import { cardLegend, chosen, firstOf, latest, onChosenHosts, perCard, series } from "./promql.ts";
 import { reasonColours, throttledCards } from "./throttling.ts";
 import { checklists, failedCards, findings, runGoesOn, verdictTiles } from "./verdicts.ts";
@@ -59,7 +59,7 @@ const throughput = [
     },
     eachCard(chosen(throughputMetrics["flop/s"].rate)),
     { ...eachCard(chosen(throughputMetrics["op/s"].rate)), legend: `${cardLegend}, integer`, unit: "ops" },
-    inImages(eachCard(chosen(throughputMetrics["image/s"].rate))),
+    ...trainingLines((unit) => eachCard(chosen(throughputMetrics[unit].rate))),
   ),
   chart(
     {

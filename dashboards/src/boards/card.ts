@@ -8,7 +8,7 @@ import {
 } from "@burnwatch/contract";
 import { VisibilityMode } from "@grafana/grafana-foundation-sdk/common";
 import type { Board } from "./board.ts";
-import { celsius, chart, countChart, inImages, type Line } from "./panels.ts";
+import { celsius, chart, countChart, type Line, trainingLines } from "./panels.ts";
 import { firstOf, perCard, series } from "./promql.ts";
 import { gpuColumn, hostColumn, modelColumn, table, userColumns } from "./table.ts";
 
@@ -123,7 +123,7 @@ const speed = [
     },
     sustained("flop/s"),
     { ...sustained("op/s"), unit: "ops" },
-    inImages(sustained("image/s")),
+    ...trainingLines(sustained),
   ),
   chart(
     {

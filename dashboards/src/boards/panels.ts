@@ -1,4 +1,5 @@
 // The kinds of panel. Each states its unit, what it means, and what it says when it has no data.
+import { rateUnitFor } from "@burnwatch/contract";
 import * as common from "@grafana/grafana-foundation-sdk/common";
 import * as dashboard from "@grafana/grafana-foundation-sdk/dashboard";
 import { DataqueryBuilder } from "@grafana/grafana-foundation-sdk/prometheus";
@@ -59,13 +60,12 @@ export interface Line {
   axisLabel?: string;
 }
 
-/** Grafana has no unit for training's rate, so its axis and its legend name it. */
-export const inImages = (line: Line): Line => ({
-  ...line,
-  legend: `${line.legend}, images/s`,
-  unit: "short",
-  axisLabel: "images/s",
-});
+/** Grafana has no unit for training's rates, so their axes and their legends name them. */
+export const trainingLines = (lineOf: (unit: "image/s" | "token/s") => Line): Line[] =>
+  (["image/s", "token/s"] as const).map((unit) => {
+    const [line, { name }] = [lineOf(unit), rateUnitFor(1, unit)];
+    return { ...line, legend: `${line.legend}, ${name}`, unit: "short", axisLabel: name };
+  });
 
 /** Lines over time. */
 export function chart(about: About, ...lines: Line[]) {

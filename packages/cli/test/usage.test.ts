@@ -20,7 +20,7 @@ test.each([
   ["run --config absent.yaml", "cannot read absent.yaml: no such file"],
   ["run 60", 'not "60". Try --duration'],
   ["demo slow-card --scenario healthy", 'one scenario, not both "slow-card" and "healthy"'],
-  ["bench train", "Choose from train-resnet50, train-vgg16, train-inception3."],
+  ["bench train", "Choose from train-resnet50, train-vgg16, train-inception3, train-gpt2."],
   ["dashboards", "needs --out DIR"],
   ["compare . --expect-hosts gpu[1-9999]n[1-9999]", "names more than 20000 hosts"],
   ["compare . --expect-hosts gpu[01,03-]", "has a range that is not like gpu[01-32,40]"],

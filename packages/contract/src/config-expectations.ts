@@ -103,4 +103,5 @@ export const rateSchemas: Record<Unit, z.ZodType<number, string>> = {
   "op/s": rateIn(withPrefixes("op/s", "ops", "ops/s"), "1300 TOP/s"),
   "B/s": rateIn({ ...withPrefixes("b/s"), "mib/s": 2 ** 20, "gib/s": 2 ** 30, "tib/s": 2 ** 40 }, "2800 GB/s"),
   "image/s": rateIn(withPrefixes("image/s", "images/s", "img/s"), "1500 images/s"),
+  "token/s": rateIn(withPrefixes("token/s", "tokens/s", "tok/s"), "500000 tokens/s"),
 };

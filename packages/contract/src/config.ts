@@ -95,13 +95,13 @@ export const settingTable = {
   bodies: { value: "N", help: "the number of bodies for nbody", commands: loading, schema: wholeNumber(1, 2 ** 31) },
   batch: {
     value: "N",
-    help: "images in a step of training; 32 on a GPU",
+    help: "images or sequences in a step of training; usually 32 on a GPU",
     commands: loading,
     schema: wholeNumber(1, 512),
   },
   precision: {
     value: "LIST",
-    help: "precisions to train in: fp32, tf32 or fp16 (mixed), instead of all that a card has",
+    help: "precisions to train in: fp32, tf32, or the mixed fp16 or bf16, instead of all that a card has",
     commands: loading,
     schema: list,
   },

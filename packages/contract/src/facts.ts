@@ -87,6 +87,8 @@ const cardFactsSchema = z.object({
   firstMismatch: mismatchSchema.extend({ t: z.number(), step: z.int().optional() }).optional(),
   /** Of the first mismatch that was traced. */
   location: locationSchema.optional(),
+  /** Of the first mismatch in training that names one. */
+  operation: z.string().optional(),
   kernelFaults: z.array(z.object({ t: z.number(), step: z.int(), status: z.int(), message: z.string() })),
   firstLoadAt: z.number().optional(),
   loadSeconds: z.number(),

@@ -100,4 +100,5 @@ export const throughputMetrics: Record<Unit, ReturnType<typeof throughputIn>> = 
   "op/s": throughputIn("ops", "Integer operations"),
   "B/s": throughputIn("bytes", "Bytes moved"),
   "image/s": throughputIn("images", "Images trained on"),
+  "token/s": throughputIn("tokens", "Tokens trained on"),
 };

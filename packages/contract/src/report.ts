@@ -28,7 +28,7 @@ const repeatedSchema = z.object({
 });
 export type Repeated = z.infer<typeof repeatedSchema>;
 
-export const resultSchema = workSchema.extend({
+export const resultSchema = workSchema.omit({ fingerprint: true }).extend({
   /** The user or a sweep chose the problem, so the rate need not be what the card can do. */
   givenProblem: z.boolean().optional(),
   mode: modeSchema,

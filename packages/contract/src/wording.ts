@@ -14,9 +14,15 @@ export const inMegahertz = (hertz: number): string => `${Math.round(hertz / 1e6)
 export const inCelsius = (celsius: number): string => `${Math.round(celsius)} C`;
 export const inWatts = (watts: number): string => `${Math.round(watts)} W`;
 
-const unitNames: Record<Unit, string> = { "flop/s": "FLOP/s", "op/s": "OP/s", "B/s": "B/s", "image/s": "images/s" };
+const unitNames: Record<Unit, string> = {
+  "flop/s": "FLOP/s",
+  "op/s": "OP/s",
+  "B/s": "B/s",
+  "image/s": "images/s",
+  "token/s": "tokens/s",
+};
 const prefixes = ["", "k", "M", "G", "T", "P"];
-const highestPrefixes: Record<Unit, string> = { "flop/s": "T", "op/s": "T", "B/s": "G", "image/s": "" };
+const highestPrefixes: Record<Unit, string> = { "flop/s": "T", "op/s": "T", "B/s": "G", "image/s": "", "token/s": "" };
 
 /** The unit with the prefix that suits a rate. Bandwidth stays in GB/s and arithmetic in TFLOP/s, as on data sheets. */
 export function rateUnitFor(rate: number, unit: Unit): { name: string; divisor: number } {

@@ -16,7 +16,7 @@ export type BackendName = (typeof backendNames)[number];
 export const implementations = ["cublas", "cudnn", "nccl", "ptx", "wgsl", "blas", "js"] as const;
 export type Implementation = (typeof implementations)[number];
 
-export const units = ["flop/s", "op/s", "B/s", "image/s"] as const;
+export const units = ["flop/s", "op/s", "B/s", "image/s", "token/s"] as const;
 export type Unit = (typeof units)[number];
 
 export const modeSchema = z.enum(["burn", "bench", "probe"]);
@@ -37,6 +37,15 @@ export const workRequestSchema = z.object({
 });
 export type WorkRequest = z.infer<typeof workRequestSchema>;
 
+/** The bits of one fixed step of work. Sound cards with the same `conditions` have the same `digests`. */
+export const fingerprintSchema = z.object({
+  /** A hash of the model, the driver, the libraries, the kernels and the problem. */
+  conditions: z.string(),
+  /** By operation, in the order in which they run. */
+  digests: z.record(z.string(), z.string()),
+});
+export type Fingerprint = z.infer<typeof fingerprintSchema>;
+
 /** What a card really runs. */
 export const workSchema = z.object({
   workload: z.string(),
@@ -54,7 +63,7 @@ export const workSchema = z.object({
   /** Of work on the CPU: its threads, its model, and what it computed with. */
   cpu: z.string().optional(),
   unit: z.enum(units),
-  /** Operations, bytes or images in one repeat of the problem. */
+  /** Operations, bytes, images or tokens in one repeat of the problem. */
   amountPerRepeat: z.number(),
   /** Card memory that the work holds. */
   memoryBytes: z.number(),
@@ -67,6 +76,7 @@ export const workSchema = z.object({
   /** The card's streaming multiprocessors, where the rate is also of interest for each one and each cycle. */
   units: z.int().optional(),
   crossover: crossoverSchema.optional(),
+  fingerprint: fingerprintSchema.optional(),
   /** Of a job with several ranks. */
   exchange: exchangePathSchema.optional(),
   wiring: wiringSchema.optional(),
@@ -121,6 +131,8 @@ export const mismatchSchema = z.object({
   check: z.enum(["reference", "checksum", "digest", "exact", "pattern", "vote"]),
   message: z.string(),
   location: locationSchema.optional(),
+  /** In training, the first of a step's operations to give other bits. */
+  operation: z.string().optional(),
   /** Of a multi-GPU job, where the wrong result came from this rank alone. */
   rank: z.int().optional(),
 });

@@ -45,6 +45,8 @@ export interface PlanOptions extends TrainingOptions {
 /** Longer runs loop rounds, so that every step meets the card both cold and hot. */
 const stepSeconds = { burn: 20, bench: 4 };
 const sweepPointSeconds = 1;
+/** They take the same batches and precisions. */
+const defaultTraining = ["train-resnet50", "train-vgg16", "train-inception3"];
 const defaultScaling = ["nbody", "train-resnet50:fp32"];
 /** A card's verdict needs some work of its own, which also tells a faulty card from a faulty link. */
 const besideMultiGpuWork = { work: "pcie", seconds: 2 };
@@ -82,7 +84,7 @@ function listedWork(options: PlanOptions): ListedWork[] | undefined {
   const { workloads: listed, mode, bodies, problem } = options;
   if (listed?.length) return withPrecisions(listed, options);
   if (problem !== undefined) throw new UsageError("--size needs a workload. Name one with it.");
-  const meant = [...(bodies === undefined ? [] : ["nbody"]), ...(asksForTraining(options) ? trainingNames : [])];
+  const meant = [...(bodies === undefined ? [] : ["nbody"]), ...(asksForTraining(options) ? defaultTraining : [])];
   return mode === "bench" && meant.length > 0
     ? withPrecisions(
         meant.map((work) => ({ work })),
@@ -96,13 +98,14 @@ function stepsOf({ work, seconds }: ListedWork, { mode, sweep }: PlanOptions, re
   const points = sweep ? sweepOf(requests[0]?.workload ?? "") : [undefined];
   const usualSeconds = sweep ? sweepPointSeconds : stepSeconds[mode];
   const share = seconds === undefined ? usualSeconds : seconds / requests.length / points.length;
-  return requests.flatMap((request, variant) =>
+  return requests.flatMap((request) =>
     points.map((problem, point) => ({
       ...request,
       problem,
       seconds: share,
-      // Not every card has every precision, so training needs only the first unless another is named.
-      required: required && point === 0 && (variant === 0 || !isTraining(request)),
+      // Not every card has every precision, so training needs only FP32 unless another is named.
+      required:
+        required && point === 0 && (requests.length === 1 || request.variant === "fp32" || !isTraining(request)),
       sweepPoint: sweep ? point : undefined,
     })),
   );

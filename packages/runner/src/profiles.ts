@@ -15,27 +15,31 @@ export interface Profile {
   durationSeconds: number | null;
 }
 
-/** Five minutes. Arithmetic comes first, so that `silicon` and the memory are tested hot. */
+/**
+ * Five minutes. Arithmetic comes first, so that `silicon` and the memory are tested hot. Training follows
+ * `memtest`, since until then half of the memory holds a pattern.
+ */
 const everySubsystem: ProfileStep[] = [
   { work: "gemm-fp32", seconds: 20 },
   { work: "gemm-fp64", seconds: 10 },
   { work: "gemm-tf32", seconds: 10 },
   { work: "gemm-fp8", seconds: 10 },
   { work: "gemm-int8", seconds: 10 },
-  { work: "gemm-int4", seconds: 10 },
-  { work: "gemm-int1", seconds: 10 },
+  { work: "gemm-int4", seconds: 8 },
+  { work: "gemm-int1", seconds: 8 },
   { work: "nbody", seconds: 10 },
   { work: "attention", seconds: 15 },
   { work: "gemm-fp16", seconds: 10 },
   { work: "gemm-bf16", seconds: 20 },
   { work: "silicon", seconds: 20 },
   { work: "memtest", seconds: 40 },
+  { work: "train-gpt2:bf16", seconds: 20 },
   { work: "calibration", seconds: 5 },
-  { work: "memory-global", seconds: 30 },
-  { work: "memory-l2", seconds: 10 },
-  { work: "memory-l1", seconds: 10 },
-  { work: "memory-shared", seconds: 10 },
-  { work: "pcie", seconds: 20 },
+  { work: "memory-global", seconds: 24 },
+  { work: "memory-l2", seconds: 8 },
+  { work: "memory-l1", seconds: 8 },
+  { work: "memory-shared", seconds: 8 },
+  { work: "pcie", seconds: 16 },
   { work: "pulse", seconds: 20 },
 ];
 

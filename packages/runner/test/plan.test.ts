@@ -7,7 +7,7 @@ import { SweepLimit } from "../src/run/sweep-limit.ts";
 
 const plan = (options: Partial<PlanOptions> = {}) => makePlan({ mode: "burn", cards: [], ...options });
 
-const untrained = workloads.filter(({ multiGpuOnly }) => !multiGpuOnly).filter(({ unit }) => unit !== "image/s");
+const withoutImages = workloads.filter(({ multiGpuOnly }) => !multiGpuOnly).filter(({ unit }) => unit !== "image/s");
 
 const named = (...names: string[]) => names.map((work) => ({ work }));
 
@@ -54,16 +54,22 @@ describe("a plan", () => {
     [60, 60, 1],
     [400, 400, 2],
   ])(
-    "standard, given %s s, has every workload but crossover and training in whole rounds",
+    "standard, given %s s, has every workload but crossover and the convolutional networks in whole rounds",
     (durationSeconds, total, rounds) => {
       const standard = plan({ profile: "standard", durationSeconds });
-      const expected = untrained.map(({ name }) => name).filter((name) => name !== "crossover");
+      const expected = withoutImages.map(({ name }) => name).filter((name) => name !== "crossover");
       expect(new Set(standard.steps.map(({ workload }) => workload))).toEqual(new Set(expected));
       const followed = follow(standard);
       expect(followed).toHaveLength(rounds * standard.steps.length);
       expect(followed.reduce((sum, [, seconds]) => sum + seconds, 0)).toBeCloseTo(total);
     },
   );
+
+  test("standard holds a pattern, but not while it trains", () => {
+    const { steps } = plan({ profile: "standard" });
+    const holding = (name: string) => steps.filter((step) => workName(step) === name).map(({ retention }) => retention);
+    expect([holding("gemm-fp32"), holding("train-gpt2:bf16")]).toEqual([[true], [undefined]]);
+  });
 
   test("soak loops standard's round until it is stopped", () => {
     expect(plan({ profile: "soak" })).toEqual({ ...plan({ profile: "standard" }), durationSeconds: null });
@@ -98,7 +104,7 @@ describe("a plan", () => {
   });
 
   test("benchmarks everything but training, each step in one piece", () => {
-    const count = untrained.flatMap(({ variants }) => variants).length;
+    const count = withoutImages.flatMap(({ traits, variants }) => (traits?.kind === "training" ? [] : variants)).length;
     expect(plan({ mode: "bench" })).toMatchObject({ durationSeconds: 4 * count, steps: { length: count } });
     const long = plan({ mode: "bench", workloads: named("gemm-fp32"), durationSeconds: 90 });
     expect(follow(long)).toEqual([["gemm-fp32", 90]]);
@@ -112,7 +118,7 @@ describe("a plan", () => {
       ]);
     expect(plan({ mode: "bench", workloads: named("train-vgg16") }).rounds).toBe(5);
     expect(plan({ mode: "bench", workloads: named("train-vgg16"), rounds: 2 }).rounds).toBe(2);
-    expect(required({}).join(" ")).toBe("fp32,true tf32,false fp16,false");
+    expect(required({}).join(" ")).toBe("fp32,true tf32,false fp16,false bf16,false");
     expect(required({ precision: ["FP16", "tf32"] }).join(" ")).toBe("fp16,true tf32,true");
   });
 
@@ -148,7 +154,7 @@ describe("a plan", () => {
     [{ workloads: named("gemm-fp32"), bodies: 64 }, "is for nbody"],
     [{ batch: 8 }, "--batch is for train-resnet50"],
     [{ workloads: named("gemm-fp32"), precision: ["fp16"] }, "--precision is for train-resnet50"],
-    [{ workloads: named("train-vgg16"), precision: ["bf16"] }, "choose from fp32, tf32, fp16"],
+    [{ workloads: named("train-vgg16"), precision: ["fp8"] }, "choose from fp32, tf32, fp16, bf16"],
     [{ workloads: named("train-vgg16:fp32"), precision: ["fp16"] }, "names another precision"],
     [{ workloads: named("train-vgg16"), problem: "513" }, "a batch of 1 to 512"],
     [{ mode: "bench", rounds: 2, durationSeconds: null }, "needs a run that ends"],

@@ -10,7 +10,9 @@ export interface WorkloadProfile {
   peakPerSmCycle?: number;
   /** Training has no peak, and goes by its rate at the highest clock. */
   imagesPerSecond?: number;
-  /** So does `silicon`. */
+  /** A transformer has both. */
+  tokens?: { perSecond: number; flopsEach: number };
+  /** `silicon` goes by its rate too. */
   operationsPerSecond?: number;
   /** A transfer goes by its link. */
   linkBytesPerSecond?: number;
@@ -153,6 +155,11 @@ export const h100: Model = {
     silicon: silicon(132, 2400e6),
     ...memoryWork(2600e6, 0.902, 51.8e9),
     ...Object.fromEntries(networks.flatMap(trainingWork)),
+    // As on a real H200, which its power limit holds to about 1,500 MHz.
+    "train-gpt2:bf16": {
+      ...{ problem: "32", amountPerRepeat: 32 * 1024, memoryBytes: 18.1 * gibibyte },
+      ...{ tokens: { perSecond: 765_000, flopsEach: 798e6 }, fullPowerHertz: 1515e6, shareOfPeak: 1, noise: 0.004 },
+    },
   },
 };
 

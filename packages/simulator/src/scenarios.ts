@@ -84,7 +84,10 @@ export const inSlots =
 
 /** Every network in every precision, for as long together as these steps. */
 export function trainingInPlaceOf(steps: Step[]): Step[] {
-  const works = networks.flatMap(({ workload, rates }) => Object.keys(rates).map((variant) => ({ workload, variant })));
+  const onImages = networks.flatMap(({ workload, rates }) =>
+    Object.keys(rates).map((variant) => ({ workload, variant })),
+  );
+  const works = [...onImages, { workload: "train-gpt2", variant: "bf16" }];
   const roundSeconds = sum(steps.filter(({ standIn }) => !standIn).map(({ seconds }) => seconds));
   return works.map((work) => ({ ...work, seconds: roundSeconds / works.length, required: true }));
 }

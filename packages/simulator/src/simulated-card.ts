@@ -147,10 +147,10 @@ export class SimulatedCard {
     return { amount, counted: { amount, cycles: hertz * spanned, seconds: spanned } };
   }
 
-  #peakOf({ imagesPerSecond, operationsPerSecond, linkBytesPerSecond }: WorkloadProfile): number {
+  #peakOf({ imagesPerSecond, tokens, operationsPerSecond, linkBytesPerSecond }: WorkloadProfile): number {
     const { model, efficiency, bandwidth } = this.spec;
     if (linkBytesPerSecond) return linkBytesPerSecond;
-    const rate = imagesPerSecond ?? operationsPerSecond;
+    const rate = imagesPerSecond ?? tokens?.perSecond ?? operationsPerSecond;
     if (rate) return rate * (this.#clockHertz / model.maxClockHertz) * efficiency;
     // Memory traffic hardly feels the core clock until that is halved.
     return model.bytesPerSecond * bandwidth * Math.min(1, (2 * this.#clockHertz) / model.maxClockHertz);

@@ -148,6 +148,16 @@ export class SimulatedWorker implements Worker {
     const memoryBytes = Math.round(profile.memoryBytes ?? model.memoryBytes * (workload === "memtest" ? 0.9 : 0.05));
     const common = { workload, variant, problem, amountPerRepeat, memoryBytes };
     if (imagesPerSecond) return { ...common, implementation: "cudnn", unit: "image/s" };
+    if (profile.tokens) {
+      const perClock = ((model.work["gemm-bf16"]?.peakPerSmCycle ?? 0) * model.sms) / profile.tokens.flopsEach;
+      return {
+        ...common,
+        ...by("cublas"),
+        unit: "token/s",
+        peakPerClock: perClock,
+        peak: perClock * model.maxClockHertz,
+      };
+    }
     if (profile.operationsPerSecond) return { ...common, ...by("ptx"), unit: "op/s" };
     if (linkBytesPerSecond) return { ...common, ...by("ptx"), unit: "B/s" };
     if (!peakPerSmCycle) return { ...common, ...by("ptx"), unit: "B/s", peak: model.bytesPerSecond };

@@ -4,6 +4,7 @@ import { describe, test } from "node:test";
 import { unlessUnsupported } from "../../kernels/gpu-test/suites.ts";
 import { always, flipBit, onlyAt, setWord } from "../../kernels/test/support/faults.ts";
 import { exerciseOnRanks, ranksOnOneCard } from "../../kernels/test/support/multi-gpu.ts";
+import { trainingWorkloads } from "../src/index.ts";
 import { distanceFromMean, exerciseParallelTraining, firstStepBothWays } from "../test/support/parallel-training.ts";
 
 const ways = [
@@ -34,6 +35,15 @@ for (const { backend, exchange } of ways) {
           assert.ok(amount > 0);
         });
       }
+
+      test("GPT-2 ends with the weights that one card gets", (context) =>
+        unlessUnsupported(context, async () => {
+          const workload = trainingWorkloads.find(({ name }) => name === "train-gpt2");
+          const request = { workload: "train-gpt2", variant: "bf16", problem: "2" };
+          const { mismatches, checks } = await exerciseOnRanks(ranks, request, { throughHost, workload });
+          assert.deepEqual(mismatches, []);
+          assert.ok(checks >= 2);
+        }));
 
       test("copies arrive whole", async (context) => {
         const copied = await exerciseOnRanks(ranks, { workload: "peer-copy" }, { throughHost });

@@ -22,6 +22,8 @@ export interface Ready {
 export interface Task {
   reads: Tensor[];
   writes: Tensor[];
+  /** The blocks and params of a kernel, where they are known before it is set up. */
+  launch?: number[];
   bind(bindings: Bindings): Promise<Ready>;
 }
 
@@ -30,6 +32,8 @@ export interface Engine {
   /** Of the library behind it. */
   version?: string;
   lower(operation: Operation): Task[];
+  /** The methods that it has chosen so far, on which the bits of its results depend. */
+  choices(): string[];
   /** A buffer within another. Absent where kernels cannot use two parts of one buffer at once. */
   partOf?(buffer: DeviceBuffer, offset: number, bytes: number): DeviceBuffer;
   /** Makes one replayable unit of work in which each part waits only for those in its `after`. */

@@ -1,4 +1,5 @@
 // Puts a program on a card: plans its memory, sets up its tasks, and gives what queues a step.
+import type { Device } from "@burnwatch/kernels/device/device.ts";
 import type { DeviceBuffer, Kernel } from "@burnwatch/kernels/device/kernel.ts";
 import { formats, loadElement } from "@burnwatch/kernels/tiles/formats.ts";
 import type { Setting } from "@burnwatch/kernels/workloads/workload.ts";
@@ -26,12 +27,12 @@ export type ReadyTask = Task & Ready & { operation: Operation };
 const flopsPerPart = { gpu: 2e11, software: 1e9, cpu: 1e9 };
 
 /** Cuts a step into parts that can be submitted one by one. */
-function inParts(tasks: ReadyTask[], mostFlops: number): (() => void)[] {
+export function inParts({ adapter }: Device, tasks: ReadyTask[]): (() => void)[] {
+  const mostFlops = flopsPerPart[adapter.kind];
   const parts: { flops: number; tasks: ReadyTask[] }[] = [];
   for (const [index, task] of tasks.entries()) {
     const { operation } = task;
-    const flops =
-      operation.kind === "convolve" && operation !== tasks[index - 1]?.operation ? flopsOf(operation.window) : 0;
+    const flops = operation === tasks[index - 1]?.operation ? 0 : flopsOf(operation);
     const last = parts.at(-1);
     if (!last || (flops > 0 && last.flops + flops > mostFlops)) {
       parts.push({ flops, tasks: [task] });
@@ -43,6 +44,18 @@ function inParts(tasks: ReadyTask[], mostFlops: number): (() => void)[] {
   return parts.map((part) => () => {
     for (const { run } of part.tasks) run();
   });
+}
+
+const halfValues = new Map<Tensor["type"], Float64Array>();
+
+/** Numbers of 16 bits are looked up, since a check reads millions. */
+function decode(type: Tensor["type"], bytes: ArrayBuffer): Float64Array {
+  if (type === "u8" || type === "f32") return new Float64Array(new (type === "u8" ? Uint8Array : Float32Array)(bytes));
+  const values =
+    halfValues.get(type) ??
+    new Float64Array(2 ** 16).map((_, bits) => loadElement(Uint32Array.of(bits), 0, formats[type]));
+  halfValues.set(type, values);
+  return new Float64Array(new Uint16Array(bytes)).map((bits) => values[bits] as number);
 }
 
 const compiledOn = new WeakMap<object, Map<Kernel, Promise<unknown>>>();
@@ -84,7 +97,7 @@ export async function prepareTrainer(setting: Setting, layout: Layout) {
 
   /** Queued in order, the parts do these tasks. */
   function partsOf(some: ReadyTask[]): (() => void)[] {
-    if (!engine.record) return inParts(some, flopsPerPart[device.adapter.kind]);
+    if (!engine.record) return inParts(device, some);
     const memoryOf = (tensors: Tensor[], spare?: Tensor) =>
       tensors.filter((each) => each !== spare).flatMap((each) => pieces.get(each) as string[]);
     const after = dependencies(
@@ -97,17 +110,14 @@ export async function prepareTrainer(setting: Setting, layout: Layout) {
   function read(tensor: Tensor, first = 0, count = elementsOf(tensor)): () => Float64Array {
     const size = bytesOf(tensor) / elementsOf(tensor);
     const readback = device.read(bindings.bufferOf(tensor), first * size, count * size);
-    return () => {
-      if (tensor.type !== "f16") return Float64Array.from(new (size === 1 ? Uint8Array : Float32Array)(readback()));
-      const words = new Uint32Array(readback());
-      return Float64Array.from({ length: count }, (_, index) => loadElement(words, index, formats.f16));
-    };
+    return () => decode(tensor.type, readback());
   }
 
   return {
     program,
     tasks,
     bindings,
+    kernels: [...(compiledOn.get(setting.arena)?.keys() ?? [])],
     read,
     /** Queues the first weights of a seed, at rest. */
     reset: await prepareFills(program.state, bindings),

@@ -1,52 +1,52 @@
-import { UsageError } from "@burnwatch/contract";
-import { SetupError } from "@burnwatch/kernels";
+import { sum, UsageError } from "@burnwatch/contract";
+import { SetupError, UnsupportedError } from "@burnwatch/kernels";
 import { mebibytes } from "@burnwatch/kernels/device/arena.ts";
+import { arithmeticPeak, type Peak } from "@burnwatch/kernels/device/peaks.ts";
 import type { Prepared, Setting, Workload } from "@burnwatch/kernels/workloads/workload.ts";
 import { checkConvolutions } from "./checks/convolutions.ts";
 import { checkOperations } from "./checks/operations.ts";
-import type { Layer } from "./graph/layers.ts";
-import { deriveProgram, type Precision, precisions } from "./graph/program.ts";
+import { takeFingerprint } from "./checks/trace.ts";
+import { flopsOf } from "./graph/operations.ts";
+import type { Precision } from "./graph/program.ts";
+import type { Program } from "./graph/tape.ts";
 import { totalBytes } from "./memory.ts";
-import type { Engine } from "./tasks.ts";
+import type { Network } from "./networks.ts";
 import { type Layout, layOut, prepareTrainer } from "./trainer.ts";
 import { trainInTrials } from "./trials.ts";
-
-/** Keeps every tensor under 2^31 elements, which is cuDNN's limit. */
-const largestBatch = 512;
 
 /** For the libraries' own needs and the allocator's rounding. */
 const reserveShare = 0.08;
 
-function parseBatch(text: string): number {
+/** Of the memory, where the driver does not say what is free. */
+const likelyFreeShare = 0.6;
+
+function parseBatch(text: string, { largestBatch }: Network): number {
   const batch = /^\d+$/.test(text.trim()) ? Number(text) : 0;
   if (batch < 1 || batch > largestBatch)
     throw new UsageError(`training takes a batch of 1 to ${largestBatch}, not "${text}"`);
   return batch;
 }
 
-export const batchOf = ({ device, request }: Setting) =>
-  request.problem ? parseBatch(request.problem) : { gpu: 32, cpu: 8, software: 1 }[device.adapter.kind];
-
-/** The backends' engines are loaded on demand, since CUDA's touches native code. */
-export async function openEngine(setting: Setting, precision: Precision): Promise<Engine> {
-  const { backend } = setting.device.adapter;
-  if (backend === "cuda") return (await import("./engines/cuda.ts")).cudaEngine(setting, precision);
-  if (backend === "webgpu") return (await import("./engines/webgpu.ts")).webGpuEngine(setting, precision);
-  return (await import("./engines/cpu.ts")).cpuEngine(setting, precision);
-}
-
-/** Throws `SetupError`, with the need and the largest batch that fits, if this one does not. */
+/** Lays out the batch that is asked for. Throws `SetupError`, with the need and the largest batch that fits, if it does not. */
 export async function fitted<Laid extends Layout>(
-  { device }: Setting,
-  batch: number,
+  setting: Setting,
+  network: Network,
   layoutFor: (batch: number) => Laid,
 ) {
-  const free = (await device.freeBytes()) ?? device.adapter.memoryBytes ?? Number.POSITIVE_INFINITY;
+  const { device, request } = setting;
+  const known = await device.freeBytes();
+  const isFlexible = network.burnsIn && !request.problem;
+  const free = known ?? (device.adapter.memoryBytes ?? Number.POSITIVE_INFINITY) * (isFlexible ? likelyFreeShare : 1);
   const needOf = ({ slots }: Layout) => totalBytes(slots) * (1 + reserveShare);
   const largestBuffer = ({ slots }: Layout) => Math.max(...slots.map(({ bytes }) => bytes));
   const fits = (layout: Layout) => needOf(layout) <= free && largestBuffer(layout) <= device.maxBufferBytes;
-  const layout = layoutFor(batch);
-  if (fits(layout)) return layout;
+  let batch = request.problem ? parseBatch(request.problem, network) : network.usualBatch(setting);
+  let layout = layoutFor(batch);
+  while (!fits(layout) && isFlexible && batch > 1) {
+    batch /= 2;
+    layout = layoutFor(batch);
+  }
+  if (fits(layout)) return { ...layout, batch };
 
   let [fitting, tooLarge] = [0, batch];
   while (tooLarge - fitting > 1) {
@@ -58,36 +58,49 @@ export async function fitted<Laid extends Layout>(
     needOf(layout) > free
       ? `${mebibytes(needOf(layout))} of memory, and ${mebibytes(free)} is free`
       : `a buffer of ${mebibytes(largestBuffer(layout))}, which is more than ${device.adapter.backend} allows here`;
-  throw new SetupError(
+  // A card that is too small for the model is not at fault, and nor is its host.
+  throw new (isFlexible ? UnsupportedError : SetupError)(
     `a batch of ${batch} needs ${need}; ${fitting ? `--batch ${fitting} is the largest that fits` : "no batch fits"}`,
   );
 }
 
-async function prepare(setting: Setting, model: Layer): Promise<Prepared> {
-  const { request } = setting;
-  const precision = request.variant as Precision;
-  const batch = batchOf(setting);
-  const engine = await openEngine(setting, precision);
-  const layout = await fitted(setting, batch, (size) =>
-    layOut(engine, deriveProgram({ model, batch: size, precision })),
-  );
-  const outcomes = request.unchecked ? [] : await checkOperations(setting, engine, precision);
-  const trainer = await prepareTrainer(setting, layout);
-  if (!request.unchecked) outcomes.push(...(await checkConvolutions(setting, trainer, precision)));
-  const run = await trainInTrials(setting, trainer, batch, outcomes);
-  return { run, amountPerRepeat: batch, problem: String(batch), implementationVersion: engine.version };
+/** The rate at which the model's products alone would use all of the card's arithmetic. */
+function peakOf({ hardware }: Setting, { operations, amount }: Program, precision: Precision): Peak {
+  const { peak, peakPerClock } = arithmeticPeak(hardware, precision);
+  const flopsEach = sum(operations.map(flopsOf)) / amount;
+  return peak && peakPerClock ? { peak: peak / flopsEach, peakPerClock: peakPerClock / flopsEach } : {};
 }
 
-export const training = (name: string, title: string, model: () => Layer): Workload => ({
+async function prepare(setting: Setting, network: Network): Promise<Prepared> {
+  const { unchecked, variant } = setting.request;
+  const precision = variant as Precision;
+  const engine = await network.openEngine(setting, precision);
+  const layout = await fitted(setting, network, (batch) => layOut(engine, network.derive(batch, precision)));
+  const outcomes = unchecked
+    ? []
+    : await checkOperations(setting, engine, network.deriveMiniature(precision), precision);
+  const trainer = await prepareTrainer(setting, layout);
+  if (!unchecked) outcomes.push(...(await checkConvolutions(setting, trainer, precision)));
+  return {
+    ...(network.burnsIn && peakOf(setting, layout.program, precision)),
+    fingerprint: network.burnsIn && !unchecked ? await takeFingerprint(setting, engine, trainer) : undefined,
+    run: await trainInTrials(setting, trainer, outcomes),
+    amountPerRepeat: layout.program.amount,
+    problem: String(layout.batch),
+    implementationVersion: engine.version,
+  };
+}
+
+export const training = (name: string, title: string, network: Network): Workload => ({
   name: `train-${name}`,
-  description: `Training steps of ${title}: forward, backward and SGD with momentum`,
-  unit: "image/s",
+  description: `Training steps of ${title}: forward, backward and ${network.optimizer}`,
+  unit: network.unit,
   traits: { kind: "training" },
-  variants: precisions,
+  variants: network.precisions,
   comparable: true,
   inStep: false,
-  sweep: [4, 8, 16, 32, 64, 128].map(String),
-  implementations: ["cudnn", "wgsl", "blas", "js"],
-  checkProblem: parseBatch,
-  prepare: (setting) => prepare(setting, model()),
+  sweep: network.sweep.map(String),
+  implementations: network.implementations,
+  checkProblem: (text) => parseBatch(text, network),
+  prepare: (setting) => prepare(setting, network),
 });

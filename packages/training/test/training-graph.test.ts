@@ -23,9 +23,7 @@ const models = [
 test.each(models)("$model.name has the published parameters and work", ({ model, parameters, billionProducts }) => {
   const program = deriveProgram({ model: model(), batch: 1, precision: "fp32" });
   expect(total(program.parameters.map(({ count }) => count))).toBe(parameters);
-  const forward = program.operations.map((each) =>
-    each.kind === "convolve" && each.pass === "y" ? flopsOf(each.window) : 0,
-  );
+  const forward = program.operations.map((each) => (each.kind === "convolve" && each.pass === "y" ? flopsOf(each) : 0));
   expect(total(forward) / 2e9).toBeCloseTo(billionProducts, 1);
   expect(program.operations.filter(({ kind }) => kind === "update")).toHaveLength(program.parameters.length);
 });
@@ -38,6 +36,7 @@ test("the miniature network has every form of operation that a model has", () =>
 
 /** One task for each operation. */
 const plainEngine: Engine = {
+  choices: () => [],
   lower: ({ reads, writes }) => [{ reads: listed(reads), writes: listed(writes), bind: async () => ({ run() {} }) }],
 };
 

@@ -60,7 +60,8 @@ export function withoutVisits({ rate, seconds }: Pace, usualRate: number, visits
 
 /** A step's figures, as the report gives them. */
 export function resultOf(step: StepFacts, visits: number, { plan, thresholds }: Header): Result {
-  const { work, sustained: pace, overall } = step;
+  const { sustained: pace, overall } = step;
+  const { fingerprint: _, ...work } = step.work;
   const { rate: sustained, clockHertz } = pace;
   return {
     ...work,

@@ -6,4 +6,6 @@ export const geometry = {
   "sweep": { SWEEP_THREADS: 512, VECTORS_PER_THREAD: 2 },
   "nbody": { ATTRACT_THREADS: 128, BODIES_PER_THREAD: 8 },
   "training": { BLOCK_THREADS: 256 },
+  "transformer": { NORM_THREADS: 192, NORM_BLOCKS_PER_SM: 6, SUM_QUADS: 16, REDUCTION_BYTES: 512 },
+  "linear-wgmma": { CLUSTER_TILE: 256, FEWEST_STEPS: 8 },
 };

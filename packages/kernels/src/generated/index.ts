@@ -136,11 +136,47 @@ export const ptxModules: Record<string, PtxModule[]> = {
   "vote": [
     { target: "60", load: () => import("./vote.sm_60.ptx") },
   ],
+  "training-bf16": [
+    { target: "80", load: () => import("./training-bf16.sm_80.ptx") },
+  ],
   "training": [
     { target: "60", load: () => import("./training.sm_60.ptx") },
   ],
+  "transformer": [
+    { target: "60", load: () => import("./transformer.sm_60.ptx") },
+  ],
   "implicit": [
     { target: "60", load: () => import("./implicit.sm_60.ptx") },
+  ],
+  "flash-attention": [
+    { target: "80", load: () => import("./flash-attention.sm_80.ptx"), launches: {
+      attend: { threads: 256, sharedBytes: 66560 },
+      attend_back_queries: { threads: 256, sharedBytes: 99328 },
+      attend_back_keys: { threads: 128, sharedBytes: 68096 },
+    } },
+    { target: "90a", load: () => import("./flash-attention.sm_90a.ptx"), launches: {
+      attend: { threads: 256, sharedBytes: 66560 },
+      attend_back_queries: { threads: 256, sharedBytes: 99328 },
+      attend_back_keys: { threads: 128, sharedBytes: 68096 },
+    } },
+  ],
+  "linear-mma": [
+    { target: "80", load: () => import("./linear-mma.sm_80.ptx"), launches: {
+      linear_mma_y: { threads: 256, sharedBytes: 98304 },
+      linear_mma_x: { threads: 256, sharedBytes: 98304 },
+      linear_mma_w: { threads: 256, sharedBytes: 98304 },
+    } },
+  ],
+  "linear-wgmma": [
+    { target: "90a", load: () => import("./linear-wgmma.sm_90a.ptx"), launches: {
+      linear_wgmma_y: { threads: 384, sharedBytes: 205952 },
+      linear_wgmma_y_bias: { threads: 384, sharedBytes: 205952 },
+      linear_wgmma_y_gelu: { threads: 384, sharedBytes: 205952 },
+      linear_wgmma_x: { threads: 384, sharedBytes: 205952 },
+      linear_wgmma_x_gelu: { threads: 384, sharedBytes: 205952 },
+      linear_wgmma_w: { threads: 384, sharedBytes: 205952 },
+      linear_wgmma_w_partial: { threads: 384, sharedBytes: 205952 },
+    } },
   ],
   "winograd": [
     { target: "60", load: () => import("./winograd.sm_60.ptx") },

@@ -76,7 +76,12 @@ type Slots = ReturnType<Tracks["slotsIn"]>;
 /** The chips of sound cards differ by this much without a cap, so less needs no explanation. */
 const notableRatio = 0.97;
 const relativeTitle = "Relative throughput";
-const rateTitles: Partial<Record<Unit, string>> = { "op/s": "Operations", "B/s": "Bandwidth", "image/s": "Training" };
+const rateTitles: Partial<Record<Unit, string>> = {
+  "op/s": "Operations",
+  "B/s": "Bandwidth",
+  "image/s": "Training",
+  "token/s": "Training on tokens",
+};
 const panelsByItem: Partial<Record<ChecklistItem, string>> = { cooling: "Temperature", power: "Power" };
 
 function piecesOf(slots: Slots, valueAt: (slot: number) => number | undefined): Piece[] {

@@ -38,6 +38,7 @@ const everyRun = [
   perJoule("arithmetic, by the card's own power", ["flop/s", "op/s"]),
   perJoule("data moved, by the card's own power", ["B/s"]),
   perJoule("training, by the card's own power", ["image/s"]),
+  perJoule("training on tokens, by the card's own power", ["token/s"]),
 ];
 
 const sustainedRate: Pick<DotChart, "value" | "spell"> = {

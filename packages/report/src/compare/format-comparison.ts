@@ -22,8 +22,9 @@ function pricePerUnit({ pricePerRate, unit }: Row): string {
 
 /** An amount of work, such as `4.470 million images` or `1.050 EFLOP`. */
 function workAmount(amount: number, unit: Unit): string {
-  const power = Math.max(0, Math.min(unit === "image/s" ? 3 : 6, Math.floor(Math.log10(amount) / 3)));
-  const prefixes = unit === "image/s" ? ["", "thousand ", "million ", "billion "] : ["", ..."kMGTPE"];
+  const isCount = unit === "image/s" || unit === "token/s";
+  const power = Math.max(0, Math.min(isCount ? 3 : 6, Math.floor(Math.log10(amount) / 3)));
+  const prefixes = isCount ? ["", "thousand ", "million ", "billion "] : ["", ..."kMGTPE"];
   return `${fourDigits(amount / 1000 ** power)} ${prefixes[power]}${rateUnitFor(1, unit).name.replace("/s", "")}`;
 }
 

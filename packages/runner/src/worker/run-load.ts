@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { addCounted, type Reach } from "@burnwatch/contract";
+import { addCounted, type Mismatch, type Reach } from "@burnwatch/contract";
 import type { Load } from "@burnwatch/kernels";
 import type { SafetyGate } from "./gate.ts";
 import type { Answer, Progress, RunCommand, Sample } from "./protocol.ts";
@@ -38,6 +38,7 @@ export async function runLoad(
   let sampleStart = start;
   let sample = emptySample(true);
   let described = 0;
+  let hasNamed = false;
   let covered = false;
   let reach: Reach | undefined;
   let completed = false;
@@ -73,8 +74,11 @@ export async function runLoad(
       covered ||= slice.covered;
       reach = slice.reach;
 
-      const news = slice.mismatches.slice(0, describedMismatches - described);
+      // Training names an operation only after its first mismatch, and maybe after many.
+      const named: Mismatch | undefined = hasNamed ? undefined : slice.mismatches.find(({ operation }) => operation);
+      const news = slice.mismatches.filter((each, index) => described + index < describedMismatches || each === named);
       described += news.length;
+      hasNamed ||= named !== undefined;
       for (const mismatch of news) listener.tell({ type: "mismatch", mismatch });
 
       // A sample that held part of a repeat would give a false rate.

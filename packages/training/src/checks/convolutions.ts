@@ -9,7 +9,7 @@ import { filledValues, prepareFills } from "../kernels/fill.ts";
 import type { Trainer } from "../trainer.ts";
 
 /** Of the size that a sum of such terms typically has. */
-const tolerances: Record<Precision, number> = { fp32: 0.005, tf32: 0.05, fp16: 0.05 };
+const tolerances: Record<Precision, number> = { fp32: 0.005, tf32: 0.05, fp16: 0.05, bf16: 0.2 };
 const samples = 2;
 
 type Values = (element: number) => number;

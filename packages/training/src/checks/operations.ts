@@ -2,16 +2,16 @@
 import type { Mismatch } from "@burnwatch/contract";
 import { Arena } from "@burnwatch/kernels/device/arena.ts";
 import type { Setting } from "@burnwatch/kernels/workloads/workload.ts";
-import { miniature } from "../graph/models.ts";
 import { listed, type Operation, type Tensor } from "../graph/operations.ts";
-import { deriveProgram, type Precision } from "../graph/program.ts";
+import type { Precision } from "../graph/program.ts";
+import type { Program } from "../graph/tape.ts";
 import { compute } from "../reference/compute.ts";
 import { at } from "../reference/numbers.ts";
 import type { Engine } from "../tasks.ts";
 import { layOut, prepareTrainer, type Trainer } from "../trainer.ts";
 
 /** Of a tensor's largest value. A healthy card stays under a quarter of this. */
-const tolerances: Record<Precision, number> = { fp32: 2e-4, tf32: 1e-2, fp16: 1e-2 };
+const tolerances: Record<Precision, number> = { fp32: 2e-4, tf32: 1e-2, fp16: 1e-2, bf16: 5e-2 };
 
 /** Fixed, so that no card meets a value on the very edge of a ReLU that others did not. */
 const seed = 1;
@@ -38,8 +38,7 @@ function errorOf(operation: Operation, given: Snapshot, made: Snapshot): number 
 }
 
 /** Each operation's error in a second step, when momentum counts and every output holds the stale values of the first. */
-export async function operationErrors(setting: Setting, engine: Engine, precision: Precision) {
-  const program = deriveProgram({ model: miniature(), batch: 3, precision, rate: 0.05 });
+export async function operationErrors(setting: Setting, engine: Engine, program: Program) {
   const tensors = [
     ...new Set(program.operations.flatMap(({ reads, writes }) => [...listed(reads), ...listed(writes)])),
   ];
@@ -56,13 +55,16 @@ export async function operationErrors(setting: Setting, engine: Engine, precisio
   const after = snapshot(trainer, tensors);
   await setting.submit();
   const given: Snapshot = (tensor) => (state.includes(tensor) ? before(tensor) : after(tensor));
-  return program.operations.map((operation) => ({ kind: operation.kind, error: errorOf(operation, given, after) }));
+  return program.operations.map((operation) => ({
+    kind: operation.name ?? operation.kind,
+    error: errorOf(operation, given, after),
+  }));
 }
 
 /** Gives its memory back, so that a model can have it. */
-export async function checkOperations(setting: Setting, engine: Engine, precision: Precision) {
+export async function checkOperations(setting: Setting, engine: Engine, miniature: Program, precision: Precision) {
   const arena = new Arena(setting.device);
-  const errors = await operationErrors({ ...setting, arena }, engine, precision).finally(() => arena.free());
+  const errors = await operationErrors({ ...setting, arena }, engine, miniature).finally(() => arena.free());
   return errors.map(({ kind, error }): Mismatch | undefined => {
     if (error <= tolerances[precision]) return undefined;
     return { check: "reference", message: `${kind} is off by ${error.toPrecision(2)} of its largest value` };

@@ -4,11 +4,14 @@ import type { DeviceBuffer } from "@burnwatch/kernels/device/kernel.ts";
 import type { Setting } from "@burnwatch/kernels/workloads/workload.ts";
 import { type Operation, type OperationOf, operandsOf, type Tensor } from "../graph/operations.ts";
 import type { Precision } from "../graph/program.ts";
+import { adamOperations } from "../kernels/adam.ts";
 import { biases } from "../kernels/biases.ts";
 import type { Lowerings } from "../kernels/define.ts";
 import { elementOperations } from "../kernels/elements.ts";
 import { normalization } from "../kernels/normalization.ts";
 import { pooling } from "../kernels/pooling.ts";
+import { transformerOperations } from "../kernels/transformer.ts";
+import { unfusedAttention } from "../methods/unfused-attention.ts";
 import { suitsWinograd, winogradTasks } from "../methods/winograd.ts";
 import type { Bindings, Engine, Task } from "../tasks.ts";
 
@@ -24,7 +27,7 @@ export interface Method {
   prepare(bindings: Bindings): Promise<{ usesScratch: boolean; on(operands: Operands): () => void }>;
 }
 
-export interface Convolver extends Omit<Engine, "lower"> {
+export interface Convolver extends Omit<Engine, "lower" | "choices"> {
   /** The versions that the choice of a method depends on. */
   libraries: string[];
   /** Never takes a convolution by Winograd's method. */
@@ -33,6 +36,8 @@ export interface Convolver extends Omit<Engine, "lower"> {
   scratchBytes(convolution: Convolution): number;
   /** The likeliest first. */
   methods(convolution: Convolution, scratchBytes: number): Method[];
+  /** Takes the place of the usual tasks, for the operations that it gives any for. */
+  fused?(operation: Operation): Task[] | undefined;
   /** Seconds for one run. */
   time(run: () => void): Promise<number>;
 }
@@ -43,7 +48,7 @@ export const identityOf = ({ pass, window, planes }: Convolution) => JSON.string
 export function cardEngine(setting: Setting, precision: Precision, convolver: Convolver): Engine {
   const { device, autotuner } = setting;
   const { model, driver } = device.adapter;
-  const chosen = new Map<string, Awaited<ReturnType<Method["prepare"]>>>();
+  const chosen = new Map<string, Awaited<ReturnType<Method["prepare"]>> & { name: string }>();
 
   async function fastest(convolution: Convolution, scratchBytes: number, bindings: Bindings, operands: Operands) {
     const candidates = convolver.methods(convolution, scratchBytes);
@@ -54,7 +59,7 @@ export function cardEngine(setting: Setting, precision: Precision, convolver: Co
       candidates,
       measure: async (method) => convolver.time((await method.prepare(bindings)).on(operands)),
     });
-    return winner.prepare(bindings);
+    return { ...(await winner.prepare(bindings)), name: winner.name };
   }
 
   function convolve(convolution: Convolution): Task[] {
@@ -81,8 +86,12 @@ export function cardEngine(setting: Setting, precision: Precision, convolver: Co
     ...biases,
     ...pooling,
     ...elementOperations,
+    ...transformerOperations(convolve),
+    ...unfusedAttention(convolve),
+    ...adamOperations,
   };
-  const lower = (operation: Operation) => (lowerings[operation.kind] as Engine["lower"])(operation);
+  const lower = (operation: Operation) =>
+    convolver.fused?.(operation) ?? (lowerings[operation.kind] as Engine["lower"])(operation);
   const { version, partOf, record } = convolver;
-  return { version, partOf, record, lower };
+  return { version, partOf, record, lower, choices: () => [...chosen.values()].map(({ name }) => name) };
 }

@@ -12,7 +12,7 @@ const scratchBytes = 2 ** 26;
 
 export function webGpuEngine(setting: Setting, precision: Precision): Engine {
   const device = setting.device as WebGpuDevice;
-  if (precision === "tf32") throw new UnsupportedError("WebGPU has no tf32");
+  if (precision === "tf32" || precision === "bf16") throw new UnsupportedError(`WebGPU has no ${precision}`);
   if (precision === "fp16" && !device.gpu.features.has("shader-f16"))
     throw new UnsupportedError("the WebGPU driver has no FP16");
   const timeRuns = (run: () => void, count: number) => {

@@ -1,11 +1,14 @@
 import { roundUp } from "@burnwatch/kernels/device/device.ts";
 import { inOrder, type Layer } from "./layers.ts";
-import type { Tensor } from "./operations.ts";
+import type { FloatType, Tensor } from "./operations.ts";
 import { type Backward, passes } from "./passes.ts";
 import { type Program, Tape } from "./tape.ts";
 
-export const precisions = ["fp32", "tf32", "fp16"] as const;
+export const precisions = ["fp32", "tf32", "fp16", "bf16"] as const;
 export type Precision = (typeof precisions)[number];
+
+/** How activations and their gradients are stored. */
+export const typeIn: Record<Precision, FloatType> = { fp32: "f32", tf32: "f32", fp16: "f16", bf16: "bf16" };
 
 export interface Recipe {
   model: Layer;
@@ -18,12 +21,12 @@ export interface Recipe {
 /** Lifts small gradients clear of FP16's lower limit. It is fixed, since a skipped step would flatter the rate. */
 const halfLossScale = 128;
 
-export const lossScaleOf = (precision: Precision) => (precision === "fp16" ? halfLossScale : 1);
+const lossScaleOf = (precision: Precision) => (precision === "fp16" ? halfLossScale : 1);
 
 /** Derives one step from a model: the forward pass, the loss, and the backward pass with each layer's update. */
 export function deriveProgram({ model, batch, precision, rate = 0.001 }: Recipe): Program {
   const lossScale = lossScaleOf(precision);
-  const tape = new Tape(batch, precision === "fp16" ? "f16" : "f32", { rate, momentum: 0.9, lossScale });
+  const tape = new Tape(batch, typeIn[precision], { rate, momentum: 0.9, lossScale });
 
   const nodes = new Map<Layer, { y: Tensor; gradients: Tensor[]; backward: Backward }>();
   const nodeOf = (layer: Layer) => nodes.get(layer) as NonNullable<ReturnType<typeof nodes.get>>;
@@ -50,6 +53,5 @@ export function deriveProgram({ model, batch, precision, rate = 0.001 }: Recipe)
       if (given[index]) nodeOf(input).gradients.push(given[index]);
     }
   }
-  const { operations, parameters, state } = tape;
-  return { operations, parameters, state, batch: tape.batch, losses };
+  return tape.program(batch, losses);
 }

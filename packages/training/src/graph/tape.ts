@@ -1,4 +1,4 @@
-import type { Fill, Operation, Optimizer, Tensor } from "./operations.ts";
+import type { Fill, FloatType, Operation, Optimizer, Tensor } from "./operations.ts";
 
 export interface Parameter {
   /** In FP32, whatever the precision. */
@@ -9,8 +9,6 @@ export interface Parameter {
   gradient: Tensor;
   /** Weights that are learnt, which leaves out those of the image's padding. */
   count: number;
-  /** Adds the update, which must follow every other use of `working`. */
-  update(): void;
 }
 
 /** One training step, and what it starts from. */
@@ -19,30 +17,22 @@ export interface Program {
   parameters: Parameter[];
   /** What lasts from step to step. */
   state: Fill[];
-  /** Drawn anew for each step: images, labels and dropout's noise. */
+  /** Drawn anew for each step: images or tokens, labels and dropout's noise. */
   batch: Fill[];
-  /** One for each image. */
+  /** The images or tokens in a batch. */
+  amount: number;
+  /** One for each of those. */
   losses: Tensor;
 }
 
 type Start = Partial<Pick<Fill, "spread" | "level" | "levelRows" | "padded">>;
 
-/** Collects a program as the layers' passes write it. */
-export class Tape {
+/** Collects a program as it is written. */
+export class Recorder {
   readonly operations: Operation[] = [];
   readonly parameters: Parameter[] = [];
   readonly state: Fill[] = [];
   readonly batch: Fill[] = [];
-
-  /** For tensors that need not be kept for the backward pass: what makes an equal one there. */
-  readonly remakers = new Map<Tensor, () => Tensor>();
-
-  constructor(
-    readonly images: number,
-    /** Of activations and their gradients. */
-    readonly type: "f32" | "f16",
-    private readonly optimizer: Optimizer,
-  ) {}
 
   add(operation: Operation): void {
     this.operations.push(operation);
@@ -59,21 +49,41 @@ export class Tape {
   }
 
   /** `shape` is that of the working weights and of their gradient. */
-  parameter(shape: Tensor, start: Start = {}): Parameter {
+  learnt(shape: Tensor, start: Start = {}): Parameter & { copy?: Tensor } {
     const weights = this.lasting({ ...shape, type: "f32" }, start);
-    const velocity = this.lasting({ ...weights });
-    const copy = shape.type === "f16" ? this.lasting({ ...shape }, start) : undefined;
-    const gradient = { ...shape };
-    const parameter = {
-      weights,
-      working: copy ?? weights,
-      gradient,
-      count: shape.rows * shape.columns * (start.padded ? 3 / 4 : 1),
-      update: () =>
-        this.add({ kind: "update", reads: { gradient }, writes: { weights, velocity, copy }, ...this.optimizer }),
-    };
+    const copy = shape.type === "f32" ? undefined : this.lasting({ ...shape }, start);
+    const count = shape.rows * shape.columns * (start.padded ? 3 / 4 : 1);
+    const parameter = { weights, copy, working: copy ?? weights, gradient: { ...shape }, count };
     this.parameters.push(parameter);
     return parameter;
+  }
+
+  program(amount: number, losses: Tensor): Program {
+    const { operations, parameters, state, batch } = this;
+    return { operations, parameters, state, batch, amount, losses };
+  }
+}
+
+/** What the passes of a convolutional network's layers write to. */
+export class Tape extends Recorder {
+  /** For tensors that need not be kept for the backward pass: what makes an equal one there. */
+  readonly remakers = new Map<Tensor, () => Tensor>();
+
+  constructor(
+    readonly images: number,
+    /** Of activations and their gradients. */
+    readonly type: FloatType,
+    private readonly optimizer: Optimizer,
+  ) {
+    super();
+  }
+
+  /** `update` adds the update, which must follow every other use of `working`. */
+  parameter(shape: Tensor, start: Start = {}) {
+    const parameter = this.learnt(shape, start);
+    const { weights, copy, gradient } = parameter;
+    const writes = { weights, velocity: this.lasting({ ...weights }), copy };
+    return { ...parameter, update: () => this.add({ kind: "update", reads: { gradient }, writes, ...this.optimizer }) };
   }
 
   /** Adds gradients together until at most `most` are left. */

@@ -1,8 +1,8 @@
 import { columnParams, eachRow, mapping, placeWgsl, summing, toPartials } from "./columns.ts";
-import { forEitherType, type Lowerings, launching } from "./define.ts";
+import { forEachType, type Lowerings, launching } from "./define.ts";
 import { finishingGradient, withSums } from "./normalization.ts";
 
-const addBias = forEitherType("add_bias", {
+const addBias = forEachType("add_bias", {
   reads: { x: "Quad", bias: "vec4f" },
   writes: { y: "Quad" },
   params: [...columnParams, "relu"],
@@ -10,7 +10,7 @@ const addBias = forEitherType("add_bias", {
       y[index] = Quad(select(value, vec4f(), (value < vec4f()) & vec4(p.relu != 0)));`)}`,
 });
 
-const sumBias = forEitherType("sum_bias", {
+const sumBias = forEachType("sum_bias", {
   reads: { y: "Quad", dy: "Quad" },
   writes: { partials: "mat2x4f", dx: "Quad" },
   params: [...columnParams, "relu"],

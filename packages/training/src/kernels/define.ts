@@ -1,7 +1,7 @@
 import { blocksFor } from "@burnwatch/kernels/device/device.ts";
 import type { DeviceBuffer, Kernel } from "@burnwatch/kernels/device/kernel.ts";
 import { geometry } from "@burnwatch/kernels/generated/geometry.ts";
-import { elementsOf, type Operation, type OperationOf, type Tensor } from "../graph/operations.ts";
+import { elementsOf, type FloatType, type Operation, type OperationOf, type Tensor } from "../graph/operations.ts";
 import type { Task } from "../tasks.ts";
 
 export const blockThreads = geometry.training.BLOCK_THREADS;
@@ -9,32 +9,41 @@ export const blockThreads = geometry.training.BLOCK_THREADS;
 type Source<Reads extends string, Writes extends string, Params extends string> = Pick<
   Kernel<Reads, Writes, Params>,
   "reads" | "writes" | "params"
-> & { main: string; declarations?: string; sharedBytes?: number };
+> & { main: string; declarations?: string; sharedBytes?: number; threads?: number; module?: string };
 
-/** A kernel of training.cu. Its WGSL may use `Quad`, which is four stored numbers. */
+/** A kernel of training.cu, unless it names its module. Its WGSL may use `Quad`, which is four stored numbers. */
 export function trainingKernel<Reads extends string, Writes extends string, const Params extends string>(
   name: string,
-  { main, declarations = "", sharedBytes, ...signature }: Source<Reads, Writes, Params>,
-  stored: "f32" | "f16" = "f32",
+  {
+    main,
+    declarations = "",
+    sharedBytes,
+    threads = blockThreads,
+    module = "training",
+    ...signature
+  }: Source<Reads, Writes, Params>,
+  stored: FloatType = "f32",
 ): Kernel<Reads, Writes, Params> {
+  if (stored === "bf16") return { ...signature, name, threads, cuda: { module: "training-bf16", sharedBytes } };
   return {
     ...signature,
     name,
-    threads: blockThreads,
-    cuda: { module: "training", sharedBytes },
+    threads,
+    cuda: { module, sharedBytes },
     wgsl: { enable: enableFor(stored), declarations: `alias Quad = vec4<${stored}>;\n${declarations}`, main },
   };
 }
 
 const enableFor = (stored: Tensor["type"]) => (stored === "f16" ? "enable f16;" : "");
 
-/** Defines a kernel in both precisions, and gives the one that suits a tensor. */
-export function forEitherType<Reads extends string, Writes extends string, const Params extends string>(
+/** Defines a kernel for each type, and gives the one that suits a tensor. */
+export function forEachType<Reads extends string, Writes extends string, const Params extends string>(
   name: string,
   source: Source<Reads, Writes, Params>,
 ) {
-  const [single, half] = [trainingKernel(`${name}_f32`, source), trainingKernel(`${name}_f16`, source, "f16")];
-  return ({ type }: Tensor) => (type === "f16" ? half : single);
+  const inType = (type: FloatType) => trainingKernel(`${name}_${type}`, source, type);
+  const kernels = { f32: inType("f32"), f16: inType("f16"), bf16: inType("bf16") };
+  return ({ type }: Tensor) => kernels[type as FloatType];
 }
 
 /** Params are 32-bit words, so a float goes as its bits. */
@@ -61,6 +70,7 @@ export function launching<Reads extends string, Writes extends string, Params ex
   return {
     reads: reads.map((name) => tensors[name]),
     writes: writes.map((name) => tensors[name]),
+    launch: [blocks, ...Object.values<number>(params)],
     async bind({ compile, bufferOf }) {
       const launch = await compile(kernel);
       const buffers = Object.fromEntries([...reads, ...writes].map((name) => [name, bufferOf(tensors[name])]));

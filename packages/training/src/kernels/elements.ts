@@ -4,14 +4,14 @@ import {
   blocksOver,
   eachQuad,
   floatBits,
-  forEitherType,
+  forEachType,
   type Lowerings,
   launching,
   quadsOf,
   trainingKernel,
 } from "./define.ts";
 
-const copyColumns = forEitherType("copy_columns", {
+const copyColumns = forEachType("copy_columns", {
   reads: { x: "Quad" },
   writes: { y: "Quad" },
   params: ["count", "quads", "xQuads", "xFirst", "yQuads", "yFirst"],
@@ -19,7 +19,7 @@ const copyColumns = forEitherType("copy_columns", {
       y[row * p.yQuads + p.yFirst + index % p.quads] = x[row * p.xQuads + p.xFirst + index % p.quads];`),
 });
 
-const addTensors = forEitherType("add_tensors", {
+const addTensors = forEachType("add_tensors", {
   reads: { a: "Quad", b: "Quad", c: "Quad", d: "Quad" },
   writes: { y: "Quad" },
   params: ["count", "terms"],
@@ -29,14 +29,14 @@ const addTensors = forEitherType("add_tensors", {
       y[index] = Quad(sum);`),
 });
 
-const dropOut = forEitherType("drop_out", {
+const dropOut = forEachType("drop_out", {
   reads: { x: "Quad", noise: "vec4f" },
   writes: { y: "Quad" },
   params: ["count"],
   main: eachQuad("y[index] = select(Quad(), 2 * x[index], noise[index] > vec4f());"),
 });
 
-const crossEntropy = forEitherType("cross_entropy", {
+const crossEntropy = forEachType("cross_entropy", {
   reads: { x: "Quad", draws: "f32" },
   writes: { losses: "f32", dx: "Quad" },
   params: ["count", "quads", "scale"],
@@ -68,11 +68,10 @@ const descent = (after: string) =>
 
 const state = { weights: "vec4f", velocity: "vec4f" };
 const updateSingle = trainingKernel("update_f32", { ...descent(""), writes: state });
-const updateMixed = trainingKernel(
-  "update_f16",
-  { ...descent("copy[index] = Quad(moved);"), writes: { ...state, copy: "Quad" } },
-  "f16",
-);
+const updateMixed = forEachType("update", {
+  ...descent("copy[index] = Quad(moved);"),
+  writes: { ...state, copy: "Quad" },
+});
 
 export const elementOperations: Lowerings<"copyColumns" | "add" | "dropout" | "crossEntropy" | "update"> = {
   copyColumns({ reads: { x }, writes: { y }, from, to, columns }) {
@@ -103,7 +102,7 @@ export const elementOperations: Lowerings<"copyColumns" | "add" | "dropout" | "c
     const tensors = { gradient, weights, velocity };
     return [
       copy
-        ? launching(updateMixed, blocksOver(count), { ...tensors, copy }, params)
+        ? launching(updateMixed(copy), blocksOver(count), { ...tensors, copy }, params)
         : launching(updateSingle, blocksOver(count), tensors, params),
     ];
   },

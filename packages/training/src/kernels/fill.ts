@@ -1,7 +1,7 @@
 import { mixWgsl, randomWord } from "@burnwatch/kernels/device/mix.ts";
 import type { Fill } from "../graph/operations.ts";
 import type { Bindings } from "../tasks.ts";
-import { blocksOver, eachQuad, floatBits, forEitherType, quadsOf } from "./define.ts";
+import { blocksOver, eachQuad, floatBits, forEachType, quadsOf } from "./define.ts";
 
 /** From -1 to 1, and exact in FP32. */
 const noise = (seed: number, element: number) => (randomWord(seed, element) >>> 8) * 2 ** -23 - 1;
@@ -14,7 +14,7 @@ export function filledValues({ tensor, stream, spread, level, levelRows = 1, pad
     (element < levelRows * tensor.columns ? level : 0);
 }
 
-const fillTensor = forEitherType("fill_tensor", {
+const fillTensor = forEachType("fill_tensor", {
   reads: {},
   writes: { y: "Quad" },
   params: ["count", "quads", "seed", "padded", "spread", "level"],

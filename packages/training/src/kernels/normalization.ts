@@ -11,7 +11,7 @@ import {
   sumsWgsl,
   toPartials,
 } from "./columns.ts";
-import { floatBits, forEitherType, type Lowerings, launching, trainingKernel } from "./define.ts";
+import { floatBits, forEachType, type Lowerings, launching, trainingKernel } from "./define.ts";
 
 export const withSums = { sharedBytes: sumsBytes, declarations: sumsWgsl };
 
@@ -27,7 +27,7 @@ const passedWgsl = (gradient: string, output = "fma(input, scale, shift)") => /*
       let standardized = (input - mean) * inverse_deviation;
       let passed = select(${gradient}, vec4f(), (${output} <= vec4f()) & vec4(p.relu != 0));`;
 
-const sumMoments = forEitherType("sum_moments", {
+const sumMoments = forEachType("sum_moments", {
   reads: { x: "Quad" },
   writes: { partials: "mat2x4f" },
   params: columnParams,
@@ -55,7 +55,7 @@ const finishMoments = trainingKernel("finish_moments", {
     running[p.quads + quad] = mix(running[p.quads + quad], mean, share);`,
 });
 
-const applyMoments = forEitherType("apply_moments", {
+const applyMoments = forEachType("apply_moments", {
   reads: { x: "Quad", moments: "vec4f", plus: "Quad" },
   writes: { y: "Quad" },
   params: [...columnParams, "relu", "hasPlus"],
@@ -66,7 +66,7 @@ const applyMoments = forEitherType("apply_moments", {
 
 const addPassed = "sums += mat2x4f(passed * standardized, passed);";
 
-const sumGradients = forEitherType("sum_gradients", {
+const sumGradients = forEachType("sum_gradients", {
   reads: { x: "Quad", moments: "vec4f", dy: "Quad" },
   writes: { partials: "mat2x4f" },
   params: [...columnParams, "relu"],
@@ -74,7 +74,7 @@ const sumGradients = forEitherType("sum_gradients", {
   main: momentsWgsl + toPartials(passedWgsl("vec4f(dy[index])") + addPassed),
 });
 
-const mergeGradients = forEitherType("merge_gradients", {
+const mergeGradients = forEachType("merge_gradients", {
   reads: { x: "Quad", moments: "vec4f", dy: "Quad", dy2: "Quad", y: "Quad" },
   writes: { partials: "mat2x4f", masked: "Quad" },
   params: [...columnParams, "relu", "hasDy2", "hasY"],
@@ -99,7 +99,7 @@ const finishGradients = trainingKernel("finish_gradients", {
     if (p.both != 0) { gradient[p.quads + quad] = totals[1]; }`,
 });
 
-const applyGradients = forEitherType("apply_gradients", {
+const applyGradients = forEachType("apply_gradients", {
   reads: { x: "Quad", moments: "vec4f", dy: "Quad", gradient: "vec4f" },
   writes: { dx: "Quad" },
   params: [...columnParams, "relu"],

@@ -1,7 +1,7 @@
 // Gradients are gathered, never scattered, so that sums have a fixed order.
 import type { Kernel } from "@burnwatch/kernels/device/kernel.ts";
 import type { Tensor, Window } from "../graph/operations.ts";
-import { blocksOver, eachQuad, forEitherType, type Lowerings, launching, quadsOf } from "./define.ts";
+import { blocksOver, eachQuad, forEachType, type Lowerings, launching, quadsOf } from "./define.ts";
 
 const params = ["count", "quads", "height", "width", "outHeight", "outWidth", "side", "stride", "padding"] as const;
 
@@ -34,7 +34,7 @@ const eachOutput = (body: string) => /* wgsl */ `
         }
       }`;
 
-const maxPool = forEitherType("max_pool", {
+const maxPool = forEachType("max_pool", {
   reads: { x: "Quad" },
   writes: { y: "Quad", winners: "u32" },
   params,
@@ -47,7 +47,7 @@ const maxPool = forEitherType("max_pool", {
       winners[index] = pack4xU8(taps);`),
 });
 
-const maxPoolBack = forEitherType("max_pool_back", {
+const maxPoolBack = forEachType("max_pool_back", {
   reads: { dy: "Quad", winners: "u32" },
   writes: { dx: "Quad" },
   params,
@@ -56,7 +56,7 @@ const maxPoolBack = forEitherType("max_pool_back", {
       dx[index] = Quad(sum);`),
 });
 
-const averagePool = forEitherType("average_pool", {
+const averagePool = forEachType("average_pool", {
   reads: { x: "Quad" },
   writes: { y: "Quad" },
   params,
@@ -65,7 +65,7 @@ const averagePool = forEitherType("average_pool", {
       y[index] = Quad(sum / f32(p.side * p.side));`),
 });
 
-const averagePoolBack = forEitherType("average_pool_back", {
+const averagePoolBack = forEachType("average_pool_back", {
   reads: { dy: "Quad" },
   writes: { dx: "Quad" },
   params,

@@ -1,9 +1,10 @@
-// Kernels move four channels at a time, stored in FP32 or FP16, and compute in FP32.
+// Kernels move four channels at a time, stored in FP32, FP16 or BF16, and compute in FP32.
 #pragma once
 #include "../../../kernels/src/device/common.cuh"
 
 #define IN(Type) const Type* __restrict__
 #define OUT(Type) Type* __restrict__
+#define EACH_QUAD for (u32 index = thread_index(); index < count; index += thread_count())
 
 #ifdef __CUDACC__
 INLINE float widen_half(u32 bits) {

@@ -9,7 +9,7 @@ import {
 import type { Arena } from "@burnwatch/kernels/device/arena.ts";
 import type { Convolution, Method } from "../engines/card.ts";
 import { pixelsOf } from "../graph/operations.ts";
-import type { Precision } from "../graph/program.ts";
+import { type Precision, typeIn } from "../graph/program.ts";
 
 const algorithmsTried = 6;
 
@@ -31,7 +31,7 @@ export function cublasMethods(
   { pass, window, planes }: Convolution,
 ): Method[] {
   const { input, output } = window;
-  const type = precision === "fp16" ? dataTypes.f16 : dataTypes.f32;
+  const type = dataTypes[typeIn[precision]];
   const pixels = pixelsOf(window, output);
   const stored = {
     x: { type, rows: input.channels, columns: pixels },

@@ -4,7 +4,7 @@ import type { Cudnn } from "@burnwatch/kernels/backends/cuda/cudnn.ts";
 import { addressOf } from "@burnwatch/kernels/backends/cuda/device.ts";
 import type { Convolution, Method } from "../engines/card.ts";
 import type { Size } from "../graph/layers.ts";
-import type { Precision } from "../graph/program.ts";
+import { type Precision, typeIn } from "../graph/program.ts";
 
 const kinds = {
   convolution: 1,
@@ -30,7 +30,7 @@ const ofEngine = { numericalNotes: 1303, behaviourNotes: 1305 };
 const ofPlan = { handle: 400, configuration: 401, workspaceBytes: 402 };
 const ofOperands = { ids: 1000, addresses: 1001, workspace: 1003 };
 
-const dataTypes = { f32: 0, f16: 2 };
+const dataTypes = { f32: 0, f16: 2, bf16: 9 };
 const crossCorrelation = 1;
 const heuristics = { quick: 0, fallback: 2 };
 const ids = { x: 1, w: 2, y: 3 };
@@ -42,6 +42,7 @@ const refusedNotes: Record<Precision, bigint[]> = {
   fp32: [...never, notes.tensorCores],
   tf32: [...never, notes.fft, notes.winograd],
   fp16: [...never, notes.fft, notes.winograd],
+  bf16: [...never, notes.fft, notes.winograd],
 };
 /** Compiling takes about a second for each engine, and needs a library that a host may lack. */
 const compilesAtRunTime = 0n;
@@ -61,7 +62,7 @@ function describeGraph(
   const tensor = (id: number, count: number, { height, width, channels }: Size) =>
     describe(
       kinds.tensor,
-      [ofTensor.type, "dataType", dataTypes[precision === "fp16" ? "f16" : "f32"]],
+      [ofTensor.type, "dataType", dataTypes[typeIn[precision]]],
       [ofTensor.sizes, "int64", count, channels, height, width],
       [ofTensor.strides, "int64", height * width * channels, 1, width * channels, channels],
       [ofTensor.id, "int64", id],

@@ -1,8 +1,8 @@
 import { randomWord } from "@burnwatch/kernels/device/mix.ts";
 import { type Communicator, eachInTurn } from "@burnwatch/kernels/ranks/communicator.ts";
-import type { Layer } from "../graph/layers.ts";
-import { deriveProgram, type Precision } from "../graph/program.ts";
-import { batchOf, fitted, openEngine } from "../workload.ts";
+import type { Precision } from "../graph/program.ts";
+import type { Network } from "../networks.ts";
+import { fitted } from "../workload.ts";
 import { prepareAveraging } from "./averaging.ts";
 import { layOutAlone, layOutReplica, prepareReplica, type Replica } from "./replica.ts";
 
@@ -10,16 +10,19 @@ import { layOutAlone, layOutReplica, prepareReplica, type Replica } from "./repl
 export const usualBucketBytes = 25 * 2 ** 20;
 
 /** Puts a model on every rank, each with batches and batch-norm statistics of its own. */
-export async function prepareParallelSteps(communicator: Communicator, model: Layer, bucketBytes: number) {
+export async function prepareParallelSteps(communicator: Communicator, network: Network, bucketBytes: number) {
   const [first] = communicator.ranks;
-  const [batch, precision] = [batchOf(first), first.request.variant as Precision];
+  const precision = first.request.variant as Precision;
+  // The first rank settles the batch.
+  let { problem } = first.request;
   const isAlone = communicator.ranks.length === 1;
   const replicas = await eachInTurn(communicator.ranks, async (setting) => {
-    const engine = await openEngine(setting, precision);
-    const layout = await fitted(setting, batch, (size) => {
-      const program = deriveProgram({ model, batch: size, precision });
+    const engine = await network.openEngine(setting, precision);
+    const layout = await fitted({ ...setting, request: { ...setting.request, problem } }, network, (batch) => {
+      const program = network.derive(batch, precision);
       return isAlone ? layOutAlone(engine, program) : layOutReplica(engine, program, bucketBytes);
     });
+    problem = String(layout.batch);
     return { ...(await prepareReplica(setting, layout)), version: engine.version };
   });
   const [leader] = replicas as [(typeof replicas)[number]];
@@ -45,5 +48,5 @@ export async function prepareParallelSteps(communicator: Communicator, model: La
   }
 
   const partsPerStep = [...leader.stages.flatMap(({ parts }) => parts), ...leader.closing].length;
-  return { replicas, leader, batch, seedsOf, step, partsPerStep };
+  return { replicas, leader, problem: String(problem), seedsOf, step, partsPerStep };
 }

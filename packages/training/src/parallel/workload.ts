@@ -6,7 +6,7 @@ import { runOnRanks } from "@burnwatch/kernels/device/slices.ts";
 import { type Communicator, eachInTurn } from "@burnwatch/kernels/ranks/communicator.ts";
 import type { Prepared, Workload } from "@burnwatch/kernels/workloads/workload.ts";
 import { prepareTensorDigests, sameDigests } from "../checks/digests.ts";
-import type { Layer } from "../graph/layers.ts";
+import type { Network } from "../networks.ts";
 import { training } from "../workload.ts";
 import { trainAlone } from "./alone.ts";
 import { prepareParallelSteps, usualBucketBytes } from "./steps.ts";
@@ -26,10 +26,14 @@ interface Queued {
   covers?: boolean;
 }
 
-async function prepare(communicator: Communicator, model: Layer, { bucketBytes, mostSteps }: Sizes): Promise<Prepared> {
-  const { replicas, leader, batch, seedsOf, step, partsPerStep } = await prepareParallelSteps(
+async function prepare(
+  communicator: Communicator,
+  network: Network,
+  { bucketBytes, mostSteps }: Sizes,
+): Promise<Prepared> {
+  const { replicas, leader, problem, seedsOf, step, partsPerStep } = await prepareParallelSteps(
     communicator,
-    model,
+    network,
     bucketBytes,
   );
   const digesters = await eachInTurn(replicas, ({ setting, trainer, weights }) =>
@@ -74,11 +78,11 @@ async function prepare(communicator: Communicator, model: Layer, { bucketBytes, 
   }
 
   const schedule = trials();
-  const images = batch * replicas.length;
+  const stepAmount = leader.trainer.program.amount * replicas.length;
   const { isRecorded } = leader.trainer;
   let covered = false;
   const loop = {
-    amountPerRepeat: isRecorded ? images : images / partsPerStep,
+    amountPerRepeat: isRecorded ? stepAmount : stepAmount / partsPerStep,
     async enqueue(repeats: number) {
       const queued: Queued[] = [];
       const most = isRecorded ? repeats * partsPerStep : repeats;
@@ -89,7 +93,7 @@ async function prepare(communicator: Communicator, model: Layer, { bucketBytes, 
         covered ||= queued.some(({ covers }) => covers);
         const checks = queued.flatMap((each) => each.checks);
         const mismatches = checks.flatMap((check) => check() ?? []);
-        const amount = (images * queued.length) / partsPerStep;
+        const amount = (stepAmount * queued.length) / partsPerStep;
         return { amount, checks: checks.length, mismatches, covered, midway: !queued.at(-1)?.endsStep };
       };
     },
@@ -97,19 +101,19 @@ async function prepare(communicator: Communicator, model: Layer, { bucketBytes, 
   const devices = communicator.ranks.map(({ device }) => device);
   return {
     run: (stop) => runOnRanks(devices, loop, stop),
-    amountPerRepeat: images,
-    problem: String(batch),
+    amountPerRepeat: stepAmount,
+    problem,
     implementationVersion: leader.version,
   };
 }
 
 /** A model's workload, on one card or on several. */
-export function parallelTraining(name: string, title: string, model: () => Layer, sizes = usualSizes): Workload {
-  const alone = training(name, title, model);
+export function parallelTraining(name: string, title: string, network: Network, sizes = usualSizes): Workload {
+  const alone = training(name, title, network);
   return {
     ...alone,
     scales: true,
     prepare: (setting) =>
-      setting.communicator ? prepare(setting.communicator, model(), sizes) : alone.prepare(setting),
+      setting.communicator ? prepare(setting.communicator, network, sizes) : alone.prepare(setting),
   };
 }

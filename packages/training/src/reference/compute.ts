@@ -4,12 +4,14 @@ import { convolution } from "./convolution.ts";
 import { elementOperations } from "./elements.ts";
 import type { Computations, Numbers } from "./numbers.ts";
 import { pooling } from "./pooling.ts";
+import { transformer } from "./transformer.ts";
 
 const computations: Computations<Operation["kind"]> = {
   ...convolution,
   ...channelOperations,
   ...pooling,
   ...elementOperations,
+  ...transformer,
 };
 
 /** Does an operation on the host, in the arrays that `valuesOf` gives for its tensors. */

@@ -2,13 +2,20 @@ import { patchOf, pixelsOf } from "../graph/operations.ts";
 import { type Computations, eachTap, type Numbers } from "./numbers.ts";
 
 /** Adds `factor` times a run of `from` to a run of `to`. It does without `at`, whose calls would take most of the time. */
-function addScaled(to: Numbers, toStart: number, from: Numbers, fromStart: number, length: number, factor: number) {
+export function addScaled(
+  to: Numbers,
+  toStart: number,
+  from: Numbers,
+  fromStart: number,
+  length: number,
+  factor: number,
+) {
   for (let index = 0; index < length; index++) {
     to[toStart + index] = (to[toStart + index] as number) + factor * (from[fromStart + index] as number);
   }
 }
 
-function dot(left: Numbers, leftStart: number, right: Numbers, rightStart: number, length: number): number {
+export function dot(left: Numbers, leftStart: number, right: Numbers, rightStart: number, length: number): number {
   let sum = 0;
   for (let index = 0; index < length; index++) {
     sum += (left[leftStart + index] as number) * (right[rightStart + index] as number);

@@ -4,15 +4,15 @@ import type { Setting, Workload } from "@burnwatch/kernels/workloads/workload.ts
 import { exerciseOnRanks, type MultiGpuOptions } from "../../../kernels/test/support/multi-gpu.ts";
 import { miniature } from "../../src/graph/models.ts";
 import { deriveProgram, type Precision } from "../../src/graph/program.ts";
+import { convolutional, openEngine } from "../../src/networks.ts";
 import { prepareParallelSteps } from "../../src/parallel/steps.ts";
 import { parallelTraining } from "../../src/parallel/workload.ts";
 import { layOut, prepareTrainer, type Trainer } from "../../src/trainer.ts";
-import { openEngine } from "../../src/workload.ts";
 
 /** Cuts the miniature network's gradients into several buckets, of which some go in pieces. */
 export const bucketBytes = 2 ** 12;
 /** Two ranks on one card take turns on it at each of those buckets, so a long trial would take minutes. */
-const workload = parallelTraining("miniature", "a miniature", miniature, { bucketBytes, mostSteps: 4 });
+const workload = parallelTraining("miniature", "a miniature", convolutional(miniature), { bucketBytes, mostSteps: 4 });
 const batch = 2;
 const requestFor = (variant: Precision) => ({ workload: workload.name, variant, problem: String(batch) });
 
@@ -37,7 +37,11 @@ export async function firstStepBothWays(adapters: Adapter[], precision: Precisio
   const states = { start: [] as State[], ranks: [] as State[], ordinary: [] as State[], buckets: [] as number[] };
   const prepare: Workload["prepare"] = async ({ communicator }) => {
     if (!communicator) throw new Error("The job has no ranks.");
-    const { replicas, leader, seedsOf, step } = await prepareParallelSteps(communicator, miniature(), bucketBytes);
+    const { replicas, leader, seedsOf, step } = await prepareParallelSteps(
+      communicator,
+      convolutional(miniature),
+      bucketBytes,
+    );
     const { setting } = leader;
     states.buckets = leader.stages.map(({ bucket }) => bucket.bytes);
     for (const { reset } of replicas) reset();

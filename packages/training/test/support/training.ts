@@ -11,17 +11,18 @@ import { cardEngine } from "../../src/engines/card.ts";
 import { miniature } from "../../src/graph/models.ts";
 import { deriveProgram, type Precision } from "../../src/graph/program.ts";
 import { bodiesOn, cudaBodies, implicitMethods, type MakeBody } from "../../src/methods/implicit/index.ts";
+import { convolutional, openEngine } from "../../src/networks.ts";
 import { type Layout, layOut, prepareTrainer } from "../../src/trainer.ts";
-import { openEngine, training } from "../../src/workload.ts";
+import { training } from "../../src/workload.ts";
 
 export const precisionsOn: Record<BackendName, Precision[]> = {
   cpu: ["fp32"],
-  cuda: ["fp32", "tf32", "fp16"],
+  cuda: ["fp32", "tf32", "fp16", "bf16"],
   webgpu: ["fp32", "fp16"],
 };
 
 /** A quarter of what the product allows. */
-export const healthyErrors: Record<Precision, number> = { fp32: 5e-5, tf32: 2.5e-3, fp16: 2.5e-3 };
+export const healthyErrors: Record<Precision, number> = { fp32: 5e-5, tf32: 2.5e-3, fp16: 2.5e-3, bf16: 1.25e-2 };
 
 export async function withSetting<Outcome>(
   device: Device,
@@ -52,7 +53,7 @@ function engineWith(body: MakeBody, setting: Setting, precision: Precision) {
 export const worstOperation = (device: Device, precision: Precision, body?: MakeBody) =>
   withSetting(device, precision, async (setting) => {
     const engine = body ? engineWith(body, setting, precision) : await openEngine(setting, precision);
-    const errors = await operationErrors(setting, engine, precision);
+    const errors = await operationErrors(setting, engine, convolutional(miniature).deriveMiniature(precision));
     return errors.reduce((worst, each) =>
       each.error <= worst.error ? worst : Number.isNaN(worst.error) ? worst : each,
     );
@@ -75,7 +76,7 @@ export function everyBody(device: Device) {
 /** Takes the miniature network through all that a real model goes through. */
 export const exerciseTraining = (device: Device, precision: Precision, slices?: number) =>
   withSetting(device, precision, async (setting) =>
-    runUntilCovered(await training("miniature", "", miniature).prepare(setting), slices),
+    runUntilCovered(await training("miniature", "", convolutional(miniature)).prepare(setting), slices),
   );
 
 /** Gives each tensor a buffer of its own. */

@@ -101,6 +101,7 @@ export class CardTally {
       case "mismatch":
         facts.firstMismatch ??= { t: event.t, step: this.#started?.step, check: event.check, message: event.message };
         facts.location ??= event.location;
+        facts.operation ??= event.operation;
         break;
       case "kernel-fault":
         facts.kernelFaults.push({ t: event.t, step: event.step, status: event.status, message: event.message });

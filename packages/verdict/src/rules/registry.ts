@@ -1,5 +1,6 @@
 export * from "./clock-held-down.ts";
 export * from "./correctable-ecc.ts";
+export * from "./disagreement.ts";
 export * from "./ecc.ts";
 export * from "./fabric-fault.ts";
 export * from "./hung.ts";

@@ -34,7 +34,11 @@ export const wrongResults: Rule = {
   standsUntil: "pass",
   isOfWork: true,
   judge(evidence) {
-    const found = claim({ fail: [failedChecks(evidence), tracing(evidence), ownJobFault(evidence, "wrong-results")] });
+    const { operation } = evidence.facts;
+    const named = operation && `In training, the first operation to differ was ${operation}.`;
+    const found = claim({
+      fail: [failedChecks(evidence), named, tracing(evidence), ownJobFault(evidence, "wrong-results")],
+    });
     return found && { ...found, location: evidence.facts.location };
   },
 };

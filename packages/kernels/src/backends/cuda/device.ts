@@ -10,8 +10,10 @@ import { ptxFor } from "./modules.ts";
 import { ReadRing, ringBytes } from "./read-ring.ts";
 import { StarvationMeter, untimedEvent } from "./starvation.ts";
 
-interface CudaBuffer extends DeviceBuffer {
+export interface CudaBuffer extends DeviceBuffer {
   address: bigint;
+  /** What a kernel is given in place of the address. */
+  tensorMap?: { hostAddress: bigint };
 }
 
 export const addressOf = (buffer: DeviceBuffer) => (buffer as CudaBuffer).address;
@@ -35,6 +37,15 @@ export function quietly(free: () => void): void {
   try {
     free();
   } catch {}
+}
+
+/** The driver alone knows how it pads before a tensor map, so such a kernel's arguments go one by one. */
+function pointersTo(packed: ArrayBuffer, buffers: CudaBuffer[], params: number[]): BigUint64Array {
+  const at = (offset: number) => koffi.address(packed) + BigInt(offset);
+  return BigUint64Array.of(
+    ...buffers.map(({ tensorMap }, index) => tensorMap?.hostAddress ?? at(8 * index)),
+    ...params.map((_, index) => at(8 * buffers.length + 4 * index)),
+  );
 }
 
 /** One stream in a context on a card. */
@@ -146,7 +157,10 @@ export class CudaDevice implements Device {
       new BigUint64Array(packed).set(buffers.map(addressOf));
       new Uint32Array(packed, 8 * buffers.length).set(params);
       size[0] = BigInt(8 * buffers.length + 4 * params.length);
-      driver.cuLaunchKernel(entry, blocks, 1, 1, kernel.threads, 1, 1, sharedBytes, this.queue(), null, extra);
+      const given = buffers.some(({ tensorMap }) => tensorMap)
+        ? [pointersTo(packed, buffers, params), null]
+        : [null, extra];
+      driver.cuLaunchKernel(entry, blocks, 1, 1, kernel.threads, 1, 1, sharedBytes, this.queue(), ...given);
     };
   }
 

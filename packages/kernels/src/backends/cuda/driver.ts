@@ -37,6 +37,9 @@ const prototypes = {
   cuLaunchKernel:
     "uint64_t function, uint32_t gridX, uint32_t gridY, uint32_t gridZ, uint32_t blockX, uint32_t blockY, " +
     "uint32_t blockZ, uint32_t sharedBytes, uint64_t stream, void *params, void *extra",
+  cuTensorMapEncodeTiled:
+    "uint64_t map, int type, uint32_t rank, uint64_t address, void *sizes, void *strides, void *box, void *steps, " +
+    "int interleave, int swizzle, int promotion, int fill",
   cuStreamCreate: "void *stream, uint32_t flags",
   cuStreamQuery: "uint64_t stream",
   cuStreamWaitEvent: "uint64_t stream, uint64_t event, uint32_t flags",

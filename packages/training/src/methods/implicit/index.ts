@@ -4,7 +4,7 @@ import { type Instruction, type MatrixTiling, threadsOf, tileOf } from "@burnwat
 import { formatShape, type Shape } from "@burnwatch/kernels/tiles/shape.ts";
 import type { Convolution, Method } from "../../engines/card.ts";
 import { elementsOf, operandsOf, type Pass } from "../../graph/operations.ts";
-import { blocksOver, eachQuad, forEitherType, quadsOf } from "../../kernels/define.ts";
+import { blocksOver, eachQuad, forEachType, quadsOf } from "../../kernels/define.ts";
 import { coresBody } from "./cores.ts";
 import { type Body, type ProductKernel, productKernel } from "./frame.ts";
 import { matrixBody } from "./matrices.ts";
@@ -37,7 +37,7 @@ const fewestStepsInSplit = 8;
 /** A tile that would waste more than this of its work, beside the best-fitting one, is not tried. */
 const mostWaste = 1.5;
 
-const addSplits = forEitherType("add_splits", {
+export const addSplits = forEachType("add_splits", {
   reads: { partials: "vec4f" },
   writes: { c: "Quad" },
   params: ["count", "splits"],
@@ -74,7 +74,11 @@ interface Variant {
 }
 
 /** Which operands a pass's product takes as `a` and `b`, and makes as `c`. */
-const roles = { y: { a: "x", b: "w", c: "y" }, x: { a: "y", b: "w", c: "x" }, w: { a: "y", b: "x", c: "w" } } as const;
+export const roles = {
+  y: { a: "x", b: "w", c: "y" },
+  x: { a: "y", b: "w", c: "x" },
+  w: { a: "y", b: "x", c: "w" },
+} as const;
 
 function tilesOf(convolution: Convolution, tile: Shape) {
   const { m, n, phases } = shapeOf(convolution);
