@@ -31,6 +31,8 @@ export function publish(hardware: string, paragraphs: string[], part?: string): 
 
 export type Cell = string | number;
 
+export const figure = (value: number): string => value.toLocaleString("en", { maximumSignificantDigits: 4 });
+
 /** A figure that is judged by a target. One that misses it stands in bold, and fails the benchmark. */
 export function held(figure: Cell, isMet: boolean): string {
   if (!isMet) process.exitCode = 1;

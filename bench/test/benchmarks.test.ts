@@ -18,7 +18,7 @@ function scratch(): string {
 
 test("each benchmark has its place among the results, and each place its benchmark", () => {
   const owners = [...sectionsIn(results).keys()].map((name) => name.split(" ")[0]);
-  expect(new Set(owners.filter((name) => !name?.startsWith("versus-pytorch")))).toEqual(new Set(benchmarks));
+  expect(new Set(owners)).toEqual(new Set(benchmarks));
 });
 
 const page = (first: string, second: string) => `# Page\n${section("a", first)}\nProse\n${section("a b", second)}\n`;

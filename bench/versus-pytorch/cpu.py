@@ -1,4 +1,4 @@
-"""Prints PyTorch's sustained rate on this host's cores, for versus-pytorch-cpu.mjs: WORK PROBLEM SECONDS."""
+"""Prints PyTorch's sustained rate on this host's cores. It takes WORK PROBLEM SECONDS."""
 
 import sys
 import time

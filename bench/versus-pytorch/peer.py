@@ -1,4 +1,4 @@
-"""Measures PyTorch for versus-pytorch.mjs: a line `WORK SECONDS MxKxN` in, a line of JSON with the sustained rate out.
+"""Prints PyTorch's version, and then measures it: a line `WORK SECONDS MxKxN` in, a line of JSON with the rate out.
 
 Each measurement is a process of its own, so that nothing of PyTorch stays on the card while burnwatch runs.
 """
@@ -106,6 +106,7 @@ def measure(work, seconds):
     return {"rate": amount * sustained(step, batch=8)}
 
 
+print(torch.__version__, flush=True)
 for line in sys.stdin:
     work, seconds, shape = line.split()
     receiving, sending = os.pipe()
