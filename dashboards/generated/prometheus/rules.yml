@@ -29,7 +29,7 @@ groups:
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} gave other results than cards of its model
-          description: One of the cards computes wrongly, even if it does so alike each time. Run train-gpt2 again with a third card of the model. Take the card that stands alone out of service.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
+          description: The card computes wrongly, even if it does so alike each time. Take it out of service.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchdisagreement'
       - alert: BurnwatchWrongResults
         expr: max without (alert) (burnwatch:alert:raised{alert="WrongResults"}) == 1

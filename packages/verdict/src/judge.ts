@@ -22,6 +22,7 @@ import { coverageOf } from "./coverage.ts";
 import type { Evidence, Subject } from "./evidence.ts";
 import { unreadExpectations } from "./expectations.ts";
 import { noFacts } from "./facts/card-tally.ts";
+import { tiesAmong } from "./fingerprints.ts";
 import { type HostReference, slowBesideHosts } from "./fleet/host-rates.ts";
 import { gapsIn } from "./gaps.ts";
 import { blameFor } from "./multi-gpu/blame.ts";
@@ -116,6 +117,7 @@ export function judge(facts: RunFacts, fleet?: FleetMedian, hosts?: HostReferenc
     return { evidence, ...findingsApart(evidence) };
   });
   const blame = blameFor(jobs, judged);
+  const ties = tiesAmong(judged.map(({ evidence }) => evidence));
   const ofAllCards = untestedInRun(facts);
 
   const cards = judged.map(({ evidence, card, findings }): CardReport => {
@@ -124,6 +126,7 @@ export function judge(facts: RunFacts, fleet?: FleetMedian, hosts?: HostReferenc
     const untested = [
       ...untestedOn(evidence, findings, gaps, header),
       ...blame.untestedOf(card.uuid),
+      ...ties.untestedOf(card.uuid),
       ...(nodes?.untested ?? []),
       ...unreadExpectations(evidence),
     ];
@@ -145,6 +148,7 @@ export function judge(facts: RunFacts, fleet?: FleetMedian, hosts?: HostReferenc
   const ofTwins = judged.flatMap(({ ofRun }) => ofRun);
   const findings = [
     ...blame.runFindings,
+    ...ties.runFindings,
     ...(nodes?.findings ?? []),
     ...missingCards(header),
     ...ofTwins,

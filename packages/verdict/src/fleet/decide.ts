@@ -12,6 +12,7 @@ import {
   workName,
   worstVerdict,
 } from "@burnwatch/contract";
+import { disagreement } from "../rules/disagreement.ts";
 import { ruleOf } from "../rules/index.ts";
 import { unexpectedCard } from "../rules/unexpected.ts";
 import { immovable } from "../speed/explain.ts";
@@ -99,6 +100,12 @@ function hasRedone({ run: { report }, card }: CardInRun, { jobs = [] }: Finding)
   );
 }
 
+/** Whether the card passed beside another of its model. Alone, it has nothing to disagree with. */
+function hasAgreed({ run: { report }, card }: CardInRun): boolean {
+  const passed = report.cards.filter(({ model, verdict }) => model === card.model && /^(pass|warn)$/.test(verdict));
+  return passed.length > 1 && passed.some(({ uuid }) => uuid === card.uuid);
+}
+
 interface Concern extends Pick<Decision, "verdict"> {
   message: string;
   isCleared: boolean;
@@ -114,13 +121,13 @@ function unplacedFaults(seen: CardInRun, retests: CardInRun[]): Concern[] {
   const redone = retests.flatMap(multiGpuWorkOf);
   const isCleared =
     multiGpuWorkOf(seen).every((job) => redone.includes(job)) && (isImplicated ? redone : retests).length > 0;
+  function isSettled(finding: Finding): boolean {
+    if (finding.kind === disagreement.kind) return retests.some(hasAgreed);
+    return finding.jobs ? retests.some((each) => hasRedone(each, finding)) : isCleared;
+  }
   return seen.run.report.findings
     .filter(({ blame, jobs }) => blame !== "host" || jobs)
-    .map((finding) => ({
-      verdict: finding.severity,
-      message: finding.message,
-      isCleared: finding.jobs ? retests.some((each) => hasRedone(each, finding)) : isCleared,
-    }));
+    .map((finding) => ({ verdict: finding.severity, message: finding.message, isCleared: isSettled(finding) }));
 }
 
 /** A later run undoes no proof against the card. It clears the rest if it was as long, and of the same work. */
