@@ -346,6 +346,14 @@ describe("a card that is lost, and then", () => {
     expect(actionsOf(limited, replaced)).toEqual([keep, keep, keep, keep, action]);
   });
 
+  test("or one of the wrong model, is returned though its replacement does other work", async () => {
+    const ordered = inHeader({ expectations: { models: ["H100"] } });
+    const wrong = runOf(await simulated("thermal"), "a", 2, ordered, inHeader({ order: { "runs a": 1 } }));
+    const right = await simulated("healthy");
+    const replaced = runOf(right, "a", 3, firstCards(1), otherCards("new"), ordered, inHeader({ order: { "runs a": 2 } }));
+    expect([actionsOf(wrong), actionsOf(wrong, replaced)]).toEqual([["fix the host"], [keep, "return"]]);
+  });
+
   test("left out, swapped with another host's card, or replaced with too brief a test, is not", async () => {
     const { sound, after } = await story();
     const leftOut = inHeader({ leftOut: [{ ...gpu(2, { pci: "0000:12:00.0" }), reason: "unavailable", message: "" }] });

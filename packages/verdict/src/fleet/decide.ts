@@ -171,10 +171,11 @@ function afterDeparture(
   action: Action,
   { absentFrom, successors, isNew }: Gone,
 ): { action: Action; story: string } {
-  const needed = searchOf(seen.run.report, seen.card);
-  const doubtful = uncleared.filter(
-    (each) => blameOf(each).startsWith("card-or-") || each.rule === unexpectedCard.name,
-  );
+  const isWrongCard = ({ rule }: Finding) => rule === unexpectedCard.name;
+  const doubtful = uncleared.filter((each) => blameOf(each).startsWith("card-or-") || isWrongCard(each));
+  const search = searchOf(seen.run.report, seen.card);
+  // The right model does other work than the wrong one, and no work is needed to tell them apart.
+  const needed = doubtful.some(isWrongCard) ? { seconds: search.seconds, works: [] } : search;
   const replacement = successors.findLast(
     (each) =>
       isNew(each) &&
