@@ -79,13 +79,24 @@ test("a slow card is returned only once it has been slow in two slots", async ()
   expect(actionsOf(first, runOf(facts, "a", 2))[3]).toBe("retest");
   const moved = compared([first, runOf(facts, "a", 2, otherSlots)]);
   expect(moved.cards.map(({ action }) => action)).toEqual(["keep", "keep", "keep", "return"]);
-  expect(moved.cards[3]?.reason).toContain("on 2026-01-01 in a 0000:13:00.0 it was slow too");
+  expect(moved.cards[3]?.reason).toContain("It had the same fault on 2026-01-01 in a 0000:13:00.0.");
 });
 
 test("a module that cannot be moved is returned after a second run, but not for a copy of the first", async () => {
   const facts = await simulated("lost-card");
   expect(actionsOf(runOf(facts, "a", 1), runOf(facts, "a", 1))[2]).toBe("retest");
   expect(actionsOf(runOf(facts, "a", 1), runOf(facts, "a", 2))[2]).toBe("return");
+});
+
+test.each([
+  ["lost-card", "return", "It had the same fault on 2026-01-02 in a 0000:12:00.0."],
+  ["wrong-results", "return", "An earlier run found that too."],
+  ["slow-link", "fix the host", "An earlier run found that too."],
+] as const)("%s in three runs is told once", async (scenario, action, again) => {
+  const facts = await simulated(scenario);
+  const open = (...days: number[]) =>
+    compared(days.map((day) => runOf(facts, "a", day))).cards.filter((card) => card.action !== "keep");
+  expect(open(1, 2, 3)).toMatchObject([{ action, reason: `${open(1)[0]?.reason} ${again}` }]);
 });
 
 test("a later pass clears the host's fault, which stays listed, but never wrong results", async () => {
@@ -350,7 +361,15 @@ describe("a card that is lost, and then", () => {
     const ordered = inHeader({ expectations: { models: ["H100"] } });
     const wrong = runOf(await simulated("thermal"), "a", 2, ordered, inHeader({ order: { "runs a": 1 } }));
     const right = await simulated("healthy");
-    const replaced = runOf(right, "a", 3, firstCards(1), otherCards("new"), ordered, inHeader({ order: { "runs a": 2 } }));
+    const replaced = runOf(
+      right,
+      "a",
+      3,
+      firstCards(1),
+      otherCards("new"),
+      ordered,
+      inHeader({ order: { "runs a": 2 } }),
+    );
     expect([actionsOf(wrong), actionsOf(wrong, replaced)]).toEqual([["fix the host"], [keep, "return"]]);
   });
 

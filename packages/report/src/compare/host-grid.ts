@@ -48,7 +48,7 @@ export function hostGrid({ cards, hostProblems }: FleetVerdict): Content {
 
   function line({ name, present, problem, gravity }: (typeof hosts)[number]): Content {
     const ofHost =
-      problem && html`<i class="${looks[problem].tone} wide">${present.length > 0 ? "host" : "no cards"}</i>`;
+      problem && html`<i class="${looks[problem].tone} wide">${present.length > 0 ? "host" : "not tested"}</i>`;
     const label = gravity > 0 ? html`<a href="#${anchorOf(name)}">${name}</a>` : name;
     return html`<div><span>${label}</span><span>${present.map(cell)}${ofHost}</span></div>`;
   }

@@ -63,16 +63,24 @@ function earlierProof(finding: Finding, latest: CardInRun, earlier: CardInRun[])
   return hadIt.find((each) => immovable.test(latest.card.model) || placeOf(each) !== placeOf(latest));
 }
 
+/** Whether a run found the same of the card in the same slot, so that its words would add nothing. */
+const foundAlike = (other: CardInRun, finding: Finding, seen: CardInRun): boolean =>
+  placeOf(other) === placeOf(seen) &&
+  other.card.findings.some(
+    (each) =>
+      each.kind === finding.kind &&
+      ruleOf(each) === ruleOf(finding) &&
+      each.severity === finding.severity &&
+      blameOf(each) === blameOf(finding),
+  );
+
 function decideLatest(latest: CardInRun, earlier: CardInRun[]): Decision[] {
   const found = latest.card.findings.map((finding): Decision => {
-    const { severity: verdict, kind, message } = finding;
+    const { severity: verdict, message } = finding;
     const proof = earlierProof(finding, latest, earlier);
-    if (!proof) return { verdict, action: actionByBlame[blameOf(finding)], reason: message };
-    return {
-      verdict,
-      action: "return",
-      reason: `${message} This is the second time: ${when(proof)} it was ${kind} too.`,
-    };
+    if (proof) return { verdict, action: "return", reason: `${message} It had the same fault ${when(proof)}.` };
+    const again = earlier.some((each) => foundAlike(each, finding, latest)) ? " An earlier run found that too." : "";
+    return { verdict, action: actionByBlame[blameOf(finding)], reason: message + again };
   });
   const untested = [...latest.card.untested, ...latest.run.report.untested].filter(
     ({ reason }) => reason !== "unbound",
@@ -199,11 +207,12 @@ export function decide(latest: CardInRun, earlier: CardInRun[], gone?: Gone): De
   const concerns = earlier.flatMap((seen, index) =>
     concernsFrom(seen, [latest, ...earlier.slice(0, index)]).map((concern) => ({
       ...concern,
+      isRepeated: concern.finding !== undefined && foundAlike(latest, concern.finding, seen),
       reason: `Earlier, ${when(seen)}: ${concern.message}`,
     })),
   );
   const open = concerns
-    .filter(({ isCleared }) => !isCleared)
+    .filter(({ isCleared, isRepeated }) => !isCleared && !isRepeated)
     .map(({ verdict, isProof, reason }): Decision => ({ verdict, action: isProof ? "return" : "retest", reason }));
   const decisions = [...decideLatest(latest, earlier), ...open].sort(
     (first, second) => actions.indexOf(second.action) - actions.indexOf(first.action),
