@@ -29,14 +29,14 @@ groups:
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} gave other results than cards of its model
-          description: The card computes wrongly, even if it does so alike each time. Take it out of service.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
+          description: The card computes wrongly, even if it does so alike each time. Take it out of service, and return it.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchdisagreement'
       - alert: BurnwatchWrongResults
         expr: max without (alert) (burnwatch:alert:raised{alert="WrongResults"}) == 1
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} gave wrong results
-          description: Take the card out of service, and distrust its recent work. Keep the run's folder as evidence. Undo any overclock and run again. If it errs again, return it.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
+          description: Take the card out of service, and distrust its recent work. If it was overclocked, undo that and run again. Otherwise return it with the run's folder, even if a later run passes.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchwrongresults'
       - alert: BurnwatchCardShared
         expr: max without (alert) (burnwatch:alert:raised{alert="CardShared"}) == 1
@@ -57,14 +57,14 @@ groups:
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is slower than other cards of its model
-          description: 'If all cards of the host are slow, look at what they share: driver, cooling and power limit. Otherwise move the card to another slot and run again. If it stays slow, it is the card.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}'
+          description: 'If all cards of the host are slow, look at what they share: driver, cooling and power limit. Otherwise run again with the card in another slot. For a module such as SXM, power the host off and on instead. If it stays slow, it is the card.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}'
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchslowagainstfleet'
       - alert: BurnwatchSlowAgainstModel
         expr: max without (alert) (burnwatch:alert:raised{alert="SlowAgainstModel"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is slower than its model should be
-          description: 'If all cards of the host are slow, look at what they share: driver, cooling and power limit. Otherwise move the card to another slot and run again. If it stays slow, it is the card.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}'
+          description: 'If all cards of the host are slow, look at what they share: driver, cooling and power limit. Otherwise run again with the card in another slot. For a module such as SXM, power the host off and on instead. If it stays slow, it is the card.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}'
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchslowagainstmodel'
       - alert: BurnwatchSlowAgainstPast
         expr: max without (alert) (burnwatch:alert:raised{alert="SlowAgainstPast"}) == 1
@@ -92,7 +92,7 @@ groups:
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} corrects many memory errors
-          description: The results are still right, but the memory is failing. Reset the card, so that it can replace the bad memory. Then run `burnwatch run --workload memtest=10m`, and return it if the errors come back.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
+          description: The results are still right, but the memory is failing. Return a new card. Reset one that is in service, so that it can replace the bad memory. Then run `burnwatch run --workload memtest=10m`, and return it if the errors come back.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchcorrectableecc'
       - alert: BurnwatchMemoryWear
         expr: max without (alert) (burnwatch:alert:raised{alert="MemoryWear"}) == 1
@@ -120,7 +120,7 @@ groups:
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} had uncorrectable memory errors
-          description: Drain the card and reset it, so that it replaces the bad memory. Then run `burnwatch run --workload memtest=10m`. Return it if the errors come back.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
+          description: Return a new card that fails. Drain one that is in service and reset it, so that it replaces the bad memory. Then run `burnwatch run --workload memtest=10m`. Return it if the errors come back.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchuncorrectableecc'
       - alert: BurnwatchUnexpectedEccMode
         expr: max without (alert) (burnwatch:alert:raised{alert="UnexpectedEccMode"}) == 1
@@ -225,14 +225,14 @@ groups:
         for: 30s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} hung under load
-          description: Save the kernel's log, reset the card and run again. If it hangs again in another slot, return it.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
+          description: Save the kernel's log, reset the card and run again. Return it if it hangs again in another slot, or in its own if it is a module such as SXM.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchcardhung'
       - alert: BurnwatchCardLost
         expr: max without (alert) (burnwatch:alert:raised{alert="CardLost"}) == 1
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is lost
-          description: Save the kernel's log, check the card's power cables and seating, and power the host off and on. Restarting burnwatch does not help. If the card is lost again in another slot, return it.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
+          description: Save the kernel's log, check the card's power cables and seating, and power the host off and on. Restarting burnwatch does not help. Return the card if it is lost again in another slot, or in its own if it is a module such as SXM.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchcardlost'
       - alert: BurnwatchCriticalXid
         expr: max without (alert) (burnwatch:alert:raised{alert="CriticalXid"}) == 1
@@ -246,14 +246,14 @@ groups:
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} has a corrupt infoROM
-          description: Power the host off and on. If the warning stays, ask the card's maker to rewrite it or to take the card back.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
+          description: Return a new card. For one that is in service, power the host off and on. If the warning stays, ask the card's maker to rewrite it or to take the card back.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchinforomcorrupt'
       - alert: BurnwatchKernelFault
         expr: max without (alert) (burnwatch:alert:raised{alert="KernelFault"}) == 1
         for: 30s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} faulted in a kernel
-          description: Undo any overclock, reset the card and run again. If it faults again in another slot, return it.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
+          description: Undo any overclock, reset the card and run again. Return it if it faults again in another slot, or in its own if it is a module such as SXM.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
           runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchkernelfault'
       - alert: BurnwatchUnexpectedVersion
         expr: max without (alert) (burnwatch:alert:raised{alert="UnexpectedVersion"}) == 1

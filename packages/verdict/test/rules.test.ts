@@ -1,6 +1,7 @@
 import type { CardReadings } from "@burnwatch/contract";
 import { describe, expect, test } from "vitest";
 import { type Behaviour, burn, clockAt, findingsIn, messageIn, notesIn } from "../../../test-support/burn.ts";
+import { rules } from "../src/index.ts";
 
 type Case = [name: string, card: Behaviour, findings: string];
 
@@ -168,3 +169,11 @@ describe("link-degraded", () => {
     expect(cards.filter(({ findings }) => findings.length > 0).map(({ gpu }) => gpu)).toEqual(faulty);
   });
 });
+
+test.each(rules.filter(({ blame }) => blame === "card"))(
+  "the advice of $name returns the card after one run, as `compare` does",
+  ({ advice }) => {
+    const first = advice.split(/(?<=\.) /).find((sentence) => /\breturn\b/i.test(sentence));
+    expect(first).toMatch(/^(?!.*(again|come back|stays))/);
+  },
+);

@@ -34,7 +34,7 @@ export const correctableEcc: Rule = {
     warn: "ECC corrected one error a second, or a million since the driver was loaded.",
   },
   advice:
-    "The results are still right, but the memory is failing. Reset the card, so that it can replace the bad memory. Then run `burnwatch run --workload memtest=10m`, and return it if the errors come back.",
+    "The results are still right, but the memory is failing. Return a new card. Reset one that is in service, so that it can replace the bad memory. Then run `burnwatch run --workload memtest=10m`, and return it if the errors come back.",
   standsUntil: "pass-or-reset",
   judge,
   note(evidence) {

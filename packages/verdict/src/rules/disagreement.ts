@@ -11,7 +11,7 @@ export const disagreement: Rule = {
   when: {
     fail: "One fixed step of training gave other bits than on most of the host's cards with the same model, driver, libraries, kernels and batch. Where no result has a majority, the run fails and its cards are `untested`.",
   },
-  advice: "The card computes wrongly, even if it does so alike each time. Take it out of service.",
+  advice: "The card computes wrongly, even if it does so alike each time. Take it out of service, and return it.",
   standsUntil: "pass",
   isOfWork: true,
   judge: (evidence) =>

@@ -13,7 +13,7 @@ export const ecc: Rule = {
     warn: "There were uncorrectable errors between the driver's start and burnwatch's.",
   },
   advice:
-    "Drain the card and reset it, so that it replaces the bad memory. Then run `burnwatch run --workload memtest=10m`. Return it if the errors come back.",
+    "Return a new card that fails. Drain one that is in service and reset it, so that it replaces the bad memory. Then run `burnwatch run --workload memtest=10m`. Return it if the errors come back.",
   standsUntil: "pass-or-reset",
   judge({ card, readings, facts: { stopped } }) {
     const count = readings.of("eccErrors.uncorrectable");

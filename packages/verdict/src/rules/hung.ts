@@ -8,7 +8,8 @@ export const hung: Rule = {
   blame: "card-or-slot",
   summary: "hung under load",
   when: { fail: "A live worker waited 30 s for a kernel, or 5 times the step's slowest sample if that is longer." },
-  advice: "Save the kernel's log, reset the card and run again. If it hangs again in another slot, return it.",
+  advice:
+    "Save the kernel's log, reset the card and run again. Return it if it hangs again in another slot, or in its own if it is a module such as SXM.",
   standsUntil: "pass",
   isSymptom: true,
   isOfWork: true,

@@ -9,7 +9,7 @@ export const inforomCorrupt: Rule = {
   summary: "has a corrupt infoROM",
   when: { warn: "The driver says that the infoROM, where the card records its errors and repairs, is corrupt." },
   advice:
-    "Power the host off and on. If the warning stays, ask the card's maker to rewrite it or to take the card back.",
+    "Return a new card. For one that is in service, power the host off and on. If the warning stays, ask the card's maker to rewrite it or to take the card back.",
   judge: ({ readings }) =>
     claim({
       warn: [

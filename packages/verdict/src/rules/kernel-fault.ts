@@ -33,7 +33,8 @@ export const kernelFault: Rule = {
     fail: "A kernel faulted again in a new process, and that kernel and problem pass on a peer or on an H100 or H200 that burnwatch was tested on. With no such proof, or under a display's watchdog, the card is `untested`.",
     warn: "A kernel faulted once, with CUDA status 700, 702, 714, 715, 719 or 226, and the step then ran in a new process.",
   },
-  advice: "Undo any overclock, reset the card and run again. If it faults again in another slot, return it.",
+  advice:
+    "Undo any overclock, reset the card and run again. Return it if it faults again in another slot, or in its own if it is a module such as SXM.",
   standsUntil: "pass",
   isSymptom: true,
   judge(evidence) {

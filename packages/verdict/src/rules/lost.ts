@@ -11,7 +11,7 @@ export const lost: Rule = {
   summary: "is lost",
   when: { fail: "The driver told the worker or the sensors that the card has failed or is gone." },
   advice:
-    "Save the kernel's log, check the card's power cables and seating, and power the host off and on. Restarting burnwatch does not help. If the card is lost again in another slot, return it.",
+    "Save the kernel's log, check the card's power cables and seating, and power the host off and on. Restarting burnwatch does not help. Return the card if it is lost again in another slot, or in its own if it is a module such as SXM.",
   standsUntil: "pass-or-reset",
   judge(evidence) {
     const { stopped } = evidence.facts;

@@ -23,7 +23,7 @@ export const slowAgainstFleet: Rule = {
     warn: "The card is 5% slower than its peers, the fleet or the baseline. Where the loss is all clock at an equal power cap, the limit is 8%.",
   },
   advice:
-    "If all cards of the host are slow, look at what they share: driver, cooling and power limit. Otherwise move the card to another slot and run again. If it stays slow, it is the card.",
+    "If all cards of the host are slow, look at what they share: driver, cooling and power limit. Otherwise run again with the card in another slot. For a module such as SXM, power the host off and on instead. If it stays slow, it is the card.",
   judge: (evidence) => slowAgainst(evidence, "peers", "fleet", "baseline"),
 };
 

@@ -30,7 +30,7 @@ export const wrongResults: Rule = {
   summary: "gave wrong results",
   when: { fail: "Any check failed. The card stays loaded, so that the count shows how bad it is." },
   advice:
-    "Take the card out of service, and distrust its recent work. Keep the run's folder as evidence. Undo any overclock and run again. If it errs again, return it.",
+    "Take the card out of service, and distrust its recent work. If it was overclocked, undo that and run again. Otherwise return it with the run's folder, even if a later run passes.",
   standsUntil: "pass",
   isOfWork: true,
   judge(evidence) {
