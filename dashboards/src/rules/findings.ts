@@ -1,7 +1,7 @@
 // The alerts that a host raises by itself: one for each of the verdict's rules, and those for a run's or a probe's outcome.
 import { runMetrics } from "@burnwatch/contract";
 import { outcomeAlerts, pendingOf, type Rule, rules } from "@burnwatch/verdict";
-import { type Alert, card, carriedOn, host, latelySeconds, type Time, type Topic } from "./alert.ts";
+import { type Alert, alertName, card, carriedOn, host, latelySeconds, type Time, type Topic } from "./alert.ts";
 
 export const raised = "burnwatch:alert:raised";
 
@@ -11,8 +11,16 @@ const raisedAs = (name: string) => `max without (alert) (${raised}{alert="${name
 /** Advice is text, also where it looks like a template. */
 const literal = (text: string) => text.replaceAll("{{", '{{ "{{" }}');
 
+/** A page silences its card's tickets, and one of those may be the cause of a symptom. */
+function otherAlerts(name: string): string {
+  const ignored = [name, ...Object.values(outcomeAlerts)].join("|");
+  const others = `max by (alert) (${raised}{instance=%q, uuid=%q, alert!~"${ignored}"}) == 1`;
+  const each = `{{ range $index, $other := . }}{{ if $index }},{{ end }} ${alertName("{{ $other.Labels.alert }}")}{{ end }}`;
+  return `{{ with printf \`${others}\` $labels.instance $labels.uuid | query | sortByLabel "alert" }}First see whether the card's other alerts explain this:${each}. {{ end }}`;
+}
+
 function alertFor(rule: Rule): Alert {
-  const { name, when, advice, summary } = rule;
+  const { name, when, advice, summary, isSymptom } = rule;
   return {
     name,
     when: { page: when.fail, ticket: when.warn },
@@ -20,7 +28,7 @@ function alertFor(rule: Rule): Alert {
     pendingSeconds: pendingOf(rule),
     expr: raisedAs(name),
     summary: `${card} ${literal(summary)}`,
-    description: literal(advice),
+    description: (isSymptom ? otherAlerts(name) : "") + literal(advice),
   };
 }
 

@@ -1,9 +1,10 @@
+import { ruleOf } from "@burnwatch/verdict";
 import { describe, expect, test } from "vitest";
 import { hasPrometheus } from "../../../test-support/prometheus.ts";
 import { alertName } from "../../src/rules/alert.ts";
 import { findings } from "../../src/rules/findings.ts";
 import { alerts, duration } from "../../src/rules/index.ts";
-import { type FiringCase, firingCases as firingRunCases } from "./firing-cases.ts";
+import { type FiringCase, firingCases as firingRunCases, gpu } from "./firing-cases.ts";
 import { firingProbeCases, quietProbeCases } from "./probe-cases.ts";
 import { complaints } from "./promtool.ts";
 import { quietCases as quietRunCases } from "./quiet-cases.ts";
@@ -67,6 +68,29 @@ describe.runIf(hasPrometheus())("promtool", () => {
         .map((labels) => ({ labels, value: 1 })),
     });
     expect(await complaints({ input_series: input, promql_expr_test: [0, 2, 15].map(firingAt) })).toBe("");
+  });
+
+  test("a page for a symptom names the alerts that it silences, and only its own card's", async () => {
+    const name = "SlowAgainstFleet";
+    const { summary, advice } = ruleOf({ rule: name, kind: "slow" }) ?? {};
+    const { input_series, alert_rule_test } = firingTest({
+      when: "",
+      alert: name,
+      series: [
+        ...host(),
+        ...card({
+          [alert(name, "page")]: 1,
+          [alert("PowerLimitLowered", "ticket")]: 1,
+          [alert("ClockHeldDown", "ticket")]: 1,
+          [alert("PowerBrake", "ticket")]: 0,
+          [alert("BurnInFailed", "ticket")]: 1,
+        }),
+        ...card({ [alert("ThermalThrottling", "ticket")]: 1 }, cardLabels(1)),
+      ],
+      summary: `${gpu} ${summary}`,
+      description: `First see whether the card's other alerts explain this: BurnwatchClockHeldDown, BurnwatchPowerLimitLowered. ${advice}`,
+    });
+    expect(await complaints({ input_series, alert_rule_test })).toBe("");
   });
 
   test.for(Object.entries(quietCases))("nothing fires for %s", async ([, series]) => {
