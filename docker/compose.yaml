@@ -29,10 +29,12 @@ services:
       - --storage.tsdb.path=/prometheus
       - --storage.tsdb.retention.time=90d
       - --web.external-url=http://127.0.0.1:9090
+      - --web.user-assets=/etc/prometheus/assets
     ports: [127.0.0.1:9090:9090]
     volumes:
       - ./prometheus.yml:/etc/prometheus/prometheus.yml:ro
       - ../dashboards/generated/prometheus/rules.yml:/etc/prometheus/rules.yml:ro
+      - ../dashboards/generated/prometheus/assets:/etc/prometheus/assets:ro
       - prometheus:/prometheus
 
   alertmanager:

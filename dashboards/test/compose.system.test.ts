@@ -74,5 +74,7 @@ describe.runIf(hasTool("docker-compose", compose))("the compose stack", () => {
     expect(spawnSync("promtool", ["check", "config", "--syntax-only", file]).status).toBe(0);
     const [rules] = parse(readFileSync(file, "utf8")).rule_files;
     expect(mounted(prometheus, `/etc/prometheus/${rules}`)).toMatch(/generated\/prometheus\/rules\.yml$/);
+    const assets = /--web\.user-assets=(\S+)/.exec(prometheus.command.join(" "))?.[1] ?? "";
+    expect(mounted(prometheus, assets)).toMatch(/generated\/prometheus\/assets$/);
   });
 });

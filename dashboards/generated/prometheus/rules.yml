@@ -16,280 +16,280 @@ groups:
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is not the model that it names
           description: Return the card, with the run's report.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchmissinghardware'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchmissinghardware"
       - alert: BurnwatchUnexpectedCard
         expr: max without (alert) (burnwatch:alert:raised{alert="UnexpectedCard"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is not the card that is expected
           description: "{{ with printf `max by (alert) (burnwatch:alert:raised{instance=%q, uuid=%q, alert!~\"UnexpectedCard|RunFailed|BurnInFailed|BurnInUntested|ProbeFailed\"}) == 1` $labels.instance $labels.uuid | query | sortByLabel \"alert\" }}First see whether the card's other alerts explain this:{{ range $index, $other := . }}{{ if $index }},{{ end }} Burnwatch{{ $other.Labels.alert }}{{ end }}. {{ end }}Check the card's label against the order. If the card is the right one, correct the file.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel \"slurm_job\" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}"
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchunexpectedcard'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchunexpectedcard"
       - alert: BurnwatchDisagreement
         expr: max without (alert) (burnwatch:alert:raised{alert="Disagreement"}) == 1
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} gave other results than cards of its model
           description: The card computes wrongly, even if it does so alike each time. Take it out of service, and return it.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchdisagreement'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchdisagreement"
       - alert: BurnwatchWrongResults
         expr: max without (alert) (burnwatch:alert:raised{alert="WrongResults"}) == 1
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} gave wrong results
           description: Take the card out of service, and distrust its recent work. If it was overclocked, undo that and run again. Otherwise return it with the run's folder, even if a later run passes.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchwrongresults'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchwrongresults"
       - alert: BurnwatchCardShared
         expr: max without (alert) (burnwatch:alert:raised{alert="CardShared"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} was shared during its burn-in
           description: Nothing speaks against the card. Find the other process, and run again with the card to itself.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchcardshared'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchcardshared"
       - alert: BurnwatchClockHeldDown
         expr: max without (alert) (burnwatch:alert:raised{alert="ClockHeldDown"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} has its clock held down
           description: Reset locked clocks with `nvidia-smi -rgc` and `-rmc`, and application clocks with `nvidia-smi -rac`. If the lower clock is meant, state it with `--expect`.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchclockhelddown'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchclockhelddown"
       - alert: BurnwatchSlowAgainstFleet
         expr: max without (alert) (burnwatch:alert:raised{alert="SlowAgainstFleet"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is slower than other cards of its model
           description: "{{ with printf `max by (alert) (burnwatch:alert:raised{instance=%q, uuid=%q, alert!~\"SlowAgainstFleet|RunFailed|BurnInFailed|BurnInUntested|ProbeFailed\"}) == 1` $labels.instance $labels.uuid | query | sortByLabel \"alert\" }}First see whether the card's other alerts explain this:{{ range $index, $other := . }}{{ if $index }},{{ end }} Burnwatch{{ $other.Labels.alert }}{{ end }}. {{ end }}If all cards of the host are slow, look at what they share: driver, cooling and power limit. Otherwise run again with the card in another slot. For a module such as SXM, power the host off and on instead. If it stays slow, it is the card.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel \"slurm_job\" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}"
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchslowagainstfleet'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchslowagainstfleet"
       - alert: BurnwatchSlowAgainstModel
         expr: max without (alert) (burnwatch:alert:raised{alert="SlowAgainstModel"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is slower than its model should be
           description: "{{ with printf `max by (alert) (burnwatch:alert:raised{instance=%q, uuid=%q, alert!~\"SlowAgainstModel|RunFailed|BurnInFailed|BurnInUntested|ProbeFailed\"}) == 1` $labels.instance $labels.uuid | query | sortByLabel \"alert\" }}First see whether the card's other alerts explain this:{{ range $index, $other := . }}{{ if $index }},{{ end }} Burnwatch{{ $other.Labels.alert }}{{ end }}. {{ end }}If all cards of the host are slow, look at what they share: driver, cooling and power limit. Otherwise run again with the card in another slot. For a module such as SXM, power the host off and on instead. If it stays slow, it is the card.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel \"slurm_job\" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}"
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchslowagainstmodel'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchslowagainstmodel"
       - alert: BurnwatchSlowAgainstPast
         expr: max without (alert) (burnwatch:alert:raised{alert="SlowAgainstPast"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is slower than it was
           description: "{{ with printf `max by (alert) (burnwatch:alert:raised{instance=%q, uuid=%q, alert!~\"SlowAgainstPast|RunFailed|BurnInFailed|BurnInUntested|ProbeFailed\"}) == 1` $labels.instance $labels.uuid | query | sortByLabel \"alert\" }}First see whether the card's other alerts explain this:{{ range $index, $other := . }}{{ if $index }},{{ end }} Burnwatch{{ $other.Labels.alert }}{{ end }}. {{ end }}Look for what changed: driver, power limit, slot or dust. Then take other work off the card, and test it with `burnwatch run`.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel \"slurm_job\" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}"
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchslowagainstpast'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchslowagainstpast"
       - alert: BurnwatchUnexpectedClock
         expr: max without (alert) (burnwatch:alert:raised{alert="UnexpectedClock"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} cannot reach the expected clock
           description: "{{ with printf `max by (alert) (burnwatch:alert:raised{instance=%q, uuid=%q, alert!~\"UnexpectedClock|RunFailed|BurnInFailed|BurnInUntested|ProbeFailed\"}) == 1` $labels.instance $labels.uuid | query | sortByLabel \"alert\" }}First see whether the card's other alerts explain this:{{ range $index, $other := . }}{{ if $index }},{{ end }} Burnwatch{{ $other.Labels.alert }}{{ end }}. {{ end }}Reset locked clocks with `nvidia-smi -rgc` and `-rmc`, and application clocks with `nvidia-smi -rac`.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel \"slurm_job\" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}"
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchunexpectedclock'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchunexpectedclock"
       - alert: BurnwatchUnexpectedRate
         expr: max without (alert) (burnwatch:alert:raised{alert="UnexpectedRate"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is slower than expected
           description: "{{ with printf `max by (alert) (burnwatch:alert:raised{instance=%q, uuid=%q, alert!~\"UnexpectedRate|RunFailed|BurnInFailed|BurnInUntested|ProbeFailed\"}) == 1` $labels.instance $labels.uuid | query | sortByLabel \"alert\" }}First see whether the card's other alerts explain this:{{ range $index, $other := . }}{{ if $index }},{{ end }} Burnwatch{{ $other.Labels.alert }}{{ end }}. {{ end }}Look at the card's other findings for a cause. If there is none, compare it with a card in another host.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel \"slurm_job\" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}"
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchunexpectedrate'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchunexpectedrate"
       - alert: BurnwatchCorrectableEcc
         expr: max without (alert) (burnwatch:alert:raised{alert="CorrectableEcc"}) == 1
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} corrects many memory errors
           description: The results are still right, but the memory is failing. Return a new card. Reset one that is in service, so that it can replace the bad memory. Then run `burnwatch run --workload memtest=10m`, and return it if the errors come back.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchcorrectableecc'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchcorrectableecc"
       - alert: BurnwatchMemoryWear
         expr: max without (alert) (burnwatch:alert:raised{alert="MemoryWear"}) == 1
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} has worn memory
           description: Return a card that fails, with the output of `nvidia-smi -q`. A card that warns still works, but do not buy it as sound. Run `burnwatch run --workload memtest=10m`, and return it if the counts grow.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchmemorywear'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchmemorywear"
       - alert: BurnwatchRemapFailed
         expr: max without (alert) (burnwatch:alert:raised{alert="RemapFailed"}) == 1
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} cannot repair its memory
           description: Take the card out of service and return it, with the output of `nvidia-smi -q`.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchremapfailed'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchremapfailed"
       - alert: BurnwatchRemapPending
         expr: max without (alert) (burnwatch:alert:raised{alert="RemapPending"}) == 1
         for: 5m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} needs a reset to repair itself
           description: Drain the card, and reset it or reboot the host. Check with `memtest` before it goes back to work.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchremappending'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchremappending"
       - alert: BurnwatchUncorrectableEcc
         expr: max without (alert) (burnwatch:alert:raised{alert="UncorrectableEcc"}) == 1
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} had uncorrectable memory errors
           description: Return a new card that fails. Drain one that is in service and reset it, so that it replaces the bad memory. Then run `burnwatch run --workload memtest=10m`. Return it if the errors come back.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchuncorrectableecc'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchuncorrectableecc"
       - alert: BurnwatchUnexpectedEccMode
         expr: max without (alert) (burnwatch:alert:raised{alert="UnexpectedEccMode"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} does not have the expected ECC mode
           description: "{{ with printf `max by (alert) (burnwatch:alert:raised{instance=%q, uuid=%q, alert!~\"UnexpectedEccMode|RunFailed|BurnInFailed|BurnInUntested|ProbeFailed\"}) == 1` $labels.instance $labels.uuid | query | sortByLabel \"alert\" }}First see whether the card's other alerts explain this:{{ range $index, $other := . }}{{ if $index }},{{ end }} Burnwatch{{ $other.Labels.alert }}{{ end }}. {{ end }}Set the mode with `nvidia-smi -e 1` or `-e 0`, and reset the card.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel \"slurm_job\" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}"
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchunexpectedeccmode'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchunexpectedeccmode"
       - alert: BurnwatchNearTemperatureLimit
         expr: max without (alert) (burnwatch:alert:raised{alert="NearTemperatureLimit"}) == 1
         for: 5m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is near its temperature limit
           description: Warmer air would throttle the card or stop its load. Clean the filters, check the fans, and compare it with the other cards of its host.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchneartemperaturelimit'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchneartemperaturelimit"
       - alert: BurnwatchOverheated
         expr: max without (alert) (burnwatch:alert:raised{alert="Overheated"}) == 1
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} overheated
           description: Take the load off the card. Check its fans, airflow and heat sink, and then run a burn-in again.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchoverheated'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchoverheated"
       - alert: BurnwatchThermalThrottling
         expr: max without (alert) (burnwatch:alert:raised{alert="ThermalThrottling"}) == 1
         for: 1m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is throttled by heat
           description: Check the card's fans, airflow and heat sink. If its neighbours are hot too, look at the host's fans and the inlet air. If it alone stays hot in a well-cooled slot, have its cooler remounted or return it.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchthermalthrottling'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchthermalthrottling"
       - alert: BurnwatchImpossiblePower
         expr: max without (alert) (burnwatch:alert:raised{alert="ImpossiblePower"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} reads a power that cannot be true
           description: Power the host off and on, and run again. If it comes back, the card's power sensor is broken. Check its power cables, and then return it.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchimpossiblepower'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchimpossiblepower"
       - alert: BurnwatchPowerBrake
         expr: max without (alert) (burnwatch:alert:raised{alert="PowerBrake"}) == 1
         for: 1m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is slowed by a power brake
           description: The host or the card's own power circuit pulled the emergency brake, which is not the ordinary power cap. Check the power supplies, their feeds and the card's cables, and read the host's management log. Afterwards, run `burnwatch run --workload pulse`.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchpowerbrake'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchpowerbrake"
       - alert: BurnwatchPowerLimitLowered
         expr: max without (alert) (burnwatch:alert:raised{alert="PowerLimitLowered"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} has a lowered power limit
           description: Raise the limit with `nvidia-smi -pl`. If the lower limit is meant, state it with `--expect`.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchpowerlimitlowered'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchpowerlimitlowered"
       - alert: BurnwatchUnexpectedPowerLimit
         expr: max without (alert) (burnwatch:alert:raised{alert="UnexpectedPowerLimit"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} has a lower power limit than expected
           description: "{{ with printf `max by (alert) (burnwatch:alert:raised{instance=%q, uuid=%q, alert!~\"UnexpectedPowerLimit|RunFailed|BurnInFailed|BurnInUntested|ProbeFailed\"}) == 1` $labels.instance $labels.uuid | query | sortByLabel \"alert\" }}First see whether the card's other alerts explain this:{{ range $index, $other := . }}{{ if $index }},{{ end }} Burnwatch{{ $other.Labels.alert }}{{ end }}. {{ end }}Raise the limit with `nvidia-smi -pl`.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel \"slurm_job\" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}"
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchunexpectedpowerlimit'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchunexpectedpowerlimit"
       - alert: BurnwatchFabricFault
         expr: max without (alert) (burnwatch:alert:raised{alert="FabricFault"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} has a fault in its NVSwitch fabric
           description: Check that `nvidia-fabricmanager` runs, in the driver's version. Read its log, and `dmesg | grep SXid`. Then reset all cards and switches, or reboot the host.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchfabricfault'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchfabricfault"
       - alert: BurnwatchLinkDegraded
         expr: max without (alert) (burnwatch:alert:raised{alert="LinkDegraded"}) == 1
         for: 3m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} has a degraded link
           description: For PCIe, reseat the card and any riser, and check the slot's settings in the firmware. For NVLink, check the bridge or the baseboard. For slow copies, the run's report shows the other end.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchlinkdegraded'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchlinkdegraded"
       - alert: BurnwatchLinkErrors
         expr: max without (alert) (burnwatch:alert:raised{alert="LinkErrors"}) == 1
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} has errors on a link
           description: Reseat the card, and any riser or bridge. Then run again, in another slot if you can. Return the card if the errors follow it.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchlinkerrors'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchlinkerrors"
       - alert: BurnwatchPortErrors
         expr: max without (alert) (burnwatch:alert:raised{alert="PortErrors"}) == 1
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is in a host whose network port has errors
           description: Reseat or clean the port's cable at both ends, and then try another cable or transceiver.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchporterrors'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchporterrors"
       - alert: BurnwatchUnexpectedAllReduce
         expr: max without (alert) (burnwatch:alert:raised{alert="UnexpectedAllReduce"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} has a slower all-reduce than expected
           description: "{{ with printf `max by (alert) (burnwatch:alert:raised{instance=%q, uuid=%q, alert!~\"UnexpectedAllReduce|RunFailed|BurnInFailed|BurnInUntested|ProbeFailed\"}) == 1` $labels.instance $labels.uuid | query | sortByLabel \"alert\" }}First see whether the card's other alerts explain this:{{ range $index, $other := . }}{{ if $index }},{{ end }} Burnwatch{{ $other.Labels.alert }}{{ end }}. {{ end }}Look for a slow link in the run's report. Check that ACS is off and, with NVSwitch, the fabric manager.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel \"slurm_job\" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}"
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchunexpectedallreduce'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchunexpectedallreduce"
       - alert: BurnwatchUnexpectedLink
         expr: max without (alert) (burnwatch:alert:raised{alert="UnexpectedLink"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} has less of a link than expected
           description: "{{ with printf `max by (alert) (burnwatch:alert:raised{instance=%q, uuid=%q, alert!~\"UnexpectedLink|RunFailed|BurnInFailed|BurnInUntested|ProbeFailed\"}) == 1` $labels.instance $labels.uuid | query | sortByLabel \"alert\" }}First see whether the card's other alerts explain this:{{ range $index, $other := . }}{{ if $index }},{{ end }} Burnwatch{{ $other.Labels.alert }}{{ end }}. {{ end }}For PCIe, check the slot, any riser and the firmware's settings. For NVLink, check the bridge or the baseboard. For a port, check its cable and its switch.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel \"slurm_job\" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}"
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchunexpectedlink'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchunexpectedlink"
       - alert: BurnwatchCardHung
         expr: max without (alert) (burnwatch:alert:raised{alert="CardHung"}) == 1
         for: 30s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} hung under load
           description: "{{ with printf `max by (alert) (burnwatch:alert:raised{instance=%q, uuid=%q, alert!~\"CardHung|RunFailed|BurnInFailed|BurnInUntested|ProbeFailed\"}) == 1` $labels.instance $labels.uuid | query | sortByLabel \"alert\" }}First see whether the card's other alerts explain this:{{ range $index, $other := . }}{{ if $index }},{{ end }} Burnwatch{{ $other.Labels.alert }}{{ end }}. {{ end }}Save the kernel's log, reset the card and run again. Return it if it hangs again in another slot, or in its own if it is a module such as SXM.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel \"slurm_job\" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}"
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchcardhung'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchcardhung"
       - alert: BurnwatchCardLost
         expr: max without (alert) (burnwatch:alert:raised{alert="CardLost"}) == 1
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is lost
           description: Save the kernel's log, check the card's power cables and seating, and power the host off and on. Restarting burnwatch does not help. Return the card if it is lost again in another slot, or in its own if it is a module such as SXM.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchcardlost'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchcardlost"
       - alert: BurnwatchCriticalXid
         expr: max without (alert) (burnwatch:alert:raised{alert="CriticalXid"}) == 1
         for: 30s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} has an error in the driver's log, or needs a reset
           description: "{{ with printf `max by (alert) (burnwatch:alert:raised{instance=%q, uuid=%q, alert!~\"CriticalXid|RunFailed|BurnInFailed|BurnInUntested|ProbeFailed\"}) == 1` $labels.instance $labels.uuid | query | sortByLabel \"alert\" }}First see whether the card's other alerts explain this:{{ range $index, $other := . }}{{ if $index }},{{ end }} Burnwatch{{ $other.Labels.alert }}{{ end }}. {{ end }}Drain the card and save the kernel's log (`dmesg | grep -i xid`). For 79, check power and seating, and power the host off and on. Otherwise reset the card and run a burn-in. Return the card if the XID comes back after the reset.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel \"slurm_job\" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}"
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchcriticalxid'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchcriticalxid"
       - alert: BurnwatchInforomCorrupt
         expr: max without (alert) (burnwatch:alert:raised{alert="InforomCorrupt"}) == 1
         for: 0s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} has a corrupt infoROM
           description: Return a new card. For one that is in service, power the host off and on. If the warning stays, ask the card's maker to rewrite it or to take the card back.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchinforomcorrupt'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchinforomcorrupt"
       - alert: BurnwatchKernelFault
         expr: max without (alert) (burnwatch:alert:raised{alert="KernelFault"}) == 1
         for: 30s
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} faulted in a kernel
           description: "{{ with printf `max by (alert) (burnwatch:alert:raised{instance=%q, uuid=%q, alert!~\"KernelFault|RunFailed|BurnInFailed|BurnInUntested|ProbeFailed\"}) == 1` $labels.instance $labels.uuid | query | sortByLabel \"alert\" }}First see whether the card's other alerts explain this:{{ range $index, $other := . }}{{ if $index }},{{ end }} Burnwatch{{ $other.Labels.alert }}{{ end }}. {{ end }}Undo any overclock, reset the card and run again. Return it if it faults again in another slot, or in its own if it is a module such as SXM.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel \"slurm_job\" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}"
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchkernelfault'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchkernelfault"
       - alert: BurnwatchUnexpectedVersion
         expr: max without (alert) (burnwatch:alert:raised{alert="UnexpectedVersion"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} does not have the expected driver or VBIOS
           description: "{{ with printf `max by (alert) (burnwatch:alert:raised{instance=%q, uuid=%q, alert!~\"UnexpectedVersion|RunFailed|BurnInFailed|BurnInUntested|ProbeFailed\"}) == 1` $labels.instance $labels.uuid | query | sortByLabel \"alert\" }}First see whether the card's other alerts explain this:{{ range $index, $other := . }}{{ if $index }},{{ end }} Burnwatch{{ $other.Labels.alert }}{{ end }}. {{ end }}Install the expected version. After an upgrade that was meant, correct the file.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel \"slurm_job\" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}"
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchunexpectedversion'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchunexpectedversion"
       - alert: BurnwatchRunFailed
         expr: max without (alert) (burnwatch:alert:raised{alert="RunFailed"}) == 1
         for: 30s
         annotations:
           summary: A run on {{ $labels.instance }} failed, and no one card is at fault
           description: The run's report names the job and its cards, or the count that is short. After wrong results, distrust the host's recent multi-GPU work, and run again with `--exchange host`. A fault that goes away then lies between the cards.
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchrunfailed'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchrunfailed"
       - alert: BurnwatchBurnInFailed
         expr: max without (alert) (burnwatch:alert:raised{alert="BurnInFailed"}) == 1
         for: 10m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} failed its burn-in
           description: The run's report gives the figures and the advice for each finding.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchburninfailed'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchburninfailed"
       - alert: BurnwatchBurnInUntested
         expr: max without (alert) (burnwatch:alert:raised{alert="BurnInUntested"}) == 1
         for: 2m
         annotations:
           summary: The burn-in left GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} untested
           description: Nothing speaks against the card, but it has not passed. The report gives the reason. Fix that and run again.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchburninuntested'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchburninuntested"
       - alert: BurnwatchProbeFailed
         expr: max without (alert) (burnwatch:alert:raised{alert="ProbeFailed"}) == 1
         for: 2m
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} failed its last probe
           description: Drain the card, and read the daemon's log and the kernel's. Follow the advice of the card's page, and then run `burnwatch run --profile standard`.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchprobefailed'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchprobefailed"
   - name: burnwatch-speed
     interval: 30s
     rules:
@@ -345,7 +345,7 @@ groups:
         annotations:
           summary: GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }} is slower than others of its model
           description: It is {{ humanizePercentage $value }} under the fleet's median{{ range printf `topk(1, burnwatch:slow_against_fleet:loss_ratio{instance=%q, uuid=%q})` $labels.instance $labels.uuid | query }} on {{ .Labels.workload }}{{ with .Labels.variant }}:{{ . }}{{ end }}{{ if eq .Labels.mode "probe" }}, in the second slow probe in a row{{ end }}{{ end }}.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchslowagainstfleet'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchslowagainstfleet"
   - name: burnwatch-presence
     interval: 30s
     rules:
@@ -370,7 +370,7 @@ groups:
         annotations:
           summary: A GPU is missing on {{ $labels.instance }}
           description: The host has {{ printf "%.0f" $value }} fewer than it should.
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchcardmissing'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchcardmissing"
       - alert: BurnwatchSensorsStale
         expr: |-
           (burnwatch_sensor_age_seconds and burnwatch_sensor_up == 0)
@@ -384,7 +384,7 @@ groups:
         annotations:
           summary: The sensors {{ if $labels.uuid }}of GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }}{{ else }}on {{ $labels.instance }}{{ end }} are stale
           description: '{{ if $labels.uuid }}The card does not answer{{ else }}{{ $labels.source }} {{ if ge $value 0.0 }}last answered {{ printf "%.0f" $value }} s ago{{ else }}has never answered{{ end }}{{ end }}.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}'
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchsensorsstale'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchsensorsstale"
       - alert: BurnwatchExporterDown
         expr: up{job=~".*burnwatch.*"} == 0 and on (job, instance) burnwatch:exporter_in_run:bool == 1
         for: 1m
@@ -394,7 +394,7 @@ groups:
         annotations:
           summary: burnwatch on {{ $labels.instance }} is down
           description: It stopped answering in the middle of a run, which may have crashed the host.
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchexporterdown'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchexporterdown"
       - alert: BurnwatchExporterDown
         expr: up{job=~".*burnwatch.*"} == 0 unless on (job, instance) (burnwatch:exporter_may_leave:bool or burnwatch:exporter_in_run:bool == 1)
         for: 15m
@@ -403,7 +403,7 @@ groups:
         annotations:
           summary: burnwatch on {{ $labels.instance }} is down
           description: It has not answered for 15m or more, and had not just finished a run.
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchexporterdown'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchexporterdown"
       - alert: BurnwatchBurnInStalled
         expr: |-
           (
@@ -422,4 +422,4 @@ groups:
         annotations:
           summary: The burn-in has stalled for GPU {{ $labels.gpu }} ({{ $labels.model }}, {{ $labels.uuid }}) on {{ $labels.instance }}
           description: The run goes on, but the card has done no work since its first {{ printf "%.0f" $value }} s.{{ with printf `last_over_time(burnwatch_gpu_user_info{instance=%q, uuid=%q}[10m])` $labels.instance $labels.uuid | query | sortByLabel "slurm_job" }} Used lately by{{ range $index, $user := . }}{{ if $index }},{{ end }} {{ with $user.Labels }}{{ with .slurm_job }}Slurm job {{ . }}{{ else }}{{ .namespace }}/{{ .pod }} ({{ .container }}){{ end }}{{ end }}{{ end }}.{{ end }}
-          runbook_url: '{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#burnwatchburninstalled'
+          runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchburninstalled"

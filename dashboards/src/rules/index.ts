@@ -14,8 +14,11 @@ export function duration(seconds: number): string {
 
 export const alerts: Alert[] = topics.flatMap((topic) => topic(duration, defaultThresholds).alerts);
 
-/** The manual has no address of its own, so the external label `burnwatch_docs` says where the user keeps it. */
-const runbookUrl = (name: string) => `{{ or $externalLabels.burnwatch_docs "docs" }}/alerts.md#${name.toLowerCase()}`;
+export const runbookFile = "burnwatch-runbook.html";
+
+/** Prometheus serves the page from `--web.user-assets`, unless the external label `burnwatch_docs` locates the manual. */
+const runbookUrl = (name: string) =>
+  `{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/${runbookFile}{{ end }}#${name.toLowerCase()}`;
 
 const unindented = (expr: string) => expr.trim().replace(/\s*\n\s+/g, "\n");
 

@@ -96,11 +96,11 @@ test.runIf(hasPrometheus() && hasAlertmanager)(
     const folder = scratch();
     writeFileSync(join(folder, "rules.yml"), JSON.stringify(ruleFile(speedUp)));
     const alerting = { alertmanagers: [{ static_configs: [{ targets: [address] }] }] };
-    const prometheus = await startPrometheus(folder, {
-      ...scraping(slow, hot, healthy),
-      rule_files: ["rules.yml"],
-      alerting,
-    });
+    const prometheus = await startPrometheus(
+      folder,
+      { ...scraping(slow, hot, healthy), rule_files: ["rules.yml"], alerting },
+      [`--web.user-assets=${join(root, "dashboards/generated/prometheus/assets")}`],
+    );
     onTestFinished(prometheus.stop);
 
     const noticeOf = (alertname: string, to: string) =>
@@ -111,6 +111,11 @@ test.runIf(hasPrometheus() && hasAlertmanager)(
       });
       expect(noticeOf("BurnwatchThermalThrottling", "page")).toMatchObject({ labels: { instance: hot } });
     });
+
+    // Prometheus does not put the port that it was dealt into its own address.
+    const link = new URL(noticeOf("BurnwatchThermalThrottling", "page")?.annotations.runbook_url ?? "");
+    const runbook = await (await fetch(prometheus.url + link.pathname)).text();
+    expect(runbook).toContain(`id="${link.hash.slice(1)}"><h2>BurnwatchThermalThrottling</h2><p>The card is throttled`);
 
     // The healthy cards were compared, and for longer than the hold.
     const compared = `count(burnwatch_workload_comparable_per_second{instance="${healthy}", workload="gemm-fp32"} offset 12s)`;

@@ -34,7 +34,7 @@ function firingTest({
   const alertname = alertName(alert);
   const expected = {
     exp_labels: { ...labels, severity },
-    exp_annotations: { summary, description, runbook_url: `docs/alerts.md#${alertname.toLowerCase()}` },
+    exp_annotations: { summary, description, runbook_url: `/user/burnwatch-runbook.html#${alertname.toLowerCase()}` },
   };
   const expired = overBy ? [{ alertname, eval_time: `${overBy}m`, exp_alerts: [] }] : [];
   return {
@@ -91,6 +91,13 @@ describe.runIf(hasPrometheus())("promtool", () => {
       description: `First see whether the card's other alerts explain this: BurnwatchClockHeldDown, BurnwatchPowerLimitLowered. ${advice}`,
     });
     expect(await complaints({ input_series, alert_rule_test })).toBe("");
+  });
+
+  test("the external label burnwatch_docs leads the links to the manual", async () => {
+    const unitTest = firingTest(firingCases[0] as FiringCase);
+    const linked = JSON.stringify(unitTest).replace("/user/burnwatch-runbook.html", "https://wiki.example/alerts.md");
+    const external_labels = { burnwatch_docs: "https://wiki.example" };
+    expect(await complaints({ ...JSON.parse(linked), external_labels })).toBe("");
   });
 
   test.for(Object.entries(quietCases))("nothing fires for %s", async ([, series]) => {

@@ -1,6 +1,6 @@
 // What follows from the verdict's rules: the findings, their alerts, and the runbook that the alerts link to.
 import type { Blame } from "@burnwatch/contract";
-import { alertName, alerts, duration } from "@burnwatch/dashboards";
+import { alertName, alerts, duration, runbook } from "@burnwatch/dashboards";
 import { pendingOf, type Rule, rules } from "@burnwatch/verdict";
 import { type Cell, code, table } from "./markdown.ts";
 
@@ -43,15 +43,8 @@ const alertRows = (name: string): Cell[][] =>
       .map((severity) => [runbookLink(name), severity, duration(pendingSeconds), when[severity]]),
   );
 
-function runbookEntry(name: string): string {
-  const rule = rules.find((each) => each.name === name);
-  const named = alertsNamed(name);
-  const meaning = rule ? [`The card ${rule.summary}.`] : Object.values(named.at(-1)?.when ?? {});
-  return `### ${alertName(name)}\n\n${[...meaning, ...named.map(({ advice }) => advice)].join(" ")}`;
-}
-
 export const findingSections = {
   findings: rules.map(findingEntry).join("\n\n"),
   alerts: table(["Alert", "Severity", "Delay", "When"], alertNames.flatMap(alertRows)),
-  runbook: alertNames.map(runbookEntry).join("\n\n"),
+  runbook: runbook.map(({ title, text }) => `### ${title}\n\n${text}`).join("\n\n"),
 };

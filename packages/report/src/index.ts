@@ -7,6 +7,7 @@ export { formatComparison } from "./compare/format-comparison.ts";
 export { parsePrices } from "./compare/prices.ts";
 export { rank } from "./compare/rank.ts";
 export { formatReport, summary } from "./format-report.ts";
+export { withCommands } from "./html/findings.ts";
 export { type ReportFileName, reportFileNames, scriptedDocument } from "./html/frame.ts";
 export {
   finalUpdate,
