@@ -35,7 +35,7 @@ const brokenFromRoot = (targets: string[]) => brokenLinks("README.md", targets.m
 
 test("every alert's link leads to its entry in the runbook", () => {
   const rules = read("dashboards/generated/prometheus/rules.yml");
-  const targets = [...rules.matchAll(/runbook_url: .*}}(#.*)'/g)].map(([, anchor]) => `docs/alerts.md${anchor}`);
+  const targets = [...rules.matchAll(/runbook_url: .*}}(#\w+)/g)].map(([, anchor]) => `docs/alerts.md${anchor}`);
   expect(targets).toHaveLength(rules.match(/- alert: /g)?.length ?? -1);
   expect(brokenFromRoot(targets)).toEqual([]);
 });
