@@ -15,7 +15,7 @@ import { settingOn } from "./support/exercise.ts";
 const run = promisify(execFile);
 const generated = join(import.meta.dirname, "../src/generated");
 const files = readdirSync(generated).filter((name) => name.endsWith(".ptx"));
-const forDriver525 = files.filter((name) => !name.startsWith("mma-fp8."));
+const forDriver525 = files.filter((name) => !/^(mma-fp8|linear-wgmma)\./.test(name));
 const compiler = process.env.TEST_CUDA_COMPILER ?? "";
 
 describe.runIf(hasTool("CUDA 12.0's compiler", compiler))("with the compiler of driver 525's time", () => {

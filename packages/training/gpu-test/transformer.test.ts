@@ -19,16 +19,20 @@ const folders = {
   4: mkdtempSync(join(tmpdir(), "burnwatch-step-")),
 };
 
+const asItIs = { architecture: undefined, driver: undefined };
 const cases = [
-  ...waysOn.cuda.map((way) => ({ ...way, backend: "cuda" as const, architecture: undefined })),
-  { implementation: "ptx", precision: "bf16", backend: "cuda", architecture: 80 } as const,
-  ...waysOn.webgpu.map((way) => ({ ...way, backend: "webgpu" as const, architecture: undefined })),
+  ...waysOn.cuda.map((way) => ({ ...way, backend: "cuda" as const, ...asItIs })),
+  { implementation: "ptx", precision: "bf16", backend: "cuda", ...asItIs, architecture: 80 } as const,
+  { implementation: "cublas", precision: "bf16", backend: "cuda", ...asItIs, driver: "CUDA 12.4" } as const,
+  ...waysOn.webgpu.map((way) => ({ ...way, backend: "webgpu" as const, ...asItIs })),
 ];
 
-for (const { backend, architecture, ...way } of cases) {
+for (const { backend, architecture, driver, ...way } of cases) {
   const { implementation, precision } = way;
-  describe(`${implementation} in ${precision}${architecture ? " as on Ampere" : ""}`, async () => {
+  const older = architecture ? " as on Ampere" : driver ? ` as on ${driver}` : "";
+  describe(`${implementation} in ${precision}${older}`, async () => {
     const device = await openDevice(backend, architecture);
+    if (driver) device.adapter.driver = driver;
     after(() => device.close());
 
     test("every operation agrees with float64, with odd numbers of tiles", (context) =>

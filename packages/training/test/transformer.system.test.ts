@@ -30,6 +30,21 @@ test.each([
   },
 );
 
+test.each([
+  ["CUDA 12.4", false],
+  ["CUDA 12.6", true],
+  ["CUDA 13.0", true],
+])("on Hopper, %s is given linear layers by wgmma: %s", async (driver, isGiven) => {
+  const [device, network] = [await openDevice("cuda", 90), transformer(miniatureGpt)];
+  device.adapter.driver = driver;
+  const engine = await withSetting(device, "bf16", (setting) =>
+    network.openEngine({ ...setting, implementation: "ptx" }, "bf16"),
+  );
+  const linear = vi.spyOn(await import("../src/methods/tensor-cores/linear.ts"), "linearByWgmma");
+  layOut(engine, network.derive(1, "bf16"));
+  expect(linear.mock.calls.length > 0).toBe(isGiven);
+});
+
 test("two ranks end with the weights that one card gets from both batches", async () => {
   vi.stubEnv("FAKE_CUDA_CARDS", "2");
   vi.stubEnv("FAKE_CUDA_FREE_BYTES", String(2 ** 30));

@@ -10,7 +10,7 @@ import { cublasMethods, isPlainProduct } from "../methods/cublas.ts";
 import { cudnnMethods } from "../methods/cudnn.ts";
 import { cudaBodies, implicitMethods } from "../methods/implicit/index.ts";
 import { flashAttention } from "../methods/tensor-cores/flash-attention.ts";
-import { linearByMma, linearByWgmma } from "../methods/tensor-cores/linear.ts";
+import { hasLinearByWgmma, linearByMma, linearByWgmma } from "../methods/tensor-cores/linear.ts";
 import type { Engine } from "../tasks.ts";
 import { type Convolution, type Convolver, cardEngine } from "./card.ts";
 
@@ -98,7 +98,7 @@ export function cudaTransformerEngine(setting: Setting, precision: Precision): E
     if (precision !== "bf16") return undefined;
     if (operation.kind !== "linear") return flashAttention(device, operation);
     // A weight gradient has so few tiles that ours must split its sums, which costs more than cuBLAS's way.
-    const isOwn = device.architecture === 90 && !(cublas && operation.pass === "w");
+    const isOwn = hasLinearByWgmma(device) && !(cublas && operation.pass === "w");
     return isOwn ? linearByWgmma(device, operation) : undefined;
   }
 

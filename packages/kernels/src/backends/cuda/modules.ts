@@ -11,9 +11,12 @@ function bestFor(module: string, architecture: number): PtxModule {
   return best;
 }
 
+/** Whether the driver's compiler is of this release of CUDA, or a later one. */
+export const hasCuda = ({ driver }: Adapter, release: string) =>
+  String(driver).localeCompare(`CUDA ${release}`, "en", { numeric: true }) >= 0;
+
 /** FP8 by `mma` came with PTX 8.4, and so with CUDA 12.4 and driver 550. All else of ours is PTX 8.0. */
-export const loadsFp8ByMma = ({ driver }: Adapter) =>
-  String(driver).localeCompare("CUDA 12.4", "en", { numeric: true }) >= 0;
+export const loadsFp8ByMma = (adapter: Adapter) => hasCuda(adapter, "12.4");
 
 export const ptxFor = async (module: string, architecture: number): Promise<string> =>
   (await bestFor(module, architecture).load()).default;

@@ -1,5 +1,6 @@
 // A linear layer's products in BF16, by kernels that need only the driver.
 import type { CudaDevice } from "@burnwatch/kernels/backends/cuda/device.ts";
+import { hasCuda } from "@burnwatch/kernels/backends/cuda/modules.ts";
 import { inTiles } from "@burnwatch/kernels/backends/cuda/tensor-map.ts";
 import { geometry } from "@burnwatch/kernels/generated/geometry.ts";
 import type { Shape } from "@burnwatch/kernels/tiles/shape.ts";
@@ -48,6 +49,10 @@ function splitsOf({ k }: Shape, tiles: number, clusters: number): number {
     time(each) < time(best) ? each : best,
   );
 }
+
+/** The compilers of CUDA 12.0 to 12.4 take minutes or more over these long chains of products. 12.6 takes seconds. */
+export const hasLinearByWgmma = ({ architecture, adapter }: CudaDevice) =>
+  architecture === 90 && hasCuda(adapter, "12.6");
 
 /** With its bias and GELU. */
 export function linearByWgmma(device: CudaDevice, operation: OperationOf<"linear">): Task[] {
