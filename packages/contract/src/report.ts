@@ -15,6 +15,9 @@ export type Verdict = (typeof verdicts)[number];
 export const worstVerdict = (candidates: Verdict[]): Verdict =>
   verdicts.findLast((each) => candidates.includes(each)) ?? "pass";
 
+/** A warning is a pass too: the card was tested in full, and nothing failed. */
+export const hasPassed = ({ verdict }: { verdict: Verdict }): boolean => verdict === "pass" || verdict === "warn";
+
 /** The runs of one step under `bench --repeat`. */
 const repeatedSchema = z.object({
   /** The sustained rate of each run. */

@@ -1,5 +1,13 @@
 // What stands beside a verdict wherever it is shown, so that a pass is not taken for more than it is.
-import { type CardReport, checklistItems, counted, type Report, type Verdict, verdicts } from "@burnwatch/contract";
+import {
+  type CardReport,
+  checklistItems,
+  counted,
+  hasPassed,
+  type Report,
+  type Verdict,
+  verdicts,
+} from "@burnwatch/contract";
 
 export interface Judged extends Pick<Report, "verdict" | "leftOut"> {
   cards: (Pick<CardReport, "verdict" | "kind"> & Partial<Pick<CardReport, "checklist">>)[];
@@ -7,8 +15,6 @@ export interface Judged extends Pick<Report, "verdict" | "leftOut"> {
 
 /** The line names about this many parts of rows, and counts the rest. The checklist names them all. */
 const mostParts = 6;
-
-const goesIntoService = (verdict: Verdict): boolean => verdict === "pass" || verdict === "warn";
 
 /** Such as `1 fail, 7 pass`. */
 export function verdictCounts(cards: { verdict: Verdict }[]): string {
@@ -46,6 +52,6 @@ function notCovered({ cards }: Judged): string {
 /** Such as `Covers 1 of 2 GPUs. Not covered: speed; parts of memory (ECC errors).` Empty if nothing was left out. */
 export function verdictScope(judged: Judged): string {
   const share = shareOfGpus(judged);
-  const gaps = goesIntoService(judged.verdict) && notCovered(judged);
+  const gaps = hasPassed(judged) && notCovered(judged);
   return [share && `Covers ${share}.`, gaps && `Not covered: ${gaps}.`].filter(Boolean).join(" ");
 }

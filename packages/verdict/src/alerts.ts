@@ -3,6 +3,7 @@ import {
   type CardReport,
   type CardStatus,
   type FindingStatus,
+  hasPassed,
   type Report,
   type SlowLimits,
   type Thresholds,
@@ -57,11 +58,9 @@ export const clears = (later: Pick<CardStatus, "done" | "findings">, { kind }: F
   (search === undefined || isAsSearching(later.done, search)) &&
   later.findings.every((each) => each.kind !== kind);
 
-const isWhole = ({ verdict }: Pick<Report, "verdict">): boolean => verdict === "pass" || verdict === "warn";
-
 /** What it takes to clear the card's failures in this run, and what the run has done to clear earlier ones. */
 export function searchesOn(report: Report, card: CardReport): Pick<CardStatus, "search" | "done"> {
-  return { search: searchOf(report, card), done: isWhole(card) ? searchDoneBy(card) : undefined };
+  return { search: searchOf(report, card), done: hasPassed(card) ? searchDoneBy(card) : undefined };
 }
 
 /** The same for a failure that is no one card's, which takes as many cards and the same work between them. */
@@ -75,7 +74,7 @@ export function searchesOnHost(report: Report): Pick<CardStatus, "search" | "don
   });
   return {
     search: searchWith(Math.max(plan?.expectGpus ?? 0, expectations?.count ?? 0)),
-    done: isWhole(report) ? searchWith(report.gpusFound) : undefined,
+    done: hasPassed(report) ? searchWith(report.gpusFound) : undefined,
   };
 }
 

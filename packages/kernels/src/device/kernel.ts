@@ -8,6 +8,9 @@ export interface DeviceBuffer {
 export type Arguments<Buffers extends string, Params extends string, Buffer = DeviceBuffer> = Record<Buffers, Buffer> &
   Record<Params, number>;
 
+/** Params are 32-bit words, so a float goes as its bits. */
+export const floatBits = (value: number) => new Uint32Array(Float32Array.of(value).buffer)[0] as number;
+
 /** A function that runs on the card, in each backend's language. A backend whose source is missing cannot run it. */
 export interface Kernel<Reads extends string = string, Writes extends string = string, Params extends string = string> {
   name: string;

@@ -1,5 +1,5 @@
 import { blocksFor } from "../device/device.ts";
-import { type DeviceBuffer, defineKernel } from "../device/kernel.ts";
+import { type DeviceBuffer, defineKernel, floatBits } from "../device/kernel.ts";
 import { type Communicator, eachInTurn } from "./communicator.ts";
 import { othersOf, type Sideline } from "./exchange.ts";
 
@@ -61,7 +61,7 @@ export async function ownCollective(
   const shareQuads = Math.ceil(pieceQuads / ranks);
   const launches = await eachInTurn(queues.devices, (device) => device.compile(sumRanks));
   const inboxes = await eachInTurn(settings, ({ arena }) => arena.allocate(16 * shareQuads * ranks));
-  const [scaleBits = 0] = new Uint32Array(Float32Array.of(scale).buffer);
+  const scaleBits = floatBits(scale);
 
   async function sumPiece(buckets: DeviceBuffer[], start: number, quads: number): Promise<void> {
     const boundary = (rank: number) => start + Math.floor((rank * quads) / ranks);

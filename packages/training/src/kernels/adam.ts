@@ -1,9 +1,9 @@
 // Gradient clipping and AdamW.
+import { floatBits } from "@burnwatch/kernels/device/kernel.ts";
 import {
   blocksOver,
   blockThreads,
   eachQuad,
-  floatBits,
   forEachType,
   type Lowerings,
   launching,

@@ -46,9 +46,6 @@ export function forEachType<Reads extends string, Writes extends string, const P
   return ({ type }: Tensor) => kernels[type as FloatType];
 }
 
-/** Params are 32-bit words, so a float goes as its bits. */
-export const floatBits = (value: number) => new Uint32Array(Float32Array.of(value).buffer)[0] as number;
-
 export const quadsOf = (tensor: Tensor) => elementsOf(tensor) / 4;
 
 /** For a kernel that strides over `count` quads. */

@@ -1,15 +1,7 @@
 // The operations that need no window and no sum over the batch.
+import { floatBits } from "@burnwatch/kernels/device/kernel.ts";
 import { listed } from "../graph/operations.ts";
-import {
-  blocksOver,
-  eachQuad,
-  floatBits,
-  forEachType,
-  type Lowerings,
-  launching,
-  quadsOf,
-  trainingKernel,
-} from "./define.ts";
+import { blocksOver, eachQuad, forEachType, type Lowerings, launching, quadsOf, trainingKernel } from "./define.ts";
 
 const copyColumns = forEachType("copy_columns", {
   reads: { x: "Quad" },

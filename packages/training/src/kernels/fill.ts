@@ -1,7 +1,8 @@
+import { floatBits } from "@burnwatch/kernels/device/kernel.ts";
 import { mixWgsl, randomWord } from "@burnwatch/kernels/device/mix.ts";
 import type { Fill } from "../graph/operations.ts";
 import type { Bindings } from "../tasks.ts";
-import { blocksOver, eachQuad, floatBits, forEachType, quadsOf } from "./define.ts";
+import { blocksOver, eachQuad, forEachType, quadsOf } from "./define.ts";
 
 /** From -1 to 1, and exact in FP32. */
 const noise = (seed: number, element: number) => (randomWord(seed, element) >>> 8) * 2 ** -23 - 1;

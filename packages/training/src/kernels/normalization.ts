@@ -1,4 +1,5 @@
 // Batch normalization: each pass sums over the batch, finishes the sums, and then maps every value.
+import { floatBits } from "@burnwatch/kernels/device/kernel.ts";
 import { runningShare, type Tensor } from "../graph/operations.ts";
 import {
   columnParams,
@@ -11,7 +12,7 @@ import {
   sumsWgsl,
   toPartials,
 } from "./columns.ts";
-import { floatBits, forEachType, type Lowerings, launching, trainingKernel } from "./define.ts";
+import { forEachType, type Lowerings, launching, trainingKernel } from "./define.ts";
 
 export const withSums = { sharedBytes: sumsBytes, declarations: sumsWgsl };
 

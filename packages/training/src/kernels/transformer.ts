@@ -1,5 +1,7 @@
 // A transformer's operations, but for attention and the optimizer. Its products are 1 x 1 convolutions.
+
 import { maxBlocks } from "@burnwatch/kernels/device/device.ts";
+import { floatBits } from "@burnwatch/kernels/device/kernel.ts";
 import { geometry } from "@burnwatch/kernels/generated/geometry.ts";
 import type { Convolution } from "../engines/card.ts";
 import { asConvolution, bytesOf, elementsOf, type Tensor } from "../graph/operations.ts";
@@ -8,7 +10,6 @@ import {
   blocksOver,
   blockThreads,
   eachQuad,
-  floatBits,
   forEachType,
   type Lowerings,
   launching,

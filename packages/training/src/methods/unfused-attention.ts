@@ -1,8 +1,10 @@
 // Attention for any card: each head's scores are stored, and its products are planes of a 1 x 1 convolution.
+
 import { maxBlocks } from "@burnwatch/kernels/device/device.ts";
+import { floatBits } from "@burnwatch/kernels/device/kernel.ts";
 import type { Convolution } from "../engines/card.ts";
 import { headSize, type Pass, plainWindow, type Tensor } from "../graph/operations.ts";
-import { blocksOver, eachQuad, floatBits, forEachType, type Lowerings, launching, quadsOf } from "../kernels/define.ts";
+import { blocksOver, eachQuad, forEachType, type Lowerings, launching, quadsOf } from "../kernels/define.ts";
 import { eachRow, inTransformer, reducing } from "../kernels/rows.ts";
 import { summingRows } from "../kernels/transformer.ts";
 import type { Task } from "../tasks.ts";

@@ -1,7 +1,8 @@
 import { Arena } from "@burnwatch/kernels/device/arena.ts";
+import { floatBits } from "@burnwatch/kernels/device/kernel.ts";
 import { sumRanks } from "@burnwatch/kernels/ranks/collective.ts";
 import { eachInTurn } from "@burnwatch/kernels/ranks/communicator.ts";
-import { blocksOver, floatBits } from "../kernels/define.ts";
+import { blocksOver } from "../kernels/define.ts";
 import type { Replica } from "./replica.ts";
 
 /** One card takes each step on every rank's batch in turn, and applies the mean of their gradients. Nothing is exchanged. */

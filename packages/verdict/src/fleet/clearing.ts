@@ -2,6 +2,7 @@
 import {
   type CardReport,
   type Header,
+  hasPassed,
   type ReadingFacts,
   type Report,
   type RunFacts,
@@ -42,9 +43,9 @@ export function searchOf({ facts, cards }: Report, card: CardReport): Search {
 }
 
 /** What a run really did, which is nothing unless it was whole. */
-export function searchDoneBy({ verdict, coverage, results }: CardReport): Search {
-  const isWhole = verdict === "pass" || verdict === "warn";
-  const seconds = isWhole ? totalLoadSeconds(coverage) - coverage.sharedSeconds : 0;
+export function searchDoneBy(card: CardReport): Search {
+  const { coverage, results } = card;
+  const seconds = hasPassed(card) ? totalLoadSeconds(coverage) - coverage.sharedSeconds : 0;
   return { seconds, works: namesOf(results), missed: namesOf(coverage.skipped) };
 }
 

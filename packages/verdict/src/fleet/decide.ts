@@ -7,6 +7,7 @@ import {
   type ComparedRun,
   type Decision,
   type Finding,
+  hasPassed,
   type MultiGpuResult,
   type UntestedReason,
   workName,
@@ -110,7 +111,7 @@ function hasRedone({ run: { report }, card }: CardInRun, { jobs = [] }: Finding)
 
 /** Whether the card passed beside another of its model. Alone, it has nothing to disagree with. */
 function hasAgreed({ run: { report }, card }: CardInRun): boolean {
-  const passed = report.cards.filter(({ model, verdict }) => model === card.model && /^(pass|warn)$/.test(verdict));
+  const passed = report.cards.filter((each) => each.model === card.model && hasPassed(each));
   return passed.length > 1 && passed.some(({ uuid }) => uuid === card.uuid);
 }
 

@@ -4,7 +4,7 @@ import { launchOf } from "../../backends/cuda/modules.ts";
 import { countingCycles } from "../../device/cycles.ts";
 import { blocksFor } from "../../device/device.ts";
 import { loopInEpochs, type Original } from "../../device/epochs.ts";
-import { type DeviceBuffer, defineKernel } from "../../device/kernel.ts";
+import { type DeviceBuffer, defineKernel, floatBits } from "../../device/kernel.ts";
 import { randomWord } from "../../device/mix.ts";
 import { arithmeticPeak } from "../../device/peaks.ts";
 import { looping } from "../../device/slices.ts";
@@ -24,7 +24,7 @@ import {
 } from "./problem.ts";
 import { checkQueries } from "./reference.ts";
 
-const [scale = 0] = new Uint32Array(Float32Array.of(scoreScale * Math.LOG2E).buffer);
+const scale = floatBits(scoreScale * Math.LOG2E);
 
 /** Hopper's blocks come in pairs and stay for the whole launch, one to an SM. */
 function kernelFor({ architecture, adapter }: CudaDevice, { heads, length }: Problem) {
