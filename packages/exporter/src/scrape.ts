@@ -1,11 +1,13 @@
-import { type Card, type MetricDefinition, metricTable, scopeLabels } from "@burnwatch/contract";
-import { Counter, Gauge, Registry, type RegistryContentType } from "prom-client";
+import { type Card, type MetricDefinition, metricTable } from "@burnwatch/contract";
+import { type Metric, Registry, type RegistryContentType } from "prom-client";
 
 type Labels<Name extends string = string> = Record<Name, string | number>;
 type Reading = number | boolean | undefined;
 
 interface Series {
-  labels: Labels;
+  labels?: Labels;
+  /** prom-client escapes these once for all the series that hold the same object. */
+  sharedLabels: Labels;
   value: number;
 }
 
@@ -27,7 +29,7 @@ export class Scrape {
   add<Label extends string>(metric: MetricDefinition<Label>, reading: Reading, labels?: Labels<NoInfer<Label>>): void {
     const value = Number(reading);
     if (!Number.isFinite(value) || (metric.type === "counter" && value < 0)) return;
-    const one = { labels: { ...labels, ...this.shared }, value };
+    const one = { labels, sharedLabels: this.shared, value };
     if (!this.series.get(metric)?.push(one)) this.series.set(metric, [one]);
   }
 
@@ -49,13 +51,10 @@ export class Scrape {
     for (const metric of Object.values(metricTable).flat()) {
       const series = this.series.get(metric);
       if (!series) continue;
-      const { name, help, type, scope, labels } = metric;
-      const options = { name, help, labelNames: [...scopeLabels[scope], ...labels], registers: [registry] };
-      const collector = type === "counter" ? new Counter(options) : new Gauge(options);
-      for (const { labels, value } of series) {
-        if (collector instanceof Gauge) collector.set(labels, value);
-        else collector.inc(labels, value);
-      }
+      const { name, help, type } = metric;
+      // A registry asks a collector only for `get`. A Gauge would hash each series again, at twice a scrape's cost.
+      const collector = { name, help, type, values: series, get: () => collector };
+      registry.registerMetric(collector as unknown as Metric);
     }
     return registry.metrics();
   }
