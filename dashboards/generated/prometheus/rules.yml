@@ -267,7 +267,7 @@ groups:
         for: 30s
         annotations:
           summary: A run on {{ $labels.instance }} failed, and no one card is at fault
-          description: The run's report names the job and its cards, or the count that is short. After wrong results, distrust the host's recent multi-GPU work, and run again with `--exchange host`. A fault that goes away then lies between the cards.
+          description: The run's report names the job and its cards, or the count that is short. After wrong results, distrust the host's recent multi-GPU work, and run again with `--exchange host`. A fault that goes away then lies between the cards. Where cards disagree, run again with one more card of their model.
           runbook_url: "{{ with $externalLabels.burnwatch_docs }}{{ . }}/alerts.md{{ else }}{{ $externalURL }}/user/burnwatch-runbook.html{{ end }}#burnwatchrunfailed"
       - alert: BurnwatchBurnInFailed
         expr: max without (alert) (burnwatch:alert:raised{alert="BurnInFailed"}) == 1

@@ -35,9 +35,11 @@ function alertFor(rule: Rule): Alert {
 const outcomes: Omit<Alert, "expr" | "description">[] = [
   {
     name: outcomeAlerts.runFailed,
-    when: { page: "A run failed, and none of its cards did: work between cards went wrong, or cards are missing." },
+    when: {
+      page: "A run failed, and none of its cards did: work between cards went wrong, cards disagree, or cards are missing.",
+    },
     advice:
-      "The run's report names the job and its cards, or the count that is short. After wrong results, distrust the host's recent multi-GPU work, and run again with `--exchange host`. A fault that goes away then lies between the cards.",
+      "The run's report names the job and its cards, or the count that is short. After wrong results, distrust the host's recent multi-GPU work, and run again with `--exchange host`. A fault that goes away then lies between the cards. Where cards disagree, run again with one more card of their model.",
     // A card that is to blame has been named by then.
     pendingSeconds: 30,
     summary: `A run on ${host} failed, and no one card is at fault`,

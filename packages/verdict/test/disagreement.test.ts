@@ -2,11 +2,12 @@ import { expect, test } from "vitest";
 import { burn, findingsIn, messageIn } from "../../../test-support/burn.ts";
 import { recommend } from "../src/index.ts";
 
-/** A letter is a card's digests from the second operation on. A capital has other conditions. */
+/** A letter is a card's digests from the second operation on. A capital has another problem, and so other conditions. */
 const cardsWith = (letters: string) =>
   burn(
     [...letters].map((letter) => ({
       work: {
+        problem: letter === letter.toUpperCase() ? "4x4x4" : "8x8x8",
         fingerprint: {
           conditions: String(letter === letter.toUpperCase()),
           digests: { embedding: "0", "layer 1 attention": letter, loss: letter },
@@ -38,6 +39,8 @@ test.each(["ab", "aabb", "abc"])("with no majority among %s, the run fails and n
 
 test.each([
   ["a", ["retest", "retest"]],
+  ["aB", ["retest", "retest"]],
+  ["aa", ["keep", "keep"]],
   ["aba", ["keep", "return", "keep"]],
 ])("a tie of two cards, and then a run of %s", (letters, actions) => {
   const runs = ["ab", letters].map((each, day) => ({

@@ -4,6 +4,7 @@ import {
   actions,
   type Blame,
   type CardInRun,
+  type CardReport,
   type ComparedRun,
   type Decision,
   type Finding,
@@ -109,10 +110,13 @@ function hasRedone({ run: { report }, card }: CardInRun, { jobs = [] }: Finding)
   );
 }
 
-/** Whether the card passed beside another of its model. Alone, it has nothing to disagree with. */
+/** Whether the card passed beside another of its model that did the same work. Otherwise nothing was compared. */
 function hasAgreed({ run: { report }, card }: CardInRun): boolean {
-  const passed = report.cards.filter((each) => each.model === card.model && hasPassed(each));
-  return passed.length > 1 && passed.some(({ uuid }) => uuid === card.uuid);
+  const workOf = ({ results }: CardReport) =>
+    results.map((result) => [workName(result), result.problem, result.implementation]).join();
+  const isWitness = (each: CardReport) =>
+    each.uuid !== card.uuid && each.model === card.model && hasPassed(each) && workOf(each) === workOf(card);
+  return hasPassed(card) && report.cards.some(isWitness);
 }
 
 interface Concern extends Pick<Decision, "verdict"> {
