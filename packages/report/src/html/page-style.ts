@@ -99,8 +99,9 @@ svg .shade { opacity: .13 }
   .readings tr > :nth-child(6) { grid-area: 2 / 4 }
   .readings tr > :nth-child(7) { grid-area: 2 / 3; font-size: .75rem; text-align: right }
   #readout { padding-inline: .3rem }
-  /* No finger can scroll it, so it wraps in a wide font. */
-  #readout :is(th, td) { padding-inline: 0 .3rem; font-size: .7rem; white-space: normal }
+  #readout :is(th, td) { padding-inline: 0 .3rem; font-size: .7rem }
+  /* No finger can scroll it, so in a wide font the marks give way. */
+  #readout td:last-child { padding: 0; white-space: normal; overflow-wrap: normal }
 }
 @media print {
   nav, .scripted, #readout, #files, #notice, .no-paper { display: none !important }
