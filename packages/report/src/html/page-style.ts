@@ -99,9 +99,8 @@ svg .shade { opacity: .13 }
   .readings tr > :nth-child(6) { grid-area: 2 / 4 }
   .readings tr > :nth-child(7) { grid-area: 2 / 3; font-size: .75rem; text-align: right }
   #readout { padding-inline: .3rem }
-  #readout :is(th, td) { padding-inline: 0 .3rem; font-size: .7rem }
-  /* No finger can scroll it, so in a wide font the marks give way. */
-  #readout td:last-child { padding: 0; white-space: normal; overflow-wrap: normal }
+  /* No finger can scroll it, so it shrinks with the screen. */
+  #readout :is(th, td) { padding-inline: 0 .3rem; font-size: min(.7rem, 2.7vw) }
 }
 @media print {
   nav, .scripted, #readout, #files, #notice, .no-paper { display: none !important }
