@@ -37,7 +37,9 @@ for (const { backend, architecture, driver, ...way } of cases) {
 
     test("every operation agrees with float64, with odd numbers of tiles", (context) =>
       unlessUnsupported(context, async () => {
-        const errors = await transformerErrors(device, way, { ...miniatureGpt, length: 384, words: 600 }, 3);
+        // All tensors are read at once, and those of three sequences in FP32 are more than CUDA's reads have room for.
+        const batch = backend === "cuda" && precision === "fp32" ? 1 : 3;
+        const errors = await transformerErrors(device, way, { ...miniatureGpt, length: 384, words: 600 }, batch);
         assert.deepEqual(
           errors.filter(({ error }) => !(error < healthyErrors[precision])),
           [],
