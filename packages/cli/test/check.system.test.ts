@@ -46,7 +46,7 @@ describe.runIf(hasFakeNvml())("check", () => {
         ["cooling unchecked"],
         [],
       ],
-      ofHost: ["Found 7 GPUs, but 8 are expected."],
+      ofHost: [expect.stringContaining("Found 7 GPUs of the 8 expected.")],
     });
   });
 

@@ -43,7 +43,7 @@ describe.runIf(hasFakeNvml())("on fake cards", () => {
     const { findings, cards } = await runOn(gpuHost({ cards: 1 }, { cards: [{ answers }] }).env);
     const failed = cards[0]?.checklist.filter(({ state }) => state === "fail").map(({ item }) => item);
     expect(failed).toEqual(["identity", "memory", "power", "links", "driver"]);
-    expect(findings).toMatchObject([{ message: expect.stringContaining("--expect gives 2") }]);
+    expect(findings).toMatchObject([{ message: expect.stringContaining("of the 2 expected") }]);
   });
 
   test("a host with a lost card prints no such file", async () => {

@@ -9,7 +9,7 @@ import {
   worstVerdict,
 } from "@burnwatch/contract";
 import { plainText } from "@burnwatch/report";
-import { alertOf } from "@burnwatch/verdict";
+import { alertOf, missingGpus } from "@burnwatch/verdict";
 import { isUp, type Present, present } from "./present.ts";
 import { type ExporterState, isGpu, lacksDriver } from "./state.ts";
 
@@ -35,12 +35,11 @@ function joined(...parts: (Judged | undefined)[]): Judged {
   };
 }
 
-/** Only sensors that answer can tell that a card is missing. */
-function missingCards({ cards, sources, gpusExpected = 0 }: Present): Judged | undefined {
+function missingCards(state: ExporterState, { cards, sources, gpusExpected = 0 }: Present): Judged | undefined {
+  if (!state.sensors || lacksDriver(state)) return undefined;
   const found = new Set(cards.filter(({ card }) => isGpu(card)).map(({ card }) => boardOf(card))).size;
-  if (found >= gpusExpected || sources.length === 0 || sources.some(({ up }) => !up)) return undefined;
-  const message = `${found} of ${gpusExpected} expected GPUs are present.`;
-  return { verdict: "fail", findings: [{ kind: "lost", severity: "fail", message }] };
+  const findings = missingGpus(found, gpusExpected, sources).map(findingStatusOf);
+  return findings.length > 0 ? { verdict: "fail", findings } : undefined;
 }
 
 const ofReport = (judged: Pick<Report, "verdict" | "findings"> | undefined): Judged => ({
@@ -68,7 +67,7 @@ export function hostVerdict(state: ExporterState): HostVerdict {
     const unread = isUp(each) && !lacksDriver(state) ? undefined : untested;
     return { gpu, uuid, model, pci, serial, ...joined(inRun ?? unread, alertedOn(uuid)) };
   });
-  const ofHost = joined(run ? ofReport(run.report) : missingCards(host), alertedOn());
+  const ofHost = joined(run ? ofReport(run.report) : missingCards(state, host), alertedOn());
   const verdicts = cards.length > 0 ? cards.map(({ verdict }) => verdict) : [untested.verdict];
   return { ...ofHost, verdict: worstVerdict([ofHost.verdict, ...verdicts]), cards };
 }

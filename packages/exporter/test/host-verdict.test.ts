@@ -42,6 +42,11 @@ test("nothing passes unread, and sensors that are down miss no card", () => {
   expect(hostVerdict(serving(snapshot(sensed(0)), 2))).toMatchObject({ verdict: "fail", findings: [{ kind: "lost" }] });
 });
 
+test("a host with no driver fails if it should have cards", () => {
+  const nothing = { sources: [], cards: [], host: {} };
+  expect([verdictsOf(serving(nothing, 8)), verdictsOf(serving(nothing))]).toEqual([["fail"], ["untested"]]);
+});
+
 test("a run's card is untested until it passes, and fails at once", () => {
   const { state, judge } = beginRun([planned(0)]);
   expect(verdictsOf(state)).toEqual(["untested", "0 untested 0"]);

@@ -3,7 +3,6 @@ import {
   type Card,
   type CardReport,
   type ChecklistItem,
-  counted,
   type Finding,
   type Header,
   type HostVerdict,
@@ -22,6 +21,7 @@ import { unreadOf } from "./expectations.ts";
 import { SensorWindow } from "./facts/sensor-window.ts";
 import { gapsIn } from "./gaps.ts";
 import { sensorEvidence, verdictOf } from "./judge.ts";
+import { missingGpus } from "./missing-gpus.ts";
 import { rowContents } from "./rows/index.ts";
 import type { RowContent } from "./rows/row.ts";
 import { findingsOn, ruleOf } from "./rules/index.ts";
@@ -146,13 +146,6 @@ function untestedOnHost({ cards, sources, leftOut = [] }: SensorSnapshot): Untes
   ];
 }
 
-/** Only sensors that answer can tell that a card is missing. One that is lost has a finding of its own. */
-function missingCards({ cards, sources }: SensorSnapshot, expected: number): Finding[] {
-  if (cards.length >= expected || sources.some(({ up }) => !up)) return [];
-  const message = `Found ${counted(cards.length, "GPU")}, but ${expected} are expected.`;
-  return [{ kind: "lost", severity: "fail", blame: "host", message }];
-}
-
 /** Judges a host with no load. A lost card has no UUID, so a daemon's cards are also known by their slots. */
 export function checkHost(snapshot: SensorSnapshot, options: CheckOptions): HostCheck {
   const { daemons, thresholds, expectations, expectGpus = 0 } = options;
@@ -172,7 +165,7 @@ export function checkHost(snapshot: SensorSnapshot, options: CheckOptions): Host
     .flatMap((card) =>
       findingsFrom(card).map((each) => ({ ...each, message: `GPU ${card.gpu} (${card.uuid}): ${each.message}` })),
     );
-  const missing = missingCards(snapshot, Math.max(expectGpus, expectations?.count ?? 0));
+  const missing = missingGpus(cards.length, Math.max(expectGpus, expectations?.count ?? 0), snapshot.sources);
   const findings = [...distinct([...missing, ...daemons.flatMap(findingsFrom)]), ...unseen];
   const untested = untestedOnHost(snapshot);
   const alone = "No `burnwatch serve` runs here, so earlier errors and failed runs are not known.";

@@ -20,6 +20,7 @@ export { FleetMedians, isDataCentreCard } from "./fleet/medians.ts";
 export { latestCards, newestFirst, recommend } from "./fleet/recommend.ts";
 export { judge, judgeSensors } from "./judge.ts";
 export { describeLocation } from "./location.ts";
+export { missingGpus } from "./missing-gpus.ts";
 export { Readings } from "./readings.ts";
 export { ruleOf, rules } from "./rules/index.ts";
 export { loweredRatio, type Rule } from "./rules/rule.ts";

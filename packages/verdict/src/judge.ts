@@ -4,7 +4,6 @@ import {
   type Card,
   type CardFacts,
   type CardReport,
-  counted,
   type Finding,
   type Header,
   inSeconds,
@@ -25,6 +24,7 @@ import { noFacts } from "./facts/card-tally.ts";
 import { tiesAmong } from "./fingerprints.ts";
 import { type HostReference, slowBesideHosts } from "./fleet/host-rates.ts";
 import { gapsIn } from "./gaps.ts";
+import { missingGpus } from "./missing-gpus.ts";
 import { blameFor } from "./multi-gpu/blame.ts";
 import { jobsOf, linksOf, resultsOfKind, scalingOf } from "./multi-gpu/jobs.ts";
 import { namesOf } from "./multi-gpu/names.ts";
@@ -58,15 +58,6 @@ function findingsApart(evidence: Evidence): { card: Card; findings: Finding[]; o
     findings: all.filter((finding) => !ofTwins.includes(finding)),
     ofRun: ofTwins.map((finding) => ({ ...finding, blame: "unknown", message: `${where}: ${finding.message}` })),
   };
-}
-
-/** A card that was missing from the start has no report of its own, so this finding is the run's. */
-function missingCards({ plan, gpusFound, expectations }: Header): Finding[] {
-  const expected = Math.max(plan.expectGpus ?? 0, expectations?.count ?? 0);
-  if (gpusFound >= expected) return [];
-  const source = expected === plan.expectGpus ? "--expect-gpus is" : "--expect gives";
-  const message = `Found ${counted(gpusFound, "GPU")}, but ${source} ${expected}. Compare \`burnwatch devices\` with the cards that are fitted.`;
-  return [{ kind: "lost", severity: "fail", blame: "host", message }];
 }
 
 const placeOf = ({ model, pci, uuid }: LeftOut): string => `${model} (${pci ?? uuid})`;
@@ -150,7 +141,7 @@ export function judge(facts: RunFacts, fleet?: FleetMedian, hosts?: HostReferenc
     ...blame.runFindings,
     ...ties.runFindings,
     ...(nodes?.findings ?? []),
-    ...missingCards(header),
+    ...missingGpus(header.gpusFound, Math.max(header.plan.expectGpus ?? 0, header.expectations?.count ?? 0)),
     ...ofTwins,
     ...(carried?.findings ?? []),
   ];

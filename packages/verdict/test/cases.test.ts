@@ -201,6 +201,6 @@ test("the count that is expected may come from a file", () => {
   const { report } = new Script({}, { expectations: { count: 2 } }).round().end();
   expect(report).toMatchObject({
     verdict: "fail",
-    findings: [{ message: expect.stringContaining("--expect gives 2") }],
+    findings: [{ message: expect.stringContaining("of the 2 expected") }],
   });
 });
