@@ -11,7 +11,7 @@ import type {
 import { expectedIn, FleetMedians, factsForClearing, factsOf, judge, latestCards, recommend } from "@burnwatch/verdict";
 import { describe, expect, test } from "vitest";
 import { gpu, healthy, Script } from "../../../test-support/script.ts";
-import { scenarios } from "../src/scenarios.ts";
+import { type Scenario, scenarios } from "../src/scenarios.ts";
 import { trial } from "../src/trial.ts";
 
 const made = new Map<string, RunFacts>();
@@ -80,6 +80,47 @@ test("a slow card is returned only once it has been slow in two slots", async ()
   const moved = compared([first, runOf(facts, "a", 2, otherSlots)]);
   expect(moved.cards.map(({ action }) => action)).toEqual(["keep", "keep", "keep", "return"]);
   expect(moved.cards[3]?.reason).toContain("It had the same fault on 2026-01-01 in a 0000:13:00.0.");
+});
+
+describe("a card that is hot in a second slot", () => {
+  const inHost = (name: string) => inHeader({ order: { [`runs ${name}`]: 1 } });
+  const cool: Scenario = (random) =>
+    scenarios.thermal(random).map((card) => ({ ...card, heating: 0.5, startCelsius: 35 }));
+
+  async function story() {
+    const hot = await simulated("thermal");
+    const sound = async (durationSeconds = 60) => factsOf((await trial(cool, 1, { durationSeconds })).report);
+    const inSecondSlot = (facts: RunFacts, day: number, ...edits: Edit[]) =>
+      runOf(facts, "b", day, inHost("b"), ...edits);
+    const actionAfter = (...runs: ComparedRun[]) =>
+      compared([runOf(hot, "a", 1, inHost("a")), ...runs]).cards.find(({ card }) => card.uuid === "SIMULATED-0")
+        ?.action;
+    return { hot, sound, inSecondSlot, actionAfter };
+  }
+
+  test("is returned if another card was cool there before", async () => {
+    const { hot, sound, inSecondSlot, actionAfter } = await story();
+    expect(actionAfter(inSecondSlot(await sound(), 1, otherCards("b")), inSecondSlot(hot, 2))).toBe("return");
+  });
+
+  test("is not, while that slot may be hot too", async () => {
+    const { hot, sound, inSecondSlot, actionAfter } = await story();
+    const withHotNeighbour: Edit = ({ header: { plan }, cards }) => [
+      plan.cards.push(...plan.cards.map((card) => ({ ...card, gpu: 1, uuid: "next", pci: "0000:99:00.0" }))),
+      cards.push(...cards),
+    ];
+    const ofOtherModel = eachCard(() => ({ model: "Another model" }));
+    const doubtful = [
+      [inSecondSlot(hot, 2)],
+      [inSecondSlot(hot, 2), inSecondSlot(await sound(), 3, otherCards("b"))],
+      [inSecondSlot(hot, 1, otherCards("b")), inSecondSlot(hot, 2)],
+      [inSecondSlot(await sound(20), 1, otherCards("b")), inSecondSlot(hot, 2)],
+      [inSecondSlot(await sound(), 1, otherCards("b"), otherSlots), inSecondSlot(hot, 2)],
+      [inSecondSlot(await sound(), 1, otherCards("b"), ofOtherModel), inSecondSlot(hot, 2)],
+      [inSecondSlot(await sound(), 1, otherCards("b")), inSecondSlot(hot, 2, withHotNeighbour)],
+    ];
+    for (const runs of doubtful) expect(["fix the host", "retest"]).toContain(actionAfter(...runs));
+  });
 });
 
 test("a module that cannot be moved is returned after a second run, but not for a copy of the first", async () => {

@@ -54,6 +54,26 @@ function hasBeenReset(earlier: CardInRun, later: CardInRun): boolean {
   return wasRebooted || Boolean(before && after && wasReset(before, after));
 }
 
+/**
+ * The run in another slot from which heat or a degraded link has followed the card. Two slots can both be bad, so another
+ * card must have been sound in this one, and before, since the host may have been repaired after. A room can be hot for a
+ * day, so the card's neighbours must be sound.
+ */
+function followedFrom(finding: Finding, latest: CardInRun, earlier: CardInRun[], inSlot: CardInRun[]) {
+  const { mayFollowCard, item } = ruleOf(finding) ?? {};
+  if (!mayFollowCard) return undefined;
+  const hasIt = ({ findings }: CardReport) =>
+    findings.some((each) => ruleOf(each)?.mayFollowCard && ruleOf(each)?.item === item);
+  const search = searchOf(latest.run.report, latest.card);
+  const clearsSlot = (other: CardInRun) =>
+    other.card.model === latest.card.model &&
+    other.card.checklist.some((row) => row.item === item && row.state === "pass") &&
+    isAsSearching(searchDoneBy(other.card), search) &&
+    hasRedone(other, finding);
+  if (!inSlot.some(clearsSlot) || latest.run.report.cards.filter(hasIt).length > 1) return undefined;
+  return earlier.find((each) => hasIt(each.card) && placeOf(each) !== placeOf(latest));
+}
+
 /** A fault is the card's once it has come again with the other suspect ruled out: in another slot, or after a reset. */
 function earlierProof(finding: Finding, latest: CardInRun, earlier: CardInRun[]): CardInRun | undefined {
   const blame = blameOf(finding);
@@ -76,11 +96,16 @@ const foundAlike = (other: CardInRun, finding: Finding, seen: CardInRun): boolea
       blameOf(each) === blameOf(finding),
   );
 
-function decideLatest(latest: CardInRun, earlier: CardInRun[]): Decision[] {
+function decideLatest(latest: CardInRun, earlier: CardInRun[], inSlot: CardInRun[]): Decision[] {
   const found = latest.card.findings.map((finding): Decision => {
     const { severity: verdict, message } = finding;
     const proof = earlierProof(finding, latest, earlier);
     if (proof) return { verdict, action: "return", reason: `${message} It had the same fault ${when(proof)}.` };
+    const followed = followedFrom(finding, latest, earlier, inSlot);
+    if (followed) {
+      const reason = `${message} It had such a fault ${when(followed)} too, and another card had been sound in its new slot.`;
+      return { verdict, action: "return", reason };
+    }
     const again = earlier.some((each) => foundAlike(each, finding, latest)) ? " An earlier run found that too." : "";
     return { verdict, action: actionByBlame[blameOf(finding)], reason: message + again };
   });
@@ -207,8 +232,13 @@ function afterDeparture(
   return { action: isProven ? "return" : otherwise, story: story.filter(Boolean).join(" ") };
 }
 
-/** From the card's latest run and its earlier ones, the newest first. */
-export function decide(latest: CardInRun, earlier: CardInRun[], gone?: Gone): Decision & { cleared: string[] } {
+/** From the card's latest run, its earlier ones with the newest first, and the other cards that had its slot before. */
+export function decide(
+  latest: CardInRun,
+  earlier: CardInRun[],
+  inSlot: CardInRun[],
+  gone?: Gone,
+): Decision & { cleared: string[] } {
   const concerns = earlier.flatMap((seen, index) =>
     concernsFrom(seen, [latest, ...earlier.slice(0, index)]).map((concern) => ({
       ...concern,
@@ -219,7 +249,7 @@ export function decide(latest: CardInRun, earlier: CardInRun[], gone?: Gone): De
   const open = concerns
     .filter(({ isCleared, isRepeated }) => !isCleared && !isRepeated)
     .map(({ verdict, isProof, reason }): Decision => ({ verdict, action: isProof ? "return" : "retest", reason }));
-  const decisions = [...decideLatest(latest, earlier), ...open].sort(
+  const decisions = [...decideLatest(latest, earlier, inSlot), ...open].sort(
     (first, second) => actions.indexOf(second.action) - actions.indexOf(first.action),
   );
   const verdict = worstVerdict([latest.card.verdict, ...decisions.map((each) => each.verdict)]);

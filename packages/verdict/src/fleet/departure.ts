@@ -1,5 +1,5 @@
-// What has become of a card that its host's later runs no longer have.
-import type { CardInRun, ComparedRun } from "@burnwatch/contract";
+// Which other cards a card's slot has held, and what has become of a card that its host no longer has.
+import type { CardInRun, CardReport, ComparedRun } from "@burnwatch/contract";
 
 export interface Departure {
   /** The first run that found its slot empty. */
@@ -13,17 +13,21 @@ const isSameHost = ({ report: one }: ComparedRun, { report: other }: ComparedRun
   one.cards.some(({ uuid }) => other.cards.some((card) => card.uuid === uuid)) ||
   Object.keys(one.order ?? {}).some((name) => other.order?.[name] !== undefined);
 
+/** The other cards that had this one's slot in these runs of its host's name, in their order. */
+export function othersInSlot({ run, card }: CardInRun, runs: ComparedRun[]): CardInRun[] {
+  const isInSlot = ({ pci, uuid, board }: CardReport) => pci && pci === card.pci && ![uuid, board].includes(card.uuid);
+  return runs
+    .filter((each) => isSameHost(run, each))
+    .flatMap((each) => each.report.cards.filter(isInSlot).map((other) => ({ run: each, card: other })));
+}
+
 /** `later` are the runs of its host's name since the card's last, the newest first. Undefined while it may still be there. */
 export function departureOf({ run, card }: CardInRun, later: ComparedRun[]): Departure | undefined {
   // A MIG slice goes whenever its board is divided anew.
   if (!card.pci || card.board) return undefined;
   const own = later.filter((each) => isSameHost(run, each));
   const isInSlot = ({ pci }: { pci?: string }) => pci === card.pci;
-  const successors = own.flatMap((each) =>
-    each.report.cards
-      .filter((other) => isInSlot(other) && other.board !== card.uuid)
-      .map((other) => ({ run: each, card: other })),
-  );
+  const successors = othersInSlot({ run, card }, later);
   const count = Math.max(run.report.gpusFound ?? 0, run.report.cards.length);
   const absentFrom = own.findLast(
     ({ report: { cards, leftOut = [], gpusFound = count } }) =>

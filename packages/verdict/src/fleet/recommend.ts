@@ -10,7 +10,7 @@ import {
 } from "@burnwatch/contract";
 import { isLater } from "./clearing.ts";
 import { decide } from "./decide.ts";
-import { departureOf } from "./departure.ts";
+import { departureOf, othersInSlot } from "./departure.ts";
 
 /** A card with no UUID of its own is known only by its slot, which may come to hold another model. */
 const identityOf = ({ run, card }: CardInRun): string =>
@@ -119,7 +119,8 @@ export function recommend(given: ComparedRun[], silent: { host: string; reason: 
     const later = ofHost.slice(0, ofHost.indexOf(last.run));
     const departure = departureOf(last, later);
     const isNew = (card: CardInRun) => later.some((run) => run === firstRuns.get(identityOf(card)));
-    const decision = decide(last, earlier, departure && { ...departure, isNew });
+    const inSlot = othersInSlot(last, ofHost.slice(later.length));
+    const decision = decide(last, earlier, inSlot, departure && { ...departure, isNew });
     return { ...last, earlier, ...decision, hasLeft: departure !== undefined };
   });
   const current = new Set(currentRuns(runs));

@@ -62,6 +62,7 @@ export const linkDegraded: Rule = {
   kind: "link-degraded",
   item: "links",
   blame: "host",
+  mayFollowCard: true,
   needs: [
     { name: "PCIe width", anyOf: ["pcieWidth.current"] },
     { name: "PCIe generation", anyOf: ["pcieGeneration.current"] },

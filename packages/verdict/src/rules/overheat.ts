@@ -8,6 +8,7 @@ export const overheat: Rule = {
   kind: "overheat",
   item: "cooling",
   blame: "host",
+  mayFollowCard: true,
   causes: ["heat"],
   needs: [
     { name: "temperature", anyOf: ["temperatureCelsius.core", "temperatureCelsius.hotspot"] },

@@ -24,6 +24,8 @@ export interface Rule {
   item: ChecklistItem;
   /** Unless a claim knows better. */
   blame: Blame;
+  /** The host is to blame first, but a card's own cooler or contacts can cause it too. */
+  mayFollowCard?: boolean;
   causes?: readonly Cause[];
   needs?: Need[];
   /** Follows the card's name in the alert, as in "gave wrong results". */

@@ -8,6 +8,7 @@ export const thermalThrottle: Rule = {
   kind: "thermal-throttle",
   item: "cooling",
   blame: "host",
+  mayFollowCard: true,
   causes: ["heat"],
   needs: [
     { name: "throttling", anyOf: ["throttleActive.sw_thermal"] },
