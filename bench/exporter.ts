@@ -12,7 +12,8 @@ const { idleSeconds } = benchmark("Measures `burnwatch serve` on a fake NVML. Ne
   .parse()
   .opts<{ idleSeconds: number }>();
 
-const settleSeconds = 10;
+/** Node keeps the garbage of its start for half a minute. */
+const settleSeconds = 60;
 const scrapeIntervalSeconds = 15;
 const scrapes = 1000;
 /** Ten times the cards may cost this many times as much. */
@@ -56,15 +57,19 @@ async function latency(url: string) {
 /** The cost of a daemon that Prometheus scrapes, and nothing else asks. */
 async function idleCost(pid: number, url: string) {
   const spent = () => sum(familyOf(pid).map((each) => cpuSeconds(each, { withEndedChildren: true })));
-  await sleep(settleSeconds * 1000);
-  const before = spent();
-  let megabytes = 0;
-  for (let second = 0; second < idleSeconds; second++) {
-    if (second % scrapeIntervalSeconds === 0) await scrape(url);
-    await sleep(1000);
-    megabytes = Math.max(megabytes, sum(familyOf(pid).map(residentMegabytes)));
+  async function mostMegabytes(seconds: number) {
+    let megabytes = 0;
+    for (let second = 0; second < seconds; second++) {
+      if (second % scrapeIntervalSeconds === 0) await scrape(url);
+      await sleep(1000);
+      megabytes = Math.max(megabytes, sum(familyOf(pid).map(residentMegabytes)));
+    }
+    return megabytes;
   }
-  return { cpuPercent: (100 * (spent() - before)) / idleSeconds, megabytes };
+  const startMegabytes = await mostMegabytes(settleSeconds);
+  const before = spent();
+  const megabytes = await mostMegabytes(idleSeconds);
+  return { cpuPercent: (100 * (spent() - before)) / idleSeconds, megabytes, startMegabytes };
 }
 
 async function measure(cards: number) {
@@ -106,6 +111,7 @@ publish(thisHost(), [
       row("Scrape, p99 with the driver hung, ms", "hungP99", 1, 20),
       row("Idle CPU, % of one core", "cpuPercent", 2, 1),
       row("Idle memory, MB", "megabytes", 0, 150),
+      row("Memory in the first minute, MB", "startMegabytes", 0),
     ],
   ),
 ]);
