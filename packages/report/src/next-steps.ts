@@ -39,7 +39,7 @@ function afterPass(cards: CardReport[]): string {
   if (loadSeconds === 0) return "No load was applied. `burnwatch run` tests results and speed in a minute.";
   const soFar = `No fault showed in ${formatTime(loadSeconds)} of load.`;
   if (loadSeconds < standardSeconds || cards.some(({ coverage }) => coverage.memoryTestedBytes === 0))
-    return `${soFar} \`burnwatch run --profile standard\` takes 15 minutes, and adds lasting heat, every number format, the caches and power swings.`;
+    return `${soFar} \`burnwatch run --profile standard\` takes 15 minutes, and tests lasting heat, every number format, the caches and power swings.`;
   if (loadSeconds < soakSeconds)
     return `${soFar} \`burnwatch run --profile soak --duration 8h\` gives rare faults time to show.`;
   return `${soFar} \`burnwatch serve\` keeps watch once it is in service.`;

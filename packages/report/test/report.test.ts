@@ -43,7 +43,7 @@ test("a run's report gives each card's checklist, what to do and its rates, the 
       links     pass  PCIe 5 x16                 PCIe 5 x16
       driver    pass  no XID, crash or hang      no XID
 
-      Next: No fault showed in 1:00 of load. \`burnwatch run --profile standard\` takes 15 minutes, and adds lasting heat, every number format, the caches and power swings.
+      Next: No fault showed in 1:00 of load. \`burnwatch run --profile standard\` takes 15 minutes, and tests lasting heat, every number format, the caches and power swings.
 
       Workload   By          Sustained  Of peak     Clock  Power
       gemm-fp32  cublas  51.70 TFLOP/s      77%  1965 MHz  697 W
