@@ -46,7 +46,7 @@ describe.runIf(hasFakeNvml())("check", () => {
         ["cooling unchecked"],
         [],
       ],
-      ofHost: [expect.stringContaining("Found 7 GPUs of the 8 expected.")],
+      ofHost: ["Found 7 GPUs of the 8 expected. Compare `burnwatch devices` with the cards that are fitted."],
     });
   });
 

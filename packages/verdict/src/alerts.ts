@@ -10,6 +10,7 @@ import {
   workName,
 } from "@burnwatch/contract";
 import { isAsSearching, type Search, searchDoneBy, searchOf } from "./fleet/clearing.ts";
+import { gpusExpected } from "./missing-gpus.ts";
 import { Readings } from "./readings.ts";
 import { ruleOf } from "./rules/index.ts";
 import type { Rule } from "./rules/rule.ts";
@@ -73,7 +74,7 @@ export function searchesOnHost(report: Report): Pick<CardStatus, "search" | "don
     works: [...jobs, ...upTo(report.cards.length, "loaded"), ...upTo(gpus, "found")],
   });
   return {
-    search: searchWith(Math.max(plan?.expectGpus ?? 0, expectations?.count ?? 0)),
+    search: searchWith(gpusExpected(plan?.expectGpus, expectations)),
     done: hasPassed(report) ? searchWith(report.gpusFound) : undefined,
   };
 }

@@ -21,7 +21,7 @@ import { unreadOf } from "./expectations.ts";
 import { SensorWindow } from "./facts/sensor-window.ts";
 import { gapsIn } from "./gaps.ts";
 import { sensorEvidence, verdictOf } from "./judge.ts";
-import { missingGpus } from "./missing-gpus.ts";
+import { gpusExpected, missingGpus } from "./missing-gpus.ts";
 import { rowContents } from "./rows/index.ts";
 import type { RowContent } from "./rows/row.ts";
 import { findingsOn, ruleOf } from "./rules/index.ts";
@@ -148,7 +148,7 @@ function untestedOnHost({ cards, sources, leftOut = [] }: SensorSnapshot): Untes
 
 /** Judges a host with no load. A lost card has no UUID, so a daemon's cards are also known by their slots. */
 export function checkHost(snapshot: SensorSnapshot, options: CheckOptions): HostCheck {
-  const { daemons, thresholds, expectations, expectGpus = 0 } = options;
+  const { daemons, thresholds, expectations, expectGpus } = options;
   const sensed = snapshot.cards.map(({ identity }, gpu) => {
     const card: Card = { ...identity, gpu, kind: "gpu" };
     const moment = new SensorWindow(thresholds);
@@ -165,7 +165,7 @@ export function checkHost(snapshot: SensorSnapshot, options: CheckOptions): Host
     .flatMap((card) =>
       findingsFrom(card).map((each) => ({ ...each, message: `GPU ${card.gpu} (${card.uuid}): ${each.message}` })),
     );
-  const missing = missingGpus(cards.length, Math.max(expectGpus, expectations?.count ?? 0), snapshot.sources);
+  const missing = missingGpus(cards.length, gpusExpected(expectGpus, expectations), snapshot.sources);
   const findings = [...distinct([...missing, ...daemons.flatMap(findingsFrom)]), ...unseen];
   const untested = untestedOnHost(snapshot);
   const alone = "No `burnwatch serve` runs here, so earlier errors and failed runs are not known.";

@@ -24,7 +24,7 @@ import { noFacts } from "./facts/card-tally.ts";
 import { tiesAmong } from "./fingerprints.ts";
 import { type HostReference, slowBesideHosts } from "./fleet/host-rates.ts";
 import { gapsIn } from "./gaps.ts";
-import { missingGpus } from "./missing-gpus.ts";
+import { gpusExpected, missingGpus } from "./missing-gpus.ts";
 import { blameFor } from "./multi-gpu/blame.ts";
 import { jobsOf, linksOf, resultsOfKind, scalingOf } from "./multi-gpu/jobs.ts";
 import { namesOf } from "./multi-gpu/names.ts";
@@ -141,7 +141,7 @@ export function judge(facts: RunFacts, fleet?: FleetMedian, hosts?: HostReferenc
     ...blame.runFindings,
     ...ties.runFindings,
     ...(nodes?.findings ?? []),
-    ...missingGpus(header.gpusFound, Math.max(header.plan.expectGpus ?? 0, header.expectations?.count ?? 0)),
+    ...missingGpus(header.gpusFound, gpusExpected(header.plan.expectGpus, header.expectations)),
     ...ofTwins,
     ...(carried?.findings ?? []),
   ];

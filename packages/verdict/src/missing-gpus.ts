@@ -1,4 +1,7 @@
-import { counted, type Finding, type SourceStatus } from "@burnwatch/contract";
+import { counted, type Expectations, type Finding, type SourceStatus } from "@burnwatch/contract";
+
+/** The larger of `--expect-gpus` and the count in `--expect`. Zero where neither is given. */
+export const gpusExpected = (expectGpus = 0, { count = 0 }: Expectations = {}): number => Math.max(expectGpus, count);
 
 /**
  * A card that is not there has no report of its own, so this finding is the host's. A count by sensors holds only while

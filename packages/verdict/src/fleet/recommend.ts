@@ -8,6 +8,7 @@ import {
   type Recommendation,
   worstVerdict,
 } from "@burnwatch/contract";
+import { gpusExpected } from "../missing-gpus.ts";
 import { isLater } from "./clearing.ts";
 import { decide } from "./decide.ts";
 import { departureOf, othersInSlot } from "./departure.ts";
@@ -90,7 +91,7 @@ function cardsStillMissing(run: ComparedRun, later: ComparedRun[]): HostProblem[
   const missing = report.findings.find(({ kind, blame }) => kind === "lost" && blame === "host");
   if (!missing) return [];
   const { plan, expectations } = report.facts?.header ?? {};
-  const needed = Math.max((report.gpusFound ?? 0) + 1, plan?.expectGpus ?? 0, expectations?.count ?? 0);
+  const needed = Math.max((report.gpusFound ?? 0) + 1, gpusExpected(plan?.expectGpus, expectations));
   const settles = (each: ComparedRun) => (each.report.gpusFound ?? 0) >= needed || each.expected?.includes("count");
   if (later.some((each) => each.host === host && settles(each))) return [];
   const reason = `Earlier, on ${report.startedAt.slice(0, 10)}: ${missing.message}`;
