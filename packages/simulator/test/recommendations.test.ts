@@ -10,6 +10,7 @@ import type {
 } from "@burnwatch/contract";
 import { expectedIn, FleetMedians, factsForClearing, factsOf, judge, latestCards, recommend } from "@burnwatch/verdict";
 import { describe, expect, test } from "vitest";
+import { burn } from "../../../test-support/burn.ts";
 import { gpu, healthy, Script } from "../../../test-support/script.ts";
 import { type Scenario, scenarios } from "../src/scenarios.ts";
 import { trial } from "../src/trial.ts";
@@ -112,15 +113,25 @@ describe("a card that is hot in a second slot", () => {
     const ofOtherModel = eachCard(() => ({ model: "Another model" }));
     const doubtful = [
       [inSecondSlot(hot, 2)],
-      [inSecondSlot(hot, 2), inSecondSlot(await sound(), 3, otherCards("b"))],
       [inSecondSlot(hot, 1, otherCards("b")), inSecondSlot(hot, 2)],
       [inSecondSlot(await sound(20), 1, otherCards("b")), inSecondSlot(hot, 2)],
       [inSecondSlot(await sound(), 1, otherCards("b"), otherSlots), inSecondSlot(hot, 2)],
       [inSecondSlot(await sound(), 1, otherCards("b"), ofOtherModel), inSecondSlot(hot, 2)],
       [inSecondSlot(await sound(), 1, otherCards("b")), inSecondSlot(hot, 2, withHotNeighbour)],
     ];
-    for (const runs of doubtful) expect(["fix the host", "retest"]).toContain(actionAfter(...runs));
+    expect(doubtful.map((runs) => actionAfter(...runs))).toEqual(doubtful.map(() => "fix the host"));
+    expect(actionAfter(inSecondSlot(hot, 2), inSecondSlot(await sound(), 3, otherCards("b")))).toBe("retest");
   });
+});
+
+test("a narrow link that follows a card is its own only where another card had the whole width", () => {
+  const atWidth = (current: number) => factsOf(burn([{ readings: { pcieWidth: { current, max: 16, slot: 16 } } }]));
+  const [narrow, whole] = [atWidth(8), atWidth(16)];
+  const inHostB = inHeader({ order: { "runs b": 1 } });
+  const after = (other: RunFacts) =>
+    compared([runOf(narrow, "a", 1), runOf(other, "b", 1, inHostB, otherCards("b")), runOf(narrow, "b", 2, inHostB)])
+      .cards[0];
+  expect([after(whole)?.action, after(narrow)?.action]).toEqual(["return", "fix the host"]);
 });
 
 test("a module that cannot be moved is returned after a second run, but not for a copy of the first", async () => {

@@ -1,5 +1,5 @@
 // Which other cards a card's slot has held, and what has become of a card that its host no longer has.
-import type { CardInRun, CardReport, ComparedRun } from "@burnwatch/contract";
+import { boardOf, type CardInRun, type CardReport, type ComparedRun } from "@burnwatch/contract";
 
 export interface Departure {
   /** The first run that found its slot empty. */
@@ -15,7 +15,7 @@ const isSameHost = ({ report: one }: ComparedRun, { report: other }: ComparedRun
 
 /** The other cards that had this one's slot in these runs of its host's name, in their order. */
 export function othersInSlot({ run, card }: CardInRun, runs: ComparedRun[]): CardInRun[] {
-  const isInSlot = ({ pci, uuid, board }: CardReport) => pci && pci === card.pci && ![uuid, board].includes(card.uuid);
+  const isInSlot = (other: CardReport) => card.pci && other.pci === card.pci && boardOf(other) !== boardOf(card);
   return runs
     .filter((each) => isSameHost(run, each))
     .flatMap((each) => each.report.cards.filter(isInSlot).map((other) => ({ run: each, card: other })));

@@ -120,7 +120,7 @@ export function recommend(given: ComparedRun[], silent: { host: string; reason: 
     const later = ofHost.slice(0, ofHost.indexOf(last.run));
     const departure = departureOf(last, later);
     const isNew = (card: CardInRun) => later.some((run) => run === firstRuns.get(identityOf(card)));
-    const inSlot = othersInSlot(last, ofHost.slice(later.length));
+    const inSlot = othersInSlot(last, ofHost.slice(later.length + 1));
     const decision = decide(last, earlier, inSlot, departure && { ...departure, isNew });
     return { ...last, earlier, ...decision, hasLeft: departure !== undefined };
   });
